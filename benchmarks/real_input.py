@@ -12,13 +12,13 @@ from copy import deepcopy
 from pathlib import Path
 
 from callprint import Alert, Method, Reading
-from callprint.inference import Inference
-from callprint.intake import Intake
+from callprint.files.inference import Inference
+from callprint.files.intake import Intake
+from callprint.files.scanning import close_all, read_graph
 from callprint.lab.outcomes import judge
-from callprint.scanning import close_all, read_graph
-from detector.contacts import Contacts, in_history
-from detector.lines import LineEvent
 from detector.memory import MemoryGraph
+from detector.records.contacts import Contacts, in_history
+from detector.records.lines import LineEvent
 from detector.ticks import TICK
 
 METHOD = Method()

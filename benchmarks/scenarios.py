@@ -15,12 +15,12 @@ from statistics import median
 import numpy as np
 
 from callprint import Method
-from callprint.intake import Intake
+from callprint.files.intake import Intake
+from callprint.files.scanning import close_all, read_graph
 from callprint.lab.outcomes import Outcome, judge
-from callprint.scanning import close_all, read_graph
-from detector import fdr
+from detector.deciding import fdr
+from detector.deciding.report import Closing
 from detector.nulls.textbook import FITS
-from detector.report import Closing
 
 # The VAST log ends three days after its switches.
 ONE_LOOK, SHORT_LOGS = 14, {"vast": 3}

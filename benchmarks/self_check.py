@@ -9,9 +9,9 @@ import sys
 from pathlib import Path
 
 from callprint import Method
-from callprint.intake import Intake
+from callprint.files.intake import Intake
+from callprint.files.scanning import close_all, read_graph
 from callprint.lab.outcomes import judge
-from callprint.scanning import close_all, read_graph
 from detector.closing import window_at
 
 

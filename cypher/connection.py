@@ -55,7 +55,7 @@ class Transaction:
 
     def __init__(self, inner: neo4j.Transaction) -> None:
         self._inner = inner
-        locked = self.run("lock")
+        locked = self.run("store/lock")
         if not locked:
             raise CallprintError("the store has gone from Neo4j: was the database emptied?")
         self.state: dict[str, Any] = locked[0][0]

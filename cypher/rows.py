@@ -3,17 +3,16 @@
 import json
 from dataclasses import fields
 from hashlib import blake2b
-from typing import Any, get_args
+from typing import Any
 
 from pydantic import TypeAdapter
 
-from detector.alerts import Alert, Tier, Trait, case_id
-from detector.likeness import TRAITS, spelling
-from detector.lines import Line, LineEvent, rank
-from detector.looks import Fit, Look
-from detector.method import NO_REASON
-from detector.report import Report
-from detector.ticks import TICK, tick_of
+from detector.cases.alerts import Trait, case_id
+from detector.cases.likeness import TRAITS, spelling
+from detector.deciding.looks import Fit, Look
+from detector.deciding.report import Report
+from detector.records.lines import Line, LineEvent, rank
+from detector.ticks import TICK
 
 Properties = dict[str, Any]
 
@@ -50,32 +49,3 @@ def look_row(look: Look) -> Properties:
 
 def fit_row(fit: Fit) -> Properties:
     return {"since": fit.since, "look": fit.look, "body": FIT.dump_json(fit).decode()}
-
-
-def case_row(alert: Alert) -> Properties:
-    case, tier = alert.case, get_args(Tier).index(alert.tier)
-    return {
-        "id": alert.id,
-        "new_number": case.new.number,
-        "new_since": case.new.since,
-        "old_number": case.old_number,
-        "old_cut": case.old_cut,
-        "tier": case.tier,
-        "revision": case.revision,
-        "raised": tick_of(alert.raised),
-        "new_account": alert.new_account,
-        "old_account": alert.old_account,
-        "reason": alert.old_reason or NO_REASON,
-        "alike": any(one.verdict in ("same", "alike") for one in alert.likeness),
-        # Text that sorts the strongest case first, so that one index pages the queue.
-        "place": f"{tier}{alert.q_value:.15f}{1 - alert.score:.9f}{alert.id}",
-    }
-
-
-def alert_row(alert: Alert) -> Properties:
-    return {
-        "id": f"{alert.id}/{alert.revision}",
-        "kind": "alerts",
-        "key": alert.id,
-        "body": alert.to_bytes().decode(),
-    }

@@ -4,19 +4,21 @@ from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 
-from detector import cases, fdr, volumes
-from detector.alerts import Alert, case_id
-from detector.decisions import Decision, decide
-from detector.evidence import write_alert
+from detector.cases import revisions as cases
+from detector.cases.alerts import Alert, case_id
+from detector.cases.evidence import write_alert
+from detector.deciding import fdr
+from detector.deciding.decisions import Decision, decide
+from detector.deciding.looks import Fit, Look
+from detector.deciding.report import Closing, Report, check_health
 from detector.graph import Graph
-from detector.lines import Line, LineKey
-from detector.looks import Fit, Look
-from detector.matches import Span
 from detector.method import Method
 from detector.nulls import NULLS
-from detector.nulls.seam import Cohort
-from detector.report import Closing, Report, check_health
-from detector.rings import Scorer, aliases_of
+from detector.nulls.cohort import Cohort
+from detector.records import volumes
+from detector.records.lines import Line, LineKey
+from detector.scoring.matches import Span
+from detector.scoring.rings import Scorer, aliases_of
 
 # Wraps a named stage, so that the caller can time it. The detector itself has no clock.
 Stage = Callable[[str], AbstractContextManager[object]]

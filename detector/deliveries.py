@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from detector.calls import Calls
-from detector.lines import LineEvent
+from detector.records.calls import Calls
+from detector.records.lines import LineEvent
 
 
 class Position(NamedTuple):

@@ -2,11 +2,11 @@
 
 
 class CallprintError(Exception):
-    """The work cannot go on, and the message says why. Exit status 1."""
+    """The work cannot go on, and the message says why."""
 
 
 class InputError(CallprintError):
-    """The user's input or settings are at fault. Exit status 2."""
+    """The user's input or settings are at fault."""
 
 
 class Outage(CallprintError):

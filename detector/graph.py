@@ -3,15 +3,15 @@
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple, Protocol
 
-from detector.alerts import Alert, Case, Trait
-from detector.calls import Calls
-from detector.lines import Line, LineEvent, LineKey
-from detector.looks import Fit, Look
-from detector.matches import Matches, Span
+from detector.cases.alerts import Alert, Case, Trait
+from detector.deciding.looks import Fit, Look
+from detector.deciding.report import Closing
 from detector.method import Method
-from detector.overlaps import Degrees, Overlaps
-from detector.report import Closing
-from detector.volumes import Sketches
+from detector.records.calls import Calls
+from detector.records.lines import Line, LineEvent, LineKey
+from detector.records.volumes import Sketches
+from detector.scoring.matches import Matches, Span
+from detector.scoring.overlaps import Degrees, Overlaps
 
 
 class Overtaken(Exception):
@@ -59,7 +59,7 @@ class Graph(Protocol):
         """Everyone in contact with any of these numbers on these ticks."""
 
     def match(self, probes: Sequence[Line], span: Span) -> Matches:
-        """Each probe's best candidates, as `detector.matches` defines them. No probe is a hub."""
+        """Each probe's best candidates, as `detector.scoring.matches` defines them."""
 
     def overlaps(self, probes: Sequence[Line], span: Span) -> Overlaps:
         """As `match`, but every candidate that is cut, and never a probe's own past."""

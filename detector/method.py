@@ -7,8 +7,8 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, PositiveInt, field_validator, model_validator
 
-from detector.lines import Line
-from detector.volumes import USUAL_TICKS
+from detector.records.lines import Line
+from detector.records.volumes import USUAL_TICKS
 
 NullName = Literal["controls", "er", "ws", "ba", "chung-lu"]
 NO_REASON = "none"

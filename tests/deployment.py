@@ -9,10 +9,10 @@ from functools import cached_property
 from itertools import count
 from uuid import uuid4
 
-from callprint.published import read_alerts
+from callprint.cases.published import read_alerts
 from callprint.settings import Settings
 from cypher.connection import Connection
-from cypher.store import Store
+from cypher.store.state import Store
 from ingest.kafka import Cluster, Producer, read_topic
 
 CALLPRINT = (sys.executable, "-m", "callprint")

@@ -4,11 +4,11 @@ import csv
 from collections import defaultdict
 from random import Random
 
-from detector.calls import Calls
 from detector.closing import close_tick
-from detector.lines import LineEvent
 from detector.memory import MemoryGraph
 from detector.method import Method
+from detector.records.calls import Calls
+from detector.records.lines import LineEvent
 from detector.ticks import TICK, day_of, moment
 
 START = 20_179  # 2025-04-01

@@ -3,7 +3,7 @@ import sys
 from contextlib import closing
 from pathlib import Path
 
-from detector.alerts import Alert
+from detector.cases.alerts import Alert
 from detector.ticks import moment
 from tests.deployment import eventually
 

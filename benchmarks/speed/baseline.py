@@ -8,9 +8,9 @@ from kafka import KafkaConsumer
 
 from benchmarks.speed.rig import LIVE_BATCH
 from cypher.connection import Connection
-from cypher.writer import chunks
-from detector.lines import Line
-from detector.matches import Span
+from cypher.graph.writer import chunks
+from detector.records.lines import Line
+from detector.scoring.matches import Span
 from detector.ticks import day_of
 from tests.deployment import Deployment
 

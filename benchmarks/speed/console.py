@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from itertools import cycle
 
 from benchmarks.speed.rig import Rig, Row, best_rate
-from callprint import backups
 from callprint.console.access import Access
 from callprint.console.app import create_app
 from callprint.console.desk import Desk
-from cypher import rows
-from cypher.writer import chunks
-from detector.alerts import Alert
+from callprint.service import backups
+from cypher.cases import rows
+from cypher.graph.writer import chunks
+from detector.cases.alerts import Alert
 from tests.callprint.service.test_store import FORMAT_1
 
 _CASES = 100_000

@@ -21,10 +21,10 @@ from benchmarks.speed.rig import (
     send,
 )
 from callprint.lab import simulation
-from cypher.graph import Neo4jGraph
-from detector.calls import Calls
+from cypher.graph.neo4j_graph import Neo4jGraph
+from detector.records.calls import Calls
 from detector.ticks import TICK, day_of, tick_of
-from ingest.batches import CallBatch, line_message
+from ingest.parsing.batches import CallBatch, line_message
 from tests.deployment import Deployment, eventually
 
 _LOADED_DAYS, _LIVE_DAYS = 40, 10

@@ -14,15 +14,15 @@ from time import perf_counter, sleep
 import polars as pl
 import psutil
 
+from callprint.files.sending import Sender
 from callprint.lab import simulation
-from callprint.sending import Sender
 from callprint.service import running
 from callprint.stack import Stack
-from cypher.graph import Neo4jGraph
-from detector.lines import Line
-from detector.matches import Span
+from cypher.graph.neo4j_graph import Neo4jGraph
 from detector.method import Method
-from ingest.batches import call_messages
+from detector.records.lines import Line
+from detector.scoring.matches import Span
+from ingest.parsing.batches import call_messages
 from tests.deployment import Deployment
 
 # 4.2 million calls, with 60 days of churn.

@@ -16,12 +16,12 @@ from benchmarks.speed.rig import (
     seconds,
     send,
 )
-from callprint import loading
-from callprint.intake import Intake
+from callprint.files import loading
+from callprint.files.intake import Intake
 from callprint.lab import simulation
 from cypher.connection import Connection
-from cypher.graph import Neo4jGraph
-from cypher.store import Store
+from cypher.graph.neo4j_graph import Neo4jGraph
+from cypher.store.state import Store
 from detector.ticks import TICK
 from tests.deployment import Deployment
 

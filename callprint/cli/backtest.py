@@ -25,10 +25,10 @@ from callprint.lab.backtest.report import html
 from callprint.lab.backtest.results import Level
 from callprint.lab.backtest.wording import with_interval
 from callprint.reports.pages import percent
-from callprint.settings import Settings, flag_of, model_from_flags
+from callprint.settings.sources import Settings, flag_of, model_from_flags
 from detector.errors import InputError
-from ingest.files import expand
-from ingest.truth import read_truth
+from ingest.files.opening import expand
+from ingest.files.truth import read_truth
 
 _FLAGS = [Setting(name, info, "Backtest") for name, info in lab.Plan.model_fields.items()]
 _APPLY_TO_TRUTH = {"every_null", "truth_columns"}

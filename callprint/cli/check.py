@@ -10,16 +10,16 @@ from textwrap import shorten
 
 import click
 
-from callprint.checking.conclusion import Conclusion, conclude
-from callprint.checking.facts import CallFacts, Controls, File, LineFacts, Survey
-from callprint.checking.survey import survey
+from callprint.cases.tables import csv_line
 from callprint.cli.options import call_files, command, intake_of, report_format, require_writable
 from callprint.cli.terminal import bars, print_table, printable
-from callprint.intake import Intake
+from callprint.files.checking.conclusion import Conclusion, conclude
+from callprint.files.checking.facts import CallFacts, Controls, File, LineFacts, Survey
+from callprint.files.checking.survey import survey
+from callprint.files.intake import Intake
 from callprint.settings import Settings
-from callprint.tables import csv_line
 from detector.errors import InputError
-from ingest.batches import Refusal
+from ingest.parsing.batches import Refusal
 
 # A table is for reading. JSON holds every row.
 _MOST_ROWS = 20

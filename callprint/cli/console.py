@@ -8,16 +8,16 @@ from textwrap import fill
 import click
 from pydantic_core import to_json
 
-from callprint import explaining, sentences
-from callprint.cli.options import command, report_format
+from callprint.cases import explaining, sentences
+from callprint.cli.options import command, or_local_servers, report_format
 from callprint.cli.terminal import print_table, printable, say, start_service_log
 from callprint.settings import Settings
-from cypher.casebook import Casebook
+from cypher.cases.casebook import Casebook
 from cypher.connection import Connection
-from cypher.store import Store
-from detector.alerts import Alert
-from detector.verdicts import Verdict
-from ingest.numbers import typed_number
+from cypher.store.state import Store
+from detector.cases.alerts import Alert
+from detector.cases.verdicts import Verdict
+from ingest.parsing.numbers import typed_number
 
 _MOST_CONTACTS = 15
 
@@ -40,9 +40,7 @@ def console(settings: Settings, port: int | None) -> None:
             settings, console=settings.console.model_copy(update={"console_port": port})
         )
     with suppress(KeyboardInterrupt):
-        serve(
-            settings.or_local_servers(), lambda url: print(f"The console is at {url}", flush=True)
-        )
+        serve(or_local_servers(settings), lambda url: print(f"The console is at {url}", flush=True))
 
 
 @click.command("console-user")
@@ -66,7 +64,7 @@ def console_user(file: Path, name: str) -> None:
 @report_format
 def explain(settings: Settings, number: str, form: str) -> None:
     """Say why NUMBER's line alerted, or why it did not."""
-    with Connection(settings.or_local_servers().neo4j) as connection:
+    with Connection(or_local_servers(settings).neo4j) as connection:
         found = explaining.explain(Store(connection), typed_number(number, settings.reading.region))
         verdicts = [Casebook(connection).history(alert.id)[1] for alert in found.cases]
     if form == "json":

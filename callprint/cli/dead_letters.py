@@ -8,14 +8,14 @@ from typing import get_args
 
 import click
 
-from callprint.cli.options import command, report_format
+from callprint.cli.options import command, or_local_servers, report_format
 from callprint.cli.terminal import print_table, say
 from callprint.settings import Settings
-from ingest import dead_letters
-from ingest.batches import Cause
-from ingest.dead_letters import Letter
 from ingest.kafka import Cluster, Producer
-from ingest.messages import Decoder
+from ingest.parsing.batches import Cause
+from ingest.parsing.messages import Decoder
+from ingest.stream import dead_letters
+from ingest.stream.dead_letters import Letter
 
 _SHOWN_BYTES = 120
 
@@ -58,7 +58,7 @@ def list_dead_letters(
 
     Before --replay, restart the service with the corrected settings: it gets the same bytes again.
     """
-    kafka, examples = settings.or_local_servers().kafka, limit or (20 if cause else 1)
+    kafka, examples = or_local_servers(settings).kafka, limit or (20 if cause else 1)
     with Cluster(kafka) as cluster:
         if replay:
             # Fails at once if there is nowhere to send them.

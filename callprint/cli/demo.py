@@ -10,21 +10,21 @@ from tempfile import TemporaryDirectory
 
 import click
 
+from callprint.cases.published import read_alerts
 from callprint.cli.options import alert_format, call_files, command, intake_of, require_lines
 from callprint.cli.terminal import AlertPrinter, bars, say, sum_up
-from callprint.doubts import warn_of_lines
-from callprint.intake import require_established
+from callprint.files.doubts import warn_of_lines
+from callprint.files.intake import require_established
+from callprint.files.sending import Sender, Spool
 from callprint.lab import simulation
 from callprint.lab.outcomes import judge
-from callprint.published import read_alerts
-from callprint.sending import Sender, Spool
 from callprint.service import running
 from callprint.settings import Settings
 from callprint.stack import Stack, local_stacks
 from detector.errors import InputError
 from detector.ticks import day_of
 from ingest.kafka import Cluster, Producer
-from ingest.reading import Reading
+from ingest.parsing.reading import Reading
 
 # Small enough for two minutes, and churned hard enough to give a page of alerts.
 SCENARIO = simulation.Scenario(

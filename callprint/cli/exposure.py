@@ -14,6 +14,7 @@ import click
 from callprint.cli.options import (
     call_files,
     command,
+    or_local_servers,
     report_format,
     require_writable,
     settings_flagged,
@@ -23,12 +24,12 @@ from callprint.exposure import sources
 from callprint.exposure.audit import NO_CERTIFICATE, Audit, Plan, audit
 from callprint.exposure.release import release
 from callprint.exposure.report import amount, choices, findings, html, summary
-from callprint.intake import Intake
+from callprint.files.intake import Intake
 from callprint.reports.pages import percent
-from callprint.settings import Settings, flag_of
+from callprint.settings.sources import Settings, flag_of
 from cypher.connection import Connection
-from cypher.store import Store
-from ingest.files import expand
+from cypher.store.state import Store
+from ingest.files.opening import expand
 
 _WIDTH = 100
 
@@ -157,7 +158,7 @@ def exposure(
             intake = Intake(files, line_files, settings.reading, skip_bad, inference=inference)
             network, notes = sources.from_calls(intake, settings.method, track)
         else:
-            with Connection(settings.or_local_servers().neo4j) as connection:
+            with Connection(or_local_servers(settings).neo4j) as connection:
                 network, notes = sources.from_store(Store(connection), settings.method)
         result = audit(network, Plan(**plan), notes, individuals, track)
     if report:

@@ -4,10 +4,17 @@ from collections.abc import Sequence
 
 import click
 
-from callprint import scanning
-from callprint.cli.options import alert_format, call_files, command, intake_of, require_lines
+from callprint.cli.options import (
+    alert_format,
+    call_files,
+    command,
+    intake_of,
+    or_local_servers,
+    require_lines,
+)
 from callprint.cli.terminal import AlertPrinter, bars, say, sum_up
-from callprint.sending import Sender, Spool
+from callprint.files import scanning
+from callprint.files.sending import Sender, Spool
 from callprint.settings import Settings
 from ingest.kafka import Cluster, Producer
 
@@ -42,7 +49,7 @@ def send(settings: Settings, calls: Sequence[str], lines: Sequence[str]) -> None
     """
     if not calls and not lines:
         raise click.UsageError("give files of calls, or --lines FILE, or both")
-    kafka, intake = settings.or_local_servers().kafka, intake_of(settings, calls, lines)
+    kafka, intake = or_local_servers(settings).kafka, intake_of(settings, calls, lines)
     with Cluster(kafka) as cluster, Producer(kafka) as producer, bars() as track:
         events = [event for batch in intake.events() for event in batch]
         with (spool := Spool(intake.calls(track("bytes", intake.size)))):

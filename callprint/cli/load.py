@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import click
 
-from callprint import loading
-from callprint.cli.options import call_files, command, intake_of
+from callprint.cli.options import call_files, command, intake_of, or_local_servers
 from callprint.cli.terminal import bars, say
+from callprint.files import loading
 from callprint.settings import Settings
 
 
@@ -21,7 +21,7 @@ def load(settings: Settings, calls: Sequence[str], lines: Sequence[str]) -> None
     if not calls and not lines:
         raise click.UsageError("give files of calls, or --lines FILE, or both")
     with bars() as track:
-        done = loading.load(settings.or_local_servers(), intake_of(settings, calls, lines), track)
+        done = loading.load(or_local_servers(settings), intake_of(settings, calls, lines), track)
     earlier = f", of which {done.resumed:,} were stored already" * bool(done.resumed)
     say(f"Loaded {done.events:,} line events and {done.calls:,} calls{earlier}.")
 

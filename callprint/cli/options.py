@@ -10,11 +10,12 @@ import click
 from pydantic.fields import FieldInfo
 
 from callprint.cli.terminal import start_logging
-from callprint.intake import Intake
-from callprint.settings import DEFAULT_FILE, GROUPS, TITLES, Settings, flag_of, is_secret
+from callprint.files.intake import Intake
+from callprint.settings.sources import DEFAULT_FILE, GROUPS, TITLES, Settings, flag_of, is_secret
+from callprint.stack import find_running
 from detector.errors import InputError
 from detector.method import NO_REASON
-from ingest.files import expand
+from ingest.files.opening import expand
 
 Command = Callable[..., None]
 DATE = click.DateTime(["%Y-%m-%d"])
@@ -162,3 +163,11 @@ def _metavar(annotation: Any) -> str:
         return "A,B" if get_origin(annotation) is tuple else "A=B,C=D"
     names = {"int": "N", "float": "X", "date": "DATE", "Annotated": "FILE", "Path": "FILE"}
     return names.get(getattr(inner, "__name__", ""), "TEXT")
+
+
+def or_local_servers(settings: Settings) -> Settings:
+    """Use a running local stack, but only if neither server is set."""
+    if settings.kafka.kafka_servers or settings.neo4j.neo4j_uri:
+        return settings
+    variables = find_running()
+    return settings.with_servers(variables) if variables else settings

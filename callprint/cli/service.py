@@ -8,11 +8,11 @@ from datetime import datetime
 
 import click
 
-from callprint import status as state
-from callprint.cli.options import DATE, alert_format, command, report_format
+from callprint.cases.published import read_alerts
+from callprint.cli.options import DATE, alert_format, command, or_local_servers, report_format
 from callprint.cli.terminal import AlertPrinter, bars, print_table, say, start_service_log, sum_up
-from callprint.published import read_alerts
 from callprint.service import running
+from callprint.service import status as state
 from callprint.settings import Settings
 from ingest.kafka import Cluster
 
@@ -39,7 +39,7 @@ def run(settings: Settings, role: str | None, through: datetime | None, **accept
     try:
         with bars() as track:
             day = through.date() if through else None
-            running.run(settings.or_local_servers(), roles, day, track=track, **accepted)
+            running.run(or_local_servers(settings), roles, day, track=track, **accepted)
     except KeyboardInterrupt:
         log.info("stopped")
         if through:
@@ -51,7 +51,7 @@ def run(settings: Settings, role: str | None, through: datetime | None, **accept
 @alert_format
 def alerts(settings: Settings, follow: bool, form: str) -> None:
     """Print the alert topic from its beginning, without repeats."""
-    with Cluster(settings.or_local_servers().kafka) as cluster:
+    with Cluster(or_local_servers(settings).kafka) as cluster:
         printer = AlertPrinter(form)
         if follow:
             cluster.create_missing(["alerts"])
@@ -68,7 +68,7 @@ def alerts(settings: Settings, follow: bool, form: str) -> None:
 @report_format
 def status(settings: Settings, form: str) -> None:
     """Show lag, the last closed day, counts, and the health of the null."""
-    found = state.read_status(settings.or_local_servers())
+    found = state.read_status(or_local_servers(settings))
     if form == "json":
         print(json.dumps(asdict(found), default=str, indent=2))
     else:

@@ -6,12 +6,12 @@ from typing import Any
 
 import click
 
-from callprint.cli.options import Setting, command, take_given
+from callprint.cli.options import Setting, command, or_local_servers, take_given
 from callprint.cli.terminal import bars, say
+from callprint.files.sending import Sender
 from callprint.lab import simulation
 from callprint.lab.feeding import feed
-from callprint.sending import Sender
-from callprint.settings import Settings, model_from_flags
+from callprint.settings.sources import Settings, model_from_flags
 from detector.errors import InputError
 from detector.ticks import TICK, tick_of
 from ingest.kafka import Cluster, Producer
@@ -53,7 +53,7 @@ def simulate(
             advance = track("Writing days", days)
             say(f"Wrote {simulation.write(operator, out, lambda _: advance(1)):,} calls {what}.")
         if rate:
-            kafka = settings.or_local_servers().kafka
+            kafka = or_local_servers(settings).kafka
             with Cluster(kafka) as cluster, Producer(kafka) as producer:
                 say(f"Feeding Kafka. Read it with `callprint run --start {scenario.start}`.")
                 sent = feed(operator, Sender(cluster, producer), rate, track("Sending days", days))

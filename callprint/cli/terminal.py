@@ -14,9 +14,9 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeElapsedCo
 from rich.table import Table
 from rich.text import Text
 
+from callprint.cases.tables import CSV_COLUMNS, csv_cells, csv_line, likeness_words
 from callprint.progress import Advance, Track
-from callprint.tables import CSV_COLUMNS, csv_cells, csv_line, likeness_words
-from detector.alerts import Alert
+from detector.cases.alerts import Alert
 
 log = logging.getLogger(__name__)
 errors = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)

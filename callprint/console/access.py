@@ -12,8 +12,8 @@ from flask import Flask, abort, g, redirect, render_template, request, session, 
 from flask.typing import ResponseReturnValue
 from werkzeug.security import check_password_hash, generate_password_hash
 
-from callprint.console.settings import ConsoleSettings
 from callprint.console.users import read_users
+from callprint.settings.console import ConsoleSettings
 from detector.errors import InputError
 
 audit = logging.getLogger("callprint.audit")

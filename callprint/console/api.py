@@ -3,13 +3,13 @@
 from flask import Blueprint, Response, request
 from pydantic_core import to_json
 
-from callprint import sentences
+from callprint.cases import sentences
+from callprint.cases.explaining import explain
 from callprint.console.access import note
 from callprint.console.desk import Opinion, Query, desk
 from callprint.console.overview import read_overview
-from callprint.explaining import explain
 from detector.ticks import day_of
-from ingest.numbers import typed_number
+from ingest.parsing.numbers import typed_number
 
 api = Blueprint("api", __name__, url_prefix="/api/v1")
 

@@ -8,7 +8,7 @@ from flask.typing import ResponseReturnValue
 from pydantic import ValidationError
 from werkzeug.exceptions import HTTPException
 
-from callprint import sentences, tables
+from callprint.cases import sentences, tables
 from callprint.console.access import Access
 from callprint.console.api import api
 from callprint.console.desk import Desk

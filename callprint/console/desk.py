@@ -12,15 +12,15 @@ from pydantic import BaseModel, Field
 
 from callprint.console.access import note
 from callprint.settings import Settings
-from cypher.casebook import Casebook, Entry, Selection
-from cypher.graph import Neo4jGraph
-from cypher.store import Store
-from detector.alerts import Alert, Tier
-from detector.decisions import Finding
+from cypher.cases.casebook import Casebook, Entry, Selection
+from cypher.graph.neo4j_graph import Neo4jGraph
+from cypher.store.state import Store
+from detector.cases.alerts import Alert, Tier
+from detector.cases.verdicts import LONGEST_NOTE, Judgement, Verdict
+from detector.deciding.decisions import Finding
+from detector.deciding.window import decision_at
 from detector.errors import InputError
-from detector.standing import decision_at
-from detector.verdicts import LONGEST_NOTE, Judgement, Verdict
-from ingest.numbers import typed_number
+from ingest.parsing.numbers import typed_number
 
 PAGE = 50
 BELOW_THRESHOLD = 100

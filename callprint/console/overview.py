@@ -9,10 +9,10 @@ from itertools import accumulate
 from scipy.stats import binomtest
 
 from callprint.console.desk import Desk
-from callprint.status import Status, read_status
-from cypher.casebook import Tally
+from callprint.service.status import Status, read_status
+from cypher.cases.casebook import Tally
+from detector.deciding.report import Health
 from detector.errors import InputError, Outage
-from detector.report import Health
 from detector.ticks import day_of
 
 WEEKS = 12

@@ -7,16 +7,16 @@ from datetime import date
 from flask import Blueprint, Response, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from callprint import sentences
+from callprint.cases import sentences
+from callprint.cases.explaining import explain
+from callprint.cases.tables import CSV_COLUMNS, csv_cells, csv_line
 from callprint.console import pictures
 from callprint.console.access import note
 from callprint.console.desk import Opinion, Query, desk
 from callprint.console.overview import is_open, read_overview
-from callprint.explaining import explain
 from callprint.reports.charts import Axis, bars
-from callprint.status import health_rows, sections
-from callprint.tables import CSV_COLUMNS, csv_cells, csv_line
-from cypher.casebook import Selection
+from callprint.service.status import health_rows, sections
+from cypher.cases.casebook import Selection
 
 pages = Blueprint("pages", __name__)
 _AGES = ((3, "≤ 3"), (7, "4–7"), (14, "8–14"), (28, "15–28"), (10**6, "29+"))

@@ -7,7 +7,7 @@ from markupsafe import Markup
 
 from callprint.reports import charts
 from callprint.reports.charts import Axis, tag, text
-from detector.alerts import Alert
+from detector.cases.alerts import Alert
 
 # The contacts with the largest shares. The table beside the pictures has all.
 MOST_DRAWN = 12

@@ -8,8 +8,8 @@ from pydantic import ValidationError
 
 from callprint.console.desk import Desk
 from callprint.service.publishing import send_unsent
+from detector.cases.verdicts import Verdict
 from detector.errors import CallprintError
-from detector.verdicts import Verdict
 from ingest.kafka import Cluster, Producer, read_topic
 
 log = logging.getLogger(__name__)

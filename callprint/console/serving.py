@@ -17,7 +17,7 @@ from callprint.console.relay import follow_verdicts, keep_up, publish_verdicts
 from callprint.settings import Settings
 from callprint.stack import Stack, ports
 from cypher.connection import Connection
-from cypher.store import Store
+from cypher.store.state import Store
 from detector.errors import CallprintError, InputError
 
 log = logging.getLogger(__name__)

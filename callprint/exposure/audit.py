@@ -11,8 +11,8 @@ from callprint.exposure.network import Network
 from callprint.exposure.wasserstein import UNMEASURED, distances
 from callprint.progress import Track, untracked
 from callprint.reports.pages import percent
-from detector.calls import Ints
 from detector.errors import InputError
+from detector.records.calls import Ints
 
 LEVELS = (90, 95, 99)
 TARGETS = 10

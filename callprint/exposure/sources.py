@@ -6,16 +6,16 @@ from pathlib import Path
 
 import numpy as np
 
+from callprint.exposure.edges import read_edges
 from callprint.exposure.network import Network
-from callprint.intake import Intake
+from callprint.files.intake import Intake
 from callprint.progress import Track, untracked
-from cypher import subscribers as stored
-from cypher.store import Store
-from detector.calls import Ints
-from detector.contacts import Contacts, in_history
+from cypher.graph import subscribers as stored
+from cypher.store.state import Store
 from detector.errors import InputError
 from detector.method import Method
-from ingest.edges import read_edges
+from detector.records.calls import Ints
+from detector.records.contacts import Contacts, in_history
 
 log = logging.getLogger(__name__)
 # The notes name no number or prefix.

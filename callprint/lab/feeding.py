@@ -6,13 +6,13 @@ from time import monotonic, sleep, time
 import numpy as np
 import polars as pl
 
+from callprint.files.sending import Sender
 from callprint.lab.simulation import Operator
 from callprint.progress import Advance
-from callprint.sending import Sender
 from detector.errors import InputError
-from detector.lines import LineEvent
+from detector.records.lines import LineEvent
 from detector.ticks import TICK, day_of, tick_of
-from ingest.batches import CallBatch, call_messages
+from ingest.parsing.batches import CallBatch, call_messages
 
 _SENDS_A_SECOND = 5
 

@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 
 from scipy.special import betaincinv
 
-from detector.alerts import Alert, Tier
+from detector.cases.alerts import Alert, Tier
 
 
 @dataclass(frozen=True)

@@ -4,16 +4,16 @@ import logging
 from collections import Counter
 from contextlib import AbstractContextManager, suppress
 
-from callprint.health import UNFINISHED_LOAD, Warnings
+from callprint.service.health import UNFINISHED_LOAD, Warnings
 from callprint.service.publishing import publish
 from callprint.service.role import Every, Role, Servers
-from cypher.graph import Neo4jGraph
-from cypher.store import Message, State, require_same
+from cypher.graph.neo4j_graph import Neo4jGraph
+from cypher.store.state import Message, State, require_same
 from detector.closing import close_tick
 from detector.graph import Overtaken
 from detector.ticks import day_of
-from ingest import positions
-from ingest.positions import Barrier
+from ingest.stream import positions
+from ingest.stream.positions import Barrier
 
 log = logging.getLogger(__name__)
 _IDLE_SECONDS = 0.2

@@ -13,7 +13,7 @@ from prometheus_client import MetricsHandler
 
 from callprint.service.metrics import Metrics
 from callprint.service.role import Role
-from callprint.service.settings import ServiceSettings
+from callprint.settings.service import ServiceSettings
 from detector.errors import InputError
 
 log = logging.getLogger(__name__)

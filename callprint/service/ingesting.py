@@ -4,12 +4,12 @@ from collections import Counter
 from concurrent.futures import Future, ThreadPoolExecutor
 
 from callprint.service.role import Every, Role, Servers
-from cypher.writer import Writer
+from cypher.graph.writer import Writer
 from detector.ticks import TICK
-from ingest import dead_letters, positions
-from ingest.consumer import Batch, Consumer
 from ingest.kafka import GroupConsumer, Partition, Producer
-from ingest.messages import Decoder
+from ingest.parsing.messages import Decoder
+from ingest.stream import dead_letters, positions
+from ingest.stream.consumer import Batch, Consumer
 
 
 class Ingest(Role):
@@ -62,7 +62,9 @@ class Ingest(Role):
             for record, refusal in batch.dead:
                 dead_letters.bury(producer, record, refusal)
             producer.confirm()
-            closed = writer.write(batch.delivery)
+            delivery = batch.delivery
+            reached = [position._asdict() for position in delivery.positions]
+            closed = writer.write(delivery.calls, delivery.events, reached)
         self._count(batch, start, closed)
         return batch
 

@@ -14,11 +14,11 @@ from prometheus_client import (
     disable_created_metrics,
 )
 
-from detector.alerts import Tier
-from detector.report import Report
+from detector.cases.alerts import Tier
+from detector.deciding.report import Report
 from detector.ticks import TICK
-from ingest.batches import Cause
 from ingest.kafka import Partition
+from ingest.parsing.batches import Cause
 
 _MOST_SOURCES = 100
 _OUTCOMES = {

@@ -1,7 +1,7 @@
 """From the store's outbox to Kafka. A crash may repeat a message, byte for byte; none is lost."""
 
 from callprint.service.metrics import Metrics
-from cypher.store import Store
+from cypher.store.state import Store
 from ingest.kafka import Producer
 
 _AT_ONCE = 500

@@ -12,10 +12,10 @@ from callprint.progress import Advance
 from callprint.service.metrics import Metrics
 from callprint.settings import Settings
 from cypher.connection import Connection
-from cypher.store import Store
+from cypher.store.state import Store
 from detector.errors import Outage
 from ingest.kafka import Cluster, Producer
-from ingest.positions import Barrier
+from ingest.stream.positions import Barrier
 
 log = logging.getLogger(__name__)
 _LONGEST_PAUSE = 5.0

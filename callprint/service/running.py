@@ -6,18 +6,18 @@ from concurrent.futures import FIRST_EXCEPTION, Future, wait
 from datetime import date
 from threading import Thread
 
-from callprint.health import warn_of_textbook_null
 from callprint.progress import Track, untracked
 from callprint.service.detecting import Detect
 from callprint.service.endpoints import serving
+from callprint.service.health import warn_of_textbook_null
 from callprint.service.ingesting import Ingest
 from callprint.service.role import Context, Role
 from callprint.settings import Settings
 from cypher.connection import Connection
-from cypher.store import Store
+from cypher.store.state import Store
 from detector.ticks import tick_of
 from ingest.kafka import Cluster
-from ingest.positions import Barrier, survey
+from ingest.stream.positions import Barrier, survey
 
 log = logging.getLogger(__name__)
 ROLES: dict[str, type[Role]] = {"ingest": Ingest, "detect": Detect}

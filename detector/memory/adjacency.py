@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csc_array, csr_array
 
-from detector.calls import Bools, Floats, Ints
-from detector.contacts import Contacts
+from detector.records.calls import Bools, Floats, Ints
+from detector.records.contacts import Contacts
 
 Matrix: TypeAlias = "csr_array[Any, tuple[int, int]]"
 # Under one in this many pairs are read faster one by one than by weighing every pair.

@@ -6,21 +6,21 @@ from functools import cached_property
 
 import numpy as np
 
-from detector import volumes
-from detector.alerts import Alert, Case, Trait
-from detector.calls import Bools, Calls
-from detector.contacts import Contacts, in_history
+from detector.cases.alerts import Alert, Case, Trait
+from detector.cases.likeness import TRAITS, spelling
+from detector.deciding.looks import Fit, Look
+from detector.deciding.report import Closing
 from detector.graph import Census, Overtaken
-from detector.likeness import TRAITS, spelling
-from detector.lines import Line, LineEvent, LineKey, derive_lines
-from detector.looks import Fit, Look
-from detector.matches import Matches, Span
 from detector.memory.adjacency import Adjacency
 from detector.memory.roster import Roster
 from detector.memory.scoring import Candidates, Past
 from detector.method import Method
-from detector.overlaps import Degrees, Overlaps
-from detector.report import Closing
+from detector.records import volumes
+from detector.records.calls import Bools, Calls
+from detector.records.contacts import Contacts, in_history
+from detector.records.lines import Line, LineEvent, LineKey, derive_lines
+from detector.scoring.matches import Matches, Span
+from detector.scoring.overlaps import Degrees, Overlaps
 from detector.ticks import TICK
 
 # Past circles are kept from one look to the next, at 12 bytes a contact.

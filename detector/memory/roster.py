@@ -7,9 +7,9 @@ from itertools import repeat
 import numpy as np
 from numpy.typing import NDArray
 
-from detector.calls import Bools, Ints
-from detector.lines import NEVER, Line, LineKey, rank
-from detector.matches import Span
+from detector.records.calls import Bools, Ints
+from detector.records.lines import NEVER, Line, LineKey, rank
+from detector.scoring.matches import Span
 
 NO_ACCOUNT = -1
 _COLUMNS = ("number", "since", "cut", "until", "account", "rank", "present")

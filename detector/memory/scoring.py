@@ -1,4 +1,4 @@
-"""The score of `detector.matches`, as sparse products."""
+"""The score of `detector.scoring.matches`, as sparse products."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -8,12 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, vstack
 
-from detector.calls import Bools, Floats, Ints
-from detector.lines import Line
-from detector.matches import PRECISION, Matches, Span
 from detector.memory.adjacency import Adjacency, Matrix
 from detector.memory.roster import NO_ACCOUNT, Roster
-from detector.overlaps import Degrees, Overlap, Overlaps
+from detector.records.calls import Bools, Floats, Ints
+from detector.records.lines import Line
+from detector.scoring.matches import PRECISION, Matches, Span
+from detector.scoring.overlaps import Degrees, Overlap, Overlaps
 
 # Bounds the memory of one product.
 _PROBES_AT_ONCE = 10_000

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from detector.method import NullName
 from detector.nulls import controls, textbook
-from detector.nulls.seam import Null
+from detector.nulls.cohort import Null
 
 NULLS: Mapping[NullName, Null] = {
     "controls": controls.examine,

@@ -10,12 +10,12 @@ from math import ceil
 import numpy as np
 from numpy.typing import NDArray
 
-from detector import fdr
-from detector.calls import Bools, Floats, Ints
-from detector.lines import Line
-from detector.looks import STRONG, Fit, Look, Suspect
-from detector.matches import Matches, Span
-from detector.nulls.seam import Cohort
+from detector.deciding import fdr
+from detector.deciding.looks import STRONG, Fit, Look, Suspect
+from detector.nulls.cohort import Cohort
+from detector.records.calls import Bools, Floats, Ints
+from detector.records.lines import Line
+from detector.scoring.matches import Matches, Span
 
 # Controls grow until this many lines at the smallest p-value would alert.
 LINES_TO_ALERT = 10

@@ -9,7 +9,7 @@ from math import ceil, expm1, log1p, sqrt
 import numpy as np
 from scipy.special import betainc, digamma, gammainc, poch, xlog1py, xlogy
 
-from detector.calls import Floats, Ints
+from detector.records.calls import Floats, Ints
 
 
 def binomial_tail(s: Ints, trials: int, chance: float) -> Floats:

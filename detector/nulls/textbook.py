@@ -11,14 +11,14 @@ from functools import cached_property
 
 import numpy as np
 
-from detector.calls import Floats, Ints
+from detector.deciding.looks import Look, Suspect
 from detector.graph import Graph
-from detector.lines import Line
-from detector.looks import Look, Suspect
-from detector.matches import Span
 from detector.method import NullName
 from detector.nulls import random_graphs
-from detector.nulls.seam import Cohort
+from detector.nulls.cohort import Cohort
+from detector.records.calls import Floats, Ints
+from detector.records.lines import Line
+from detector.scoring.matches import Span
 
 # P(overlap ≥ k), from k and the sizes of the probe's and the watched line's circles.
 Tail = Callable[[Ints, Ints, Ints], Floats]

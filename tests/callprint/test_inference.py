@@ -5,10 +5,10 @@ import pytest
 
 from callprint import InputError
 from callprint.cli.options import intake_of
-from callprint.inference import Activity, Inference
-from callprint.intake import Intake
+from callprint.files.inference import Activity, Inference
+from callprint.files.intake import Intake
 from callprint.settings import Settings
-from detector.calls import Calls
+from detector.records.calls import Calls
 from detector.ticks import TICK, tick_of
 
 RULE = Inference(infer_lines=True, on_net=("a", "bb*"), warm_up=2, silence=3)

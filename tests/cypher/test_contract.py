@@ -5,19 +5,19 @@ from math import sqrt
 
 import pytest
 
-from cypher.graph import Neo4jGraph
-from cypher.store import Store
-from detector import volumes
-from detector.alerts import Alert, case_id
-from detector.calls import Calls
+from cypher.graph.neo4j_graph import Neo4jGraph
+from cypher.store.state import Store
+from detector.cases.alerts import Alert, case_id
+from detector.cases.likeness import spelling
+from detector.deciding.looks import Fit, Look, Suspect
+from detector.deciding.report import Closing, Report
 from detector.graph import Census, Overtaken
-from detector.likeness import spelling
-from detector.lines import NEVER, LineEvent, LineKey, derive_lines, rank
-from detector.looks import Fit, Look, Suspect
-from detector.matches import Span
 from detector.memory import MemoryGraph
 from detector.method import Method
-from detector.report import Closing, Report
+from detector.records import volumes
+from detector.records.calls import Calls
+from detector.records.lines import NEVER, LineEvent, LineKey, derive_lines, rank
+from detector.scoring.matches import Span
 from detector.ticks import TICK, moment
 from tests.detector.reference import check_overlaps_and_degrees, check_scores
 

@@ -3,13 +3,13 @@
 from dataclasses import replace
 from itertools import cycle
 
-from cypher.graph import Neo4jGraph
-from cypher.store import Store
+from cypher.graph.neo4j_graph import Neo4jGraph
+from cypher.store.state import Store
 from detector.closing import close_tick
-from detector.matches import Span
 from detector.memory import MemoryGraph
 from detector.method import Method
 from detector.nulls.textbook import overlap_curves
+from detector.scoring.matches import Span
 from tests.histories import History
 
 # Each takes Neo4j many seconds. Add seeds here when changing a query.

@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import pytest
 
-from detector.calls import Calls
-from detector.lines import LineEvent
-from detector.matches import Span
+from detector.deciding.report import Closing, Report
 from detector.method import Method
-from detector.report import Closing, Report
+from detector.records.calls import Calls
+from detector.records.lines import LineEvent
+from detector.scoring.matches import Span
 
 DAY = 86_400
 

@@ -6,7 +6,7 @@ import pytest
 
 from detector.closing import close_tick
 from detector.memory import MemoryGraph
-from detector.rings import aliases_of
+from detector.scoring.rings import aliases_of
 from detector.ticks import TICK, moment
 from tests.detector.town import SMALLEST_P, Town, friends
 from tests.histories import History

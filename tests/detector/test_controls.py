@@ -3,12 +3,12 @@ from random import Random
 import numpy as np
 import pytest
 
-from detector.calls import Calls
 from detector.closing import close_tick
-from detector.lines import LineEvent
 from detector.memory import MemoryGraph
 from detector.method import Method
 from detector.nulls.controls import Reference
+from detector.records.calls import Calls
+from detector.records.lines import LineEvent
 from detector.ticks import TICK
 from tests.detector.town import SMALLEST_P, Town, friends
 

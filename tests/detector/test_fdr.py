@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.stats import false_discovery_control
 
-from detector import fdr
+from detector.deciding import fdr
 
 
 @pytest.mark.parametrize("unlisted", [0, 1, 5000])

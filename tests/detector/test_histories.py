@@ -1,4 +1,4 @@
-from callprint.scanning import scan
+from callprint.files.scanning import scan
 from callprint.settings import Settings
 from tests.histories import History
 

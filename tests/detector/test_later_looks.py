@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from detector.calls import Calls
-from detector.lines import LineEvent
-from detector.matches import Span
+from detector.deciding.report import Closing, Report
 from detector.memory import MemoryGraph
 from detector.method import Method
-from detector.report import Closing, Report
+from detector.records.calls import Calls
+from detector.records.lines import LineEvent
+from detector.scoring.matches import Span
 from detector.ticks import TICK
 
 START, SINCE = 100, 120

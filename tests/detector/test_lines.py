@@ -3,7 +3,7 @@ from random import Random
 
 import pytest
 
-from detector.lines import ALWAYS, NEVER, LineEvent, derive_lines
+from detector.records.lines import ALWAYS, NEVER, LineEvent, derive_lines
 from detector.ticks import TICK
 
 KINDS = {"c": "connected", "s": "suspended", "r": "restored", "d": "disconnected"}

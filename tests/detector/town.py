@@ -4,11 +4,11 @@ Its 100 settled lines live in couples who share two of their four contacts, and 
 everyone in their circle daily. So each control scores 2/4 · 2/4, and has a statistic of 1/2.
 """
 
-from detector.calls import Calls
 from detector.closing import close_tick
-from detector.lines import LineEvent
 from detector.memory import MemoryGraph
 from detector.method import Method
+from detector.records.calls import Calls
+from detector.records.lines import LineEvent
 from detector.ticks import TICK
 
 DAYS = 40

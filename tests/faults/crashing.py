@@ -8,10 +8,10 @@ from uuid import uuid4
 from callprint.cli import main
 from callprint.service import ingesting
 from cypher.connection import Transaction
-from cypher.graph import Neo4jGraph
-from cypher.writer import Writer
-from ingest.consumer import Consumer
+from cypher.graph.neo4j_graph import Neo4jGraph
+from cypher.graph.writer import Writer
 from ingest.kafka import GroupConsumer, Producer
+from ingest.stream.consumer import Consumer
 
 
 def _query(name):

@@ -3,10 +3,10 @@
 import json
 from itertools import cycle
 
-from cypher.store import Store
+from cypher.store.state import Store
 from detector.ticks import TICK, moment
-from ingest.batches import CANONICAL_TIME, line_message
-from ingest.positions import RECENT_CALLS, lag
+from ingest.parsing.batches import CANONICAL_TIME, line_message
+from ingest.stream.positions import RECENT_CALLS, lag
 from tests.deployment import eventually
 
 

@@ -1,4 +1,4 @@
-from benchmarks.chaos import SERVICE_FAULTS, Round
+from tests.faults.chaos import SERVICE_FAULTS, Round
 from tests.histories import History
 
 

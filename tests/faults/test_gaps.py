@@ -5,13 +5,13 @@ from contextlib import closing
 import pytest
 from kafka import KafkaAdminClient, TopicPartition
 
-from callprint.intake import Intake
-from callprint.loading import load
+from callprint.files.intake import Intake
+from callprint.files.loading import load
 from callprint.service import running
 from callprint.service.detecting import Detect
 from callprint.service.ingesting import Ingest
 from detector.ticks import TICK, day_of
-from ingest.positions import Gap
+from ingest.stream.positions import Gap
 from tests.deployment import eventually
 from tests.faults.feed import Feed
 from tests.faults.workers import PATIENCE, Worker, in_background

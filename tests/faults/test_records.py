@@ -5,10 +5,10 @@ from contextlib import closing
 from kafka import KafkaProducer
 
 from callprint.service.ingesting import Ingest
-from cypher.graph import Neo4jGraph
+from cypher.graph.neo4j_graph import Neo4jGraph
 from detector.closing import close_tick
-from detector.lines import LineEvent
 from detector.memory import MemoryGraph
+from detector.records.lines import LineEvent
 from detector.ticks import TICK
 from tests.deployment import eventually
 from tests.faults.feed import call, create_store, drained

@@ -5,11 +5,10 @@ from threading import Barrier
 
 from callprint.service.detecting import Detect
 from callprint.service.ingesting import Ingest
-from cypher.graph import Neo4jGraph
-from cypher.store import Store
-from cypher.writer import Writer
-from detector.calls import Calls
-from detector.deliveries import Delivery
+from cypher.graph.neo4j_graph import Neo4jGraph
+from cypher.graph.writer import Writer
+from cypher.store.state import Store
+from detector.records.calls import Calls
 from detector.ticks import TICK
 from tests.deployment import eventually
 from tests.faults.feed import Feed, call, create_store, drained
@@ -104,7 +103,7 @@ def test_two_writers_on_an_empty_store_in_opposite_directions(deployment):
         for tick in range(START + side, START + 10, 2):
             rows = [(b, a) for a, b in reversed(pairs)] if side else pairs
             together.wait()
-            writer.write(Delivery(Calls.of([(*row, tick * TICK) for row in rows])))
+            writer.write(Calls.of([(*row, tick * TICK) for row in rows]))
 
     with ThreadPoolExecutor(2) as threads:
         list(threads.map(write, (0, 1)))
@@ -121,6 +120,6 @@ def test_pruning_the_very_edges_that_are_being_written_loses_nothing_current(dep
         pruning = in_background(graph.prune, tick)
         # Half of the pairs rest each day, so that their edges and numbers go and come back.
         today = [pair for n, pair in enumerate(pairs) if n % 2 or tick % 2]
-        writer.write(Delivery(Calls.of([(*pair, tick * TICK) for pair in today])))
+        writer.write(Calls.of([(*pair, tick * TICK) for pair in today]))
         pruning.result(PATIENCE)
         assert deployment.contacts() == sorted((*pair, [tick]) for pair in today)

@@ -2,8 +2,8 @@ import gzip
 
 import pytest
 
+from callprint.exposure.edges import read_edges
 from detector.errors import InputError
-from ingest.edges import read_edges
 
 
 def read(tmp_path, content):

@@ -11,11 +11,11 @@ import pytest
 from pydantic import ValidationError
 
 from detector.errors import InputError
-from detector.lines import LineEvent
-from ingest.batches import RECORD_LIMIT
-from ingest.files import describe, expand, read_calls, read_lines
-from ingest.layout import Layout
-from ingest.reading import Reading
+from detector.records.lines import LineEvent
+from ingest.files.layout import Layout
+from ingest.files.opening import describe, expand, read_calls, read_lines
+from ingest.parsing.batches import RECORD_LIMIT
+from ingest.parsing.reading import Reading
 
 T1, T2 = "2025-04-01T09:30:00Z", "2025-04-13T21:05:00Z"
 CALLS = [("007", "b", 1_743_499_800), ("b", "c", 1_744_578_300)]
@@ -109,7 +109,7 @@ def test_parquet_is_read_with_its_own_types(tmp_path: Path, zone: str | None) ->
 def test_every_row_has_a_fate_at_its_physical_line(
     write: Write, monkeypatch: pytest.MonkeyPatch, block: int
 ) -> None:
-    monkeypatch.setattr("ingest.text.BLOCK", block)
+    monkeypatch.setattr("ingest.files.text.BLOCK", block)
     lines = [
         "April's calls",
         "start,caller,callee,note",
@@ -155,7 +155,7 @@ def test_json_records_keep_their_lines(write: Write) -> None:
 def test_a_late_date_settles_the_order_of_earlier_ones(
     write: Write, monkeypatch: pytest.MonkeyPatch
 ) -> None:
-    monkeypatch.setattr("ingest.text.BLOCK", 1)
+    monkeypatch.setattr("ingest.files.text.BLOCK", 1)
     assert calls_in(write(SAME_CALLS["day first"])) == CALLS
 
 

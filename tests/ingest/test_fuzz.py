@@ -10,12 +10,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from detector.errors import InputError
-from ingest.batches import BadValue
-from ingest.dates import read_time
-from ingest.files import describe, read_calls, read_lines
-from ingest.messages import Decoder
-from ingest.numbers import normalise
-from ingest.reading import Reading
+from ingest.files.opening import describe, read_calls, read_lines
+from ingest.parsing.batches import BadValue
+from ingest.parsing.dates import read_time
+from ingest.parsing.messages import Decoder
+from ingest.parsing.numbers import normalise
+from ingest.parsing.reading import Reading
 from tests.ingest.test_presets import SAMPLES
 
 TIME, SECONDS = "2025-04-01T09:30:00Z", 1_743_499_800

@@ -5,13 +5,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from detector.calls import NOBODY
-from detector.lines import LineEvent
-from ingest.batches import RECORD_LIMIT, line_message
-from ingest.columns import CALL_FIELDS, LINE_FIELDS
-from ingest.messages import Decoder
-from ingest.reading import Reading
-from ingest.records import CallRecord, LineRecord
+from detector.records.calls import NOBODY
+from detector.records.lines import LineEvent
+from ingest.parsing.batches import RECORD_LIMIT, line_message
+from ingest.parsing.columns import CALL_FIELDS, LINE_FIELDS
+from ingest.parsing.messages import Decoder
+from ingest.parsing.reading import Reading
+from ingest.parsing.records import CallRecord, LineRecord
 
 START = 1_743_499_800
 CALL = {"caller": "+15550100001", "callee": "+15550100002", "start": "2025-04-01T09:30:00Z"}

@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from pydantic import ValidationError
 
 from detector.ticks import moment
-from ingest.dates import DateOrder, read_time
-from ingest.reading import Reading
-from ingest.times import TimeRule, zone_named
+from ingest.parsing.dates import DateOrder, read_time
+from ingest.parsing.reading import Reading
+from ingest.parsing.times import TimeRule, zone_named
 
 SCRAPS = [*"0123456789-:/.,+ TZé", "2025", "-04-01", "T09:30:00", " 09:30", "Apr", "PM", "GMT"]
 

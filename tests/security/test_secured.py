@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from callprint import settings as settings_module
+from callprint.cli import options
 from callprint.settings import Settings
 from cypher.connection import Connection
 from detector.errors import CallprintError, InputError, Outage
@@ -173,11 +173,11 @@ def test_the_service_runs_secured_and_prints_no_secret(secured, tmp_path):
 
 
 def test_credentials_stay_away_from_the_local_stack(secured, servers, monkeypatch):
-    monkeypatch.setattr(settings_module, "find_running", lambda: servers)
+    monkeypatch.setattr(options, "find_running", lambda: servers)
     ours = secured.variables(
         "MUTUAL", kafka_protocol="SASL_SSL", kafka_servers=None, neo4j_uri=None
     )
-    local = Settings.load(environment=ours).or_local_servers()
+    local = options.or_local_servers(Settings.load(environment=ours))
     assert local == Settings.load(environment=servers)
     with Cluster(local.kafka) as cluster, Connection(local.neo4j) as connection:
         assert cluster.partitions(["absent"]) == {}

@@ -11,11 +11,11 @@ import numpy as np
 from scipy.sparse import diags_array
 
 from callprint.lab.backtest.trials import Pair, Trial, lines_of
-from detector.calls import Bools, Floats, Ints
-from detector.contacts import Contacts
-from detector.lines import NEVER, Line, rank
 from detector.memory.adjacency import Adjacency, Matrix
 from detector.method import Method
+from detector.records.calls import Bools, Floats, Ints
+from detector.records.contacts import Contacts
+from detector.records.lines import NEVER, Line, rank
 
 MEASURES = ("plain count", "Jaccard", "weighted Dice")
 

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from callprint.doubts import warn_of_lines
-from callprint.intake import Intake, require_called, require_established
+from callprint.files.doubts import warn_of_lines
+from callprint.files.intake import Intake, require_called, require_established
 from callprint.progress import Track
-from detector.calls import UNNAMED_SOURCE, Calls, Ints
-from detector.contacts import MOST_NUMBERS, Contacts, in_history
 from detector.errors import InputError
-from detector.lines import LineEvent
 from detector.method import Method
+from detector.records.calls import UNNAMED_SOURCE, Calls, Ints
+from detector.records.contacts import MOST_NUMBERS, Contacts, in_history
+from detector.records.lines import LineEvent
 from detector.ticks import TICK
 
 

@@ -7,11 +7,11 @@ from typing import Self
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from detector.calls import Ints
 from detector.errors import InputError
 from detector.method import Method
+from detector.records.calls import Ints
 from detector.ticks import day_of, tick_of
-from ingest.truth import FIELDS
+from ingest.files.truth import FIELDS
 
 # The part of a short log that is left alone, so that the cut lines have circles.
 _PAST_SHARE = 0.4

@@ -5,16 +5,16 @@ from dataclasses import dataclass, field
 
 from callprint.lab.backtest.trials import Pair, Trial
 from callprint.progress import Advance
-from detector.calls import Floats
 from detector.closing import close_tick, window_at
-from detector.decisions import decide
-from detector.lines import Line, LineKey
-from detector.looks import Look
-from detector.matches import Span
+from detector.deciding.decisions import decide
+from detector.deciding.looks import Look
+from detector.deciding.report import Health
 from detector.memory import MemoryGraph
 from detector.method import Method
 from detector.nulls.textbook import overlap_curves
-from detector.report import Health
+from detector.records.calls import Floats
+from detector.records.lines import Line, LineKey
+from detector.scoring.matches import Span
 
 
 @dataclass(frozen=True)

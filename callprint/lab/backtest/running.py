@@ -2,13 +2,13 @@
 
 from collections.abc import Collection, Iterable
 
-from callprint.health import broken_promise
-from callprint.intake import Intake
+from callprint.files.intake import Intake
 from callprint.lab.backtest import results, trials, wording
 from callprint.lab.backtest.log import read_log
 from callprint.lab.backtest.plan import Plan, fit_calendar
 from callprint.lab.backtest.replay import Run, replay
 from callprint.progress import Track, untracked
+from callprint.service.health import broken_promise
 from detector.method import Method
 from detector.nulls import NULLS
 from detector.ticks import day_of

@@ -9,8 +9,8 @@ import numpy as np
 from callprint.lab.backtest.log import Log
 from callprint.lab.backtest.plan import Calendar, Plan
 from detector.errors import InputError
-from detector.lines import ALWAYS, NEVER, Line, LineEvent, derive_lines
 from detector.method import NO_REASON, Method
+from detector.records.lines import ALWAYS, NEVER, Line, LineEvent, derive_lines
 from detector.ticks import TICK, day_of
 
 Pair = tuple[str, str]

@@ -7,7 +7,7 @@ from callprint.lab.simulation.churn import Churn
 from callprint.lab.simulation.scenario import Scenario
 from callprint.lab.simulation.ties import Ties, strengths
 from callprint.lab.simulation.world import World
-from detector.calls import Floats, Ints
+from detector.records.calls import Floats, Ints
 
 _RING_RATE = 5.0
 

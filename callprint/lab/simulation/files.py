@@ -7,8 +7,8 @@ from pathlib import Path
 import polars as pl
 
 from callprint.lab.simulation.operator import Operator
-from detector.calls import NOBODY
-from detector.lines import LineEvent
+from detector.records.calls import NOBODY
+from detector.records.lines import LineEvent
 
 FILES = ("calls.csv.gz", "lines.csv", "truth.csv")
 _WITHHELD = "anonymous"

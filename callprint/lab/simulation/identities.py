@@ -6,7 +6,7 @@ import numpy as np
 from numpy.random import Generator
 
 from callprint.lab.simulation.churn import Churn
-from detector.calls import Ints
+from detector.records.calls import Ints
 
 _SYLLABLES = [onset + vowel for onset in "bdfgklmnprstvz" for vowel in "aeiou"]
 _STREETS = ("Street", "Road", "Lane", "Avenue")

@@ -13,8 +13,8 @@ from callprint.lab.simulation.numbering import issue_numbers, recycle
 from callprint.lab.simulation.scenario import Scenario
 from callprint.lab.simulation.traffic import Traffic
 from callprint.lab.simulation.world import populate
-from detector.calls import NOBODY, UNNAMED_SOURCE, Calls, Ints
-from detector.lines import Kind, LineEvent
+from detector.records.calls import NOBODY, UNNAMED_SOURCE, Calls, Ints
+from detector.records.lines import Kind, LineEvent
 from detector.ticks import TICK, tick_of
 
 

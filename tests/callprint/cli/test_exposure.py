@@ -135,7 +135,7 @@ def test_who_is_a_subscriber_in_call_files(files):
 
 
 def test_the_store_gives_the_audit_of_its_files(deployment, files, monkeypatch):
-    monkeypatch.setattr("cypher.subscribers._NUMBERS_AT_ONCE", 2)
+    monkeypatch.setattr("cypher.graph.subscribers._NUMBERS_AT_ONCE", 2)
     env = deployment.variables
     assert invoke("load", *files, env=env).exit_code == 0
     for flags in ((), ("--hub-limit", 6), ("--hub-limit", 6, "--ignore", "+4420*")):

@@ -4,8 +4,8 @@ import io
 import pytest
 
 from callprint import InputError
+from callprint.cases.tables import csv_line
 from callprint.settings import Settings
-from callprint.tables import csv_line
 from tests.deployment import cli
 
 

@@ -2,11 +2,11 @@ from dataclasses import replace
 
 import pytest
 
-from callprint import backups
 from callprint.console.access import Access
 from callprint.console.app import create_app
 from callprint.console.desk import Desk
-from callprint.console.settings import ConsoleSettings
+from callprint.service import backups
+from callprint.settings.console import ConsoleSettings
 from tests.callprint.service.test_store import FORMAT_1
 
 TOKEN = "a-token-for-the-tests"

@@ -3,11 +3,11 @@ import io
 
 import pytest
 
+from callprint.cases.explaining import Reasons, explain
 from callprint.console import desk
 from callprint.console.overview import judged
-from callprint.explaining import Reasons, explain
-from cypher.casebook import Tally
-from cypher.erasing import erase
+from cypher.cases.casebook import Tally
+from cypher.privacy.erasing import erase
 from detector.closing import close_tick
 from detector.memory import MemoryGraph
 from tests.histories import History

@@ -9,7 +9,7 @@ from scipy.stats import binomtest
 
 from callprint import InputError, Method
 from callprint.cli import callprint
-from callprint.intake import Intake
+from callprint.files.intake import Intake
 from callprint.lab.backtest import Plan, trials
 from callprint.lab.backtest.baselines import similarities
 from callprint.lab.backtest.log import read_log
@@ -18,8 +18,8 @@ from callprint.lab.outcomes import Share, judge
 from callprint.progress import untracked
 from callprint.reports import charts
 from detector.nulls import NULLS
-from ingest.reading import Reading
-from ingest.truth import read_truth
+from ingest.files.truth import read_truth
+from ingest.parsing.reading import Reading
 
 
 def run(report, *arguments):

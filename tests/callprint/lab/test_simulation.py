@@ -9,8 +9,8 @@ import pytest
 from pydantic import ValidationError
 
 from callprint.lab.simulation import Operator, Scenario, write
-from detector.calls import NOBODY
-from detector.lines import NEVER, Line, LineEvent, derive_lines
+from detector.records.calls import NOBODY
+from detector.records.lines import NEVER, Line, LineEvent, derive_lines
 from detector.ticks import TICK, day_of, tick_of
 
 FILES = ("calls.csv.gz", "lines.csv", "truth.csv")

@@ -3,11 +3,11 @@
 import pytest
 
 import callprint
-from callprint import loading
-from callprint.intake import Intake
-from callprint.status import read_status
-from cypher.graph import Neo4jGraph
-from cypher.writer import Writer
+from callprint.files import loading
+from callprint.files.intake import Intake
+from callprint.service.status import read_status
+from cypher.graph.neo4j_graph import Neo4jGraph
+from cypher.graph.writer import Writer
 from detector.closing import close_tick
 from detector.errors import Outage
 from detector.graph import Overtaken

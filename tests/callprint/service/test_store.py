@@ -8,14 +8,15 @@ from typing import get_args
 
 import pytest
 
-from callprint import backups, loading
-from callprint.intake import Intake
-from cypher import schema, snapshots
-from cypher.erasing import erase
-from cypher.graph import Neo4jGraph
-from cypher.store import Store
+from callprint.files import loading
+from callprint.files.intake import Intake
+from callprint.service import backups
+from cypher.graph.neo4j_graph import Neo4jGraph
+from cypher.privacy.erasing import erase
+from cypher.store import schema, snapshots
+from cypher.store.state import Store
+from detector.cases.erasure import ERASED
 from detector.closing import close_tick
-from detector.erasure import ERASED
 from detector.errors import CallprintError, InputError
 from detector.graph import Overtaken
 from tests.callprint.service.test_loading import split

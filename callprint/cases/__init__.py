@@ -1,0 +1,1 @@
+"""Cases for people and programs to read: explanations, tables and the topics."""

@@ -1,0 +1,169 @@
+"""An edge list: SNAP's format, or CSV and its relatives. Ids stay text."""
+
+import csv
+import logging
+import re
+import unicodedata
+from array import array
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
+from pathlib import Path
+
+import numpy as np
+
+from detector.errors import InputError
+from detector.records.calls import Ints
+from ingest.files.opening import named
+from ingest.files.text import blocks
+from ingest.parsing.batches import RECORD_LIMIT
+from ingest.parsing.numbers import NULLS
+
+log = logging.getLogger(__name__)
+_HEAD = 50
+_DELIMITERS = "\t;,|"
+_BLANK = f' \xa0\x1a"{_DELIMITERS}'
+_COMMENTS = ("#", "%", '"#')
+_SUFFIX = r"(node|user|vertex)?(id|number)?"
+_FIRST = re.compile(rf"(source|src|from|caller|calling){_SUFFIX}")
+_SECOND = re.compile(rf"(target|dst|dest|destination|to|callee|called){_SUFFIX}")
+_PAIRED = re.compile(r"([a-z]+)(1|a) \1(2|b)")
+_JSON = re.compile(r'\s*(\[\s*([\[{"]|$)|\{\s*("|$))')
+# Spaces part the fields, and the weight has a decimal comma.
+_WEIGHTED = re.compile(r"\s*[^\s,]+ +[^\s,]+ +\d+(,\d+)?\s*")
+_NUMERIC = re.compile(r"\+?\d+")
+_ROUNDED = re.compile(r"\d[.,]\d+[eE]\+\d+")
+
+Line = tuple[int, str]
+
+
+def read_edges(paths: Iterable[Path], encoding: str) -> tuple[list[str], Ints, Ints]:
+    """The ids, and each row's two ends. One bad row stops it: a lost edge understates exposure."""
+    index: dict[str, int] = {}
+    ends = array("q")
+    for path in paths:
+        with named(path):
+            before = len(ends)
+            # How many new ids are numbers, and the first that is not.
+            known, numeric, stray = len(index), 0, None
+            for line, pair in _pairs(path, encoding):
+                for name in pair:
+                    if name not in index:
+                        _check(name, line)
+                        index[name] = len(index)
+                        if _NUMERIC.fullmatch(name):
+                            numeric += 1
+                        else:
+                            stray = stray or (line, name)
+                    ends.append(index[name])
+            if len(ends) == before:
+                raise InputError("holds no edge")
+            if stray and 2 * numeric > len(index) - known:
+                log.warning("%s: line %d: %r is read as a person, among numeric ids", path, *stray)
+    a, b = np.array(ends, np.int64).reshape(-1, 2).T
+    return list(index), a, b
+
+
+def _check(name: str, line: int) -> None:
+    if not name:
+        raise InputError(f"line {line}: an id is empty")
+    if name.lower() in NULLS:
+        raise InputError(f"line {line}: {name!r} stands for a missing id")
+    if _ROUNDED.fullmatch(name):
+        raise InputError(f"line {line}: a spreadsheet has rounded the id {name!r}; save it as text")
+
+
+def _lines(path: Path, encoding: str) -> Iterator[Line]:
+    lines = (line for block in blocks(path, encoding) for line in block[:-1].split("\n"))
+    for number, line in enumerate(lines, start=1):
+        if "\0" in line:
+            raise UnicodeError
+        if len(line) > RECORD_LIMIT:
+            raise InputError(f"line {number} is longer than {RECORD_LIMIT:,} characters")
+        if line.strip(_BLANK) and not line.lstrip().startswith(_COMMENTS):
+            # networkx writes an edge's attributes after it, in braces.
+            yield number, unicodedata.normalize("NFKC", line.partition(" {")[0])
+
+
+def _pairs(path: Path, encoding: str) -> Iterator[tuple[int, tuple[str, str]]]:
+    lines = _lines(path, encoding)
+    head = list(islice(lines, _HEAD))
+    if not head:
+        return
+    if _JSON.match(head[0][1]):
+        raise InputError("is JSON. Give an edge list as text or CSV, with two ids a line")
+    parted = [text for _, text in head if not _WEIGHTED.fullmatch(text)]
+    most = (d for d in _DELIMITERS if 2 * sum(d in text for text in parted) > len(head))
+    delimiter = next(most, " ")
+    rows = [_fields(line, delimiter) for line in head]
+    skip, first, second = _layout(rows, path)
+    header = rows[skip - 1] if skip else None
+    width, fewest = len(header or rows[0]), max(first, second) + 1
+    for line in chain(head[skip:], lines):
+        row = _fields(line, delimiter)
+        if len(row) < fewest:
+            raise InputError(f"line {line[0]}: an edge needs two ids, and this is {line[1][:80]!r}")
+        if len(row) > width:
+            raise InputError(
+                f"line {line[0]} has {len(row)} fields, and the first has {width}. Give one edge "
+                "a line, and quote an id that holds the delimiter"
+            )
+        if row != header:
+            yield line[0], (row[first], row[second])
+
+
+def _fields(line: Line, delimiter: str) -> list[str]:
+    number, text = line
+    if delimiter == "\t" and "\t" not in text:
+        delimiter = " "
+    if '"' in text:
+        if text.count('"') % 2:
+            raise InputError(f"line {number}: a quote opens here and is not closed")
+        fields = next(csv.reader([text], delimiter=delimiter, skipinitialspace=True))
+    elif delimiter == " ":
+        return text.split()
+    else:
+        fields = text.split(delimiter)
+    fields = [field.strip() for field in fields]
+    while fields and not fields[-1]:
+        fields.pop()
+    return fields
+
+
+def _bare(field: str) -> str:
+    return re.sub(r"[\W_]", "", field).casefold()
+
+
+def _layout(rows: Sequence[Sequence[str]], path: Path) -> tuple[int, int, int]:
+    """How many rows come before the edges, and the columns of the two ids."""
+    for at, row in enumerate(rows):
+        names = list(map(_bare, row))
+        firsts = [column for column, name in enumerate(names) if _FIRST.fullmatch(name)]
+        # Beside a caller, `source` is the switch.
+        firsts.sort(key=lambda column: names[column] == "source")
+        seconds = [column for column, name in enumerate(names) if _SECOND.fullmatch(name)]
+        if firsts and seconds:
+            return at + 1, firsts[0], seconds[0]
+        if any(len(above) >= len(row) for above in rows[:at]):
+            continue
+        for column in range(len(names) - 1):
+            if paired := _PAIRED.fullmatch(" ".join(names[column : column + 2])):
+                # `user1,user2` is an edge if the other ids look like that too.
+                ids = [_bare(field) for other in rows if other != row for field in other]
+                if ids and sum(name.startswith(paired[1]) for name in ids) < len(ids) / 4:
+                    return at + 1, column, column + 1
+    # A column with no name is an index that pandas wrote, or a margin.
+    columns = [column for column, field in enumerate(rows[0]) if field]
+    if len(columns) < 2:
+        return 0, 0, 1
+    first, second = columns[:2]
+    top, *rest = ([row[column] for column in (first, second) if column < len(row)] for row in rows)
+    below = set(chain(*(row for row in rest if row != top)))
+    numeric = bool(below) and all(map(_NUMERIC.fullmatch, below))
+    # pandas calls unnamed columns 0 and 1.
+    unnamed = top == ["0", "1"] and min(map(len, below), default=0) > 3
+    has_header = unnamed or (numeric and not any(map(_NUMERIC.fullmatch, top)))
+    if len(columns) > 2:
+        log.warning("%s: the first two columns are read as ids; or name them source,target", path)
+    elif not has_header and below.isdisjoint(top) and not any(map(str.isdigit, "".join(top))):
+        log.warning("%s: the first row is read as an edge; a header reads source,target", path)
+    return int(has_header), first, second

@@ -1,0 +1,1 @@
+"""The commands' work on files: reading, scanning, loading and sending."""

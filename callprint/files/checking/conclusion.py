@@ -1,0 +1,112 @@
+"""A survey's conclusion: whether the detector can alert on these files, and what to do next."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from callprint.files.checking.facts import Survey
+from callprint.files.intake import none_called
+from detector.method import Method
+
+# Below this share of lines in the calls, the two files probably spell numbers differently.
+_FEW_IN_CALLS = 0.5
+
+
+@dataclass(frozen=True)
+class Conclusion:
+    status: Literal["ready", "not ready", "unusable"]
+    # Each names its remedy. Problems stop every alert, and warnings may cost some.
+    problems: list[str]
+    warnings: list[str]
+    next_step: str
+
+
+def conclude(found: Survey, method: Method) -> Conclusion:
+    problems, warnings = list(_problems(found, method)), list(_warnings(found))
+    if any(
+        (files := [file for file in found.files if file.kind == kind])
+        and not any(file.read for file in files)
+        for kind in ("calls", "lines")
+    ):
+        step = "Correct the files or the settings that read them, and check again."
+        return Conclusion("unusable", list(_file_problems(found)), [], step)
+    if problems:
+        return Conclusion("not ready", problems, warnings, "Put that right, and check again.")
+    lines = "--infer-lines" if found.lines and found.lines.inferred else "--lines FILE"
+    step = f"Run `callprint scan CALLS {lines}` with the same settings to see the alerts."
+    return Conclusion("ready", [], warnings, step)
+
+
+def _file_problems(found: Survey) -> Iterator[str]:
+    for file in found.files:
+        if file.error:
+            yield file.error
+        elif file.refused > file.read:
+            yield (
+                f"{file.path}: most rows are refused ({file.refused:,} of "
+                f"{file.refused + file.read:,}). Correct them or the settings that read them"
+            )
+        elif not any(other.read for other in found.files if other.kind == file.kind):
+            yield f"{file.path}: holds no records"
+
+
+def _problems(found: Survey, method: Method) -> Iterator[str]:
+    yield from _file_problems(found)
+    yield from found.errors
+    calls, lines, controls = found.calls, found.lines, found.controls
+    if not calls:
+        yield "there are no calls. Name their files too: callprint check CALLS --lines FILE"
+    elif not lines:
+        if not found.errors:
+            yield (
+                "there are no line events. Give them with --lines FILE, or guess them from the "
+                "calls with --infer-lines --on-net PREFIX"
+            )
+    elif not lines.in_calls:
+        yield none_called(lines.example)
+    elif not lines.established:
+        yield (
+            f"no line was connected by {calls.first}, so there is nobody to compare a new line "
+            "with. List every existing subscriber as a `connected` event with its old date"
+        )
+    elif not lines.watched:
+        yield "no line is cut for a watched reason. Add the cuts, or set --watch-reasons"
+    elif not lines.new:
+        yield (
+            f"no line was connected after {calls.first} and by {calls.last}, so none is new. "
+            "Add the new connections, or the calls that follow them"
+        )
+    elif not controls:
+        yield (
+            f"no new line can be tested: that takes {method.looks[0]} days of calls and "
+            f"{method.min_contacts} contacts. Give more days of calls"
+        )
+    elif not controls.enough:
+        yield (
+            f"too few controls: with {controls.controls:,}, no match, however good, can raise an "
+            "alert. Give the calls and `connected` events of more long-standing subscribers"
+        )
+
+
+def _warnings(found: Survey) -> Iterator[str]:
+    calls, lines = found.calls, found.lines
+    yield from found.doubts
+    if refused := sum(file.refused for file in found.files):
+        yield f"rows refused: {refused:,}. --refused FILE lists them all"
+    for file in found.files:
+        if not (file.read or file.refused or file.error):
+            yield f"{file.path} holds no records"
+    if calls and calls.outside_span:
+        yield f"calls dated outside the span, and not examined: {calls.outside_span:,}"
+    if calls and calls.gaps:
+        days = sum((gap.last - gap.first).days + 1 for gap in calls.gaps)
+        yield f"days with few calls or none: {days:,}. Look for missing files"
+    if lines and lines.unknown_reasons:
+        yield (
+            "cuts with unknown reason codes are not watched. "
+            "Name each code in --watch-reasons or --unwatched-reasons"
+        )
+    if lines and lines.in_calls and lines.in_calls < _FEW_IN_CALLS * lines.numbers:
+        yield "most lines appear in no call. If numbers are written in two forms, set --region"
+    if lines and lines.inferred:
+        yield "the lines are inferred, so an honest change of number alerts too"

@@ -1,0 +1,99 @@
+"""What a survey finds. These are the fields of `check --format json`."""
+
+from dataclasses import dataclass, field
+from datetime import date
+from typing import Literal
+
+from ingest.files.layout import Layout
+
+
+@dataclass
+class File:
+    path: str
+    kind: Literal["calls", "lines"]
+    layout: Layout | None = None
+    read: int = 0
+    refused: int = 0
+    # Why it could not be read to its end.
+    error: str | None = None
+
+
+@dataclass
+class Refused:
+    count: int = 0
+    examples: list[dict[str, object]] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Gap:
+    """Days with no calls, or thin ones with far fewer than the median day."""
+
+    kind: Literal["empty", "thin"]
+    first: date
+    last: date
+    calls: int
+
+
+@dataclass(frozen=True)
+class Busy:
+    number: str
+    calls: int
+    # Over the span's last `history` days, which is how a hub is told.
+    contacts: int
+    hub: bool
+    ignored: bool
+
+
+@dataclass(frozen=True)
+class CallFacts:
+    count: int
+    first: date
+    last: date
+    days: int
+    median_a_day: int
+    outside_span: int
+    without_contact: int
+    numbers: int
+    hubs: int
+    gaps: list[Gap]
+    sources: dict[str, int]
+    busiest: list[Busy]
+
+
+@dataclass(frozen=True)
+class LineFacts:
+    events: int
+    inferred: bool
+    states: dict[str, int]
+    watched: int
+    unknown_reasons: dict[str, int]
+    numbers: int
+    example: str
+    # The rest need calls.
+    in_calls: int | None = None
+    established: int | None = None
+    new: int | None = None
+
+
+@dataclass(frozen=True)
+class Controls:
+    """The detector's self-check, from closing one day."""
+
+    day: date
+    tested: int
+    controls: int
+    lines_needed: int
+    enough: bool
+
+
+@dataclass
+class Survey:
+    files: list[File] = field(default_factory=list)
+    refused: dict[str, Refused] = field(default_factory=dict)
+    calls: CallFacts | None = None
+    lines: LineFacts | None = None
+    controls: Controls | None = None
+    # Settings that do not fit these files.
+    errors: list[str] = field(default_factory=list)
+    # What may be right, and hides matches if it is not.
+    doubts: list[str] = field(default_factory=list)

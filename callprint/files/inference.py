@@ -1,0 +1,100 @@
+"""Line events guessed from calls, for someone who has no billing extract."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import BaseModel, ConfigDict, Field, field_validator
+
+from detector.records.calls import NOBODY, Calls
+from detector.records.lines import LineEvent
+from detector.ticks import TICK, day_of
+
+_UNSEEN, _LIVE, _CUT = range(3)
+_NO_CALL_YET = -1
+
+
+class Inference(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    infer_lines: bool = Field(
+        False, description="Guess the line events from the calls. `run` never does."
+    )
+    on_net: tuple[str, ...] = Field(
+        (), description="Prefixes of your own subscribers' numbers; * is every number."
+    )
+    warm_up: int = Field(
+        30, ge=1, le=3650, description="Days of calls in which a number first seen is not new."
+    )
+    silence: int = Field(
+        14, ge=1, le=3650, description="Days without placing a call that count as a cut."
+    )
+
+    @field_validator("on_net")
+    @classmethod
+    def _as_prefixes(cls, entries: tuple[str, ...]) -> tuple[str, ...]:
+        tidy = ("".join(entry.split()) if entry.startswith("+") else entry for entry in entries)
+        return tuple(sorted({entry.removesuffix("*") for entry in tidy}))
+
+    def assumptions(self, ticks: Sequence[int]) -> str:
+        """In words, for calls on these ticks."""
+        shown = ", ".join(f"{prefix}*" for prefix in self.on_net[:5])
+        more = f" and {len(self.on_net) - 5:,} more" * (len(self.on_net) > 5)
+        return (
+            f"line events are guessed from the calls. This assumes that {shown}{more} are your "
+            f"subscribers; that one first seen after {day_of(ticks[self.warm_up - 1])} is newly "
+            f"connected; and that one who places no call for {self.silence} days was cut for a "
+            "watched reason, on the last of those days. Someone who only changed number will "
+            "alert too, and --q does not bound such alerts"
+        )
+
+
+class Activity:
+    """The subscribers seen on each tick, whatever the order of the calls."""
+
+    def __init__(self, on_net: Sequence[str]) -> None:
+        self._prefixes = frozenset(on_net)
+        self._lengths = {len(prefix) for prefix in on_net}
+        self._index: dict[str, int] = {}
+        # Twice a subscriber's index, plus one if it placed the call.
+        self._marks: dict[int, NDArray[np.uint32]] = {}
+
+    def add(self, calls: Calls) -> None:
+        # The extra entry is the one that NOBODY indexes.
+        ours = np.array([*map(self._subscriber, calls.numbers), NOBODY], np.int64)
+        marks = np.concatenate([2 * ours[calls.caller] + 1, 2 * ours[calls.callee]])
+        keys = np.sort((np.tile(calls.tick, 2) << 32 | marks)[marks >= 0])
+        ticks, firsts = np.unique(keys >> 32, return_index=True)
+        for tick, part in zip(ticks.tolist(), np.split(keys, firsts)[1:], strict=True):
+            fresh = part.astype(np.uint32)
+            self._marks[tick] = np.union1d(self._marks.get(tick, fresh[:0]), fresh)
+
+    def events(self, ticks: Sequence[int], start: int, rule: Inference) -> Iterator[LineEvent]:
+        """Each event is dated on the tick that first shows it, so later calls change none.
+
+        `ticks` are those with any call: a day missing from the export is nobody's silence.
+        A cut is a suspension, so that a line that calls again clears its case.
+        """
+        numbers = np.array(list(self._index), object)
+        state = np.full(len(numbers), _UNSEEN)
+        last_placed = np.full(len(numbers), _NO_CALL_YET)
+        for day, tick in enumerate(ticks):
+            marks = self._marks.get(tick, np.zeros(0, np.uint32))
+            seen, placed = np.unique(marks >> 1), marks[marks & 1 == 1] >> 1
+            new, back = seen[state[seen] == _UNSEEN], placed[state[placed] == _CUT]
+            state[new] = state[back] = _LIVE
+            # Calls to a cut number are still recorded, so only its own show that it lives.
+            last_placed[placed] = day
+            silent = (last_placed != _NO_CALL_YET) & (last_placed == day - rule.silence)
+            state[silent] = _CUT
+            connected = (start if day < rule.warm_up else tick) * TICK
+            yield from (LineEvent(n, "connected", connected) for n in sorted(numbers[new]))
+            yield from (LineEvent(n, "restored", tick * TICK) for n in sorted(numbers[back]))
+            day_end = (tick + 1) * TICK - 1
+            yield from (LineEvent(n, "suspended", day_end) for n in sorted(numbers[silent]))
+
+    def _subscriber(self, number: str) -> int:
+        for length in self._lengths:
+            if number[:length] in self._prefixes:
+                return self._index.setdefault(number, len(self._index))
+        return NOBODY

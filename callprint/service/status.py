@@ -1,0 +1,118 @@
+"""The state of a deployment, from its store and its topics."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import date, datetime
+
+from callprint.service.health import UNFINISHED_LOAD, problems
+from callprint.settings import Settings
+from cypher.connection import Connection
+from cypher.store.state import Store
+from detector.deciding.report import Health, Report
+from detector.records.volumes import Volume
+from detector.ticks import day_of, moment
+from ingest.kafka import Cluster
+from ingest.stream import positions
+
+Rows = list[tuple[str, str]]
+
+
+@dataclass(frozen=True)
+class Status:
+    start: date
+    last_closed: date | None
+    event_time: datetime | None
+    lag: dict[str, int]
+    dead_letters: int
+    unsent: int
+    numbers: int
+    pairs: int
+    lines: int
+    cases: dict[str, int]
+    settings_id: str | None
+    family_size: int
+    threshold: float
+    health: Health | None
+    sources: tuple[Volume, ...]
+    problems: list[str]
+
+
+def read_status(settings: Settings) -> Status:
+    kafka = settings.kafka
+    with Connection(settings.neo4j) as connection, Cluster(kafka) as cluster:
+        store = Store(connection)
+        state, counts, stored = store.state(), store.counts(), store.positions()
+        last = store.last_report()
+        # A store that `load` made may have no topics yet.
+        streaming = cluster.partitions([kafka.topic("calls")])
+        lag = positions.lag(cluster, stored) if streaming else {}
+        gaps = positions.survey(cluster, stored)[1] if streaming else []
+        dead = cluster.partitions([kafka.topic("dead-letters")])
+        buried = sum(cluster.end_offsets(dead).values()) - sum(cluster.first_offsets(dead).values())
+    time, report = positions.event_time(stored.values()), last or Report(state.closed)
+    return Status(
+        start=day_of(state.start),
+        last_closed=day_of(last.tick) if last else None,
+        event_time=None if time is None else moment(time),
+        lag={
+            kind: sum(n for partition, n in lag.items() if partition.topic == kafka.topic(kind))
+            for kind in ("calls", "lines")
+        },
+        dead_letters=buried,
+        unsent=counts.unsent,
+        numbers=counts.numbers,
+        pairs=counts.pairs,
+        lines=counts.lines,
+        cases={tier: counts.cases.get(tier, 0) for tier in ("alert", "review", "cleared")},
+        settings_id=state.method.id if state.method else None,
+        family_size=report.family_size,
+        threshold=report.threshold,
+        health=report.health,
+        sources=report.volumes,
+        problems=[
+            *map(str, gaps[:1]),
+            *[UNFINISHED_LOAD] * state.loading,
+            *problems(report).values(),
+        ],
+    )
+
+
+def sections(status: Status) -> Iterator[tuple[str, Rows]]:
+    time = status.event_time
+    stream = [
+        ("Last closed day", str(status.last_closed or "none yet")),
+        ("Calls have reached", f"{time:%Y-%m-%d %H:%M} UTC" if time else "none yet"),
+        ("Lag", "{calls:,} calls, {lines:,} line events".format(**status.lag)),
+        ("Dead letters", f"{status.dead_letters:,}"),
+        ("Unsent messages", f"{status.unsent:,}"),
+    ]
+    yield "Stream", stream
+    store = [
+        ("History from", str(status.start)),
+        ("Graph", f"{status.lines:,} lines, {status.numbers:,} numbers, {status.pairs:,} pairs"),
+        (
+            "Cases",
+            "{alert:,} alerted, {review:,} for review, {cleared:,} cleared".format(**status.cases),
+        ),
+        ("Settings id", status.settings_id or "none yet"),
+    ]
+    yield "Store", store
+    yield "Null", [("Tested in the window", f"{status.family_size:,}"), *health_rows(status.health)]
+    if status.sources:
+        sources = [
+            (v.source, f"about {v.pairs:,} pairs, usually {v.usual:,}{': DEGRADED' * v.degraded}")
+            for v in status.sources
+        ]
+        yield "Sources on the last closed day", sources
+
+
+def health_rows(health: Health | None) -> Rows:
+    if health is None:
+        return []
+    passed, expected = health.held_out_passed, health.held_out_expected
+    return [
+        ("Controls", f"{health.controls:,} or more for each line"),
+        ("Lines needed to alert", f"{health.lines_needed:,} at once, at the smallest p-value"),
+        ("Estimated recall", f"{health.recall:.0%} of returners who keep their circle"),
+        ("Calibration", f"{passed:,} held-out controls passed; up to {expected:,.0f} expected"),
+    ]

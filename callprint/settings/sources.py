@@ -1,0 +1,194 @@
+"""Settings: flags, then CALLPRINT_* variables, then callprint.toml, then the defaults.
+
+Every setting is a field of one of the groups' models, and has the same name in all three.
+"""
+
+import os
+import tomllib
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, fields, replace
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any, Self, TypeVar, get_args, get_origin, get_type_hints
+
+from pydantic import BaseModel, SecretStr, ValidationError
+from pydantic.fields import FieldInfo
+
+from callprint.files.inference import Inference
+from callprint.settings.console import ConsoleSettings
+from callprint.settings.service import ServiceSettings
+from cypher.connection import Neo4jSettings
+from detector.errors import InputError
+from detector.method import Method
+from ingest.kafka import KafkaSettings
+from ingest.parsing.numbers import normalise
+from ingest.parsing.reading import Reading
+
+_Model = TypeVar("_Model", bound=BaseModel)
+PREFIX = "CALLPRINT_"
+DEFAULT_FILE = Path("callprint.toml")
+_NOT_SETTINGS = ("home", "config")
+# `from` is a keyword, so the field has another name.
+_OUTER_NAMES = {"preset": "from"}
+
+
+@dataclass(frozen=True)
+class Settings:
+    method: Method = field(default_factory=Method)
+    reading: Reading = field(default_factory=Reading)
+    inference: Inference = field(default_factory=Inference)
+    service: ServiceSettings = field(default_factory=ServiceSettings)
+    kafka: KafkaSettings = field(default_factory=KafkaSettings)
+    neo4j: Neo4jSettings = field(default_factory=Neo4jSettings)
+    console: ConsoleSettings = field(default_factory=ConsoleSettings)
+
+    @classmethod
+    def load(
+        cls,
+        flags: Mapping[str, object] = {},
+        file: Path | None = None,
+        environment: Mapping[str, str] = os.environ,
+    ) -> Self:
+        if file is None and (named := environment.get(f"{PREFIX}CONFIG")):
+            file = Path(named)
+        given = {
+            **_from_file(file),
+            **_from_variables(environment),
+            **{name: _Given(value, flag_of(name)) for name, value in flags.items()},
+        }
+        groups: dict[str, Any] = {name: _build(model, given) for name, model in GROUPS.items()}
+        method, region = groups["method"], groups["reading"].region
+        if ignore := tuple(_ignore_entry(entry, region) for entry in method.ignore):
+            groups["method"] = Method(**method.model_dump(exclude_unset=True) | {"ignore": ignore})
+        return cls(**groups)
+
+    def with_servers(self, variables: Mapping[str, str]) -> Self:
+        """These settings, pointed at the servers that a stack's variables name."""
+        local = Settings(
+            **{name: _build(model, _from_variables(variables)) for name, model in GROUPS.items()}
+        )
+        kept = self.kafka.model_dump(include={"topic_prefix", "partitions"})
+        threads = {"scoring_threads": self.neo4j.scoring_threads}
+        return replace(
+            self,
+            kafka=local.kafka.model_copy(update=kept),
+            neo4j=local.neo4j.model_copy(update=threads),
+        )
+
+
+GROUPS: Mapping[str, type[Any]] = {
+    f.name: get_type_hints(Settings)[f.name] for f in fields(Settings)
+}
+TITLES = {
+    "method": "Method",
+    "reading": "Reading records",
+    "inference": "Inferring lines",
+    "service": "Time and service",
+    "kafka": "Kafka",
+    "neo4j": "Neo4j",
+    "console": "Console",
+}
+
+
+def outer_name(name: str) -> str:
+    return _OUTER_NAMES.get(name, name)
+
+
+def flag_of(name: str) -> str:
+    return "--" + outer_name(name).replace("_", "-")
+
+
+def is_secret(info: FieldInfo) -> bool:
+    """A secret has no flag, which others on the machine could read, but may come from a file."""
+    return SecretStr in get_args(info.annotation)
+
+
+@dataclass(frozen=True)
+class _Given:
+    value: object
+    origin: str
+
+
+_FIELDS = {name: info for model in GROUPS.values() for name, info in model.model_fields.items()}
+_KEYS = {outer_name(name): name for name in _FIELDS} | {
+    f"{name}_file": name for name, info in _FIELDS.items() if is_secret(info)
+}
+
+
+def _from_file(file: Path | None) -> dict[str, _Given]:
+    if file is None and not DEFAULT_FILE.exists():
+        return {}
+    file = file or DEFAULT_FILE
+    try:
+        table = tomllib.loads(file.read_text("utf-8-sig"))
+    except (OSError, ValueError) as error:
+        raise InputError(f"{file}: {getattr(error, 'strerror', None) or error}") from None
+    return dict(
+        _named(key.replace("-", "_"), value, f"{key} in {file}") for key, value in table.items()
+    )
+
+
+def _from_variables(environment: Mapping[str, str]) -> dict[str, _Given]:
+    ours = (
+        (name.removeprefix(PREFIX).lower(), name) for name in environment if name.startswith(PREFIX)
+    )
+    return dict(
+        _named(key, environment[name], name)
+        for key, name in sorted(ours)
+        if key not in _NOT_SETTINGS and environment[name]
+    )
+
+
+def _named(key: str, value: object, origin: str) -> tuple[str, _Given]:
+    if key not in _KEYS:
+        hint = "".join(f"; did you mean {near}?" for near in get_close_matches(key, _KEYS, 1))
+        raise InputError(f"{origin} is not a setting{hint}")
+    name = _KEYS[key]
+    if key == f"{name}_file":
+        try:
+            value = Path(str(value)).read_text("utf-8-sig").rstrip("\r\n")
+        except (OSError, UnicodeError) as error:
+            raise InputError(f"{origin}: cannot read {value} ({type(error).__name__})") from None
+    return name, _Given(value, origin)
+
+
+def model_from_flags(model: type[_Model], flags: Mapping[str, object]) -> _Model:
+    """For a command's own settings, which are no part of a deployment's."""
+    return _build(model, {name: _Given(value, flag_of(name)) for name, value in flags.items()})
+
+
+def _build(model: type[_Model], given: Mapping[str, _Given]) -> _Model:
+    known = model.model_fields
+    values = {name: _parsed(known[name], given[name]) for name in known if name in given}
+    try:
+        return model.model_validate(values)
+    except ValidationError as error:
+        raise InputError("; ".join(_complaints(error, given))) from None
+
+
+def _parsed(info: FieldInfo, given: _Given) -> object:
+    """Flags and variables are text: `a,b` is a list, and `a=b,c=d` a table."""
+    shape = get_origin(info.annotation)
+    if not isinstance(given.value, str) or shape not in (tuple, dict):
+        return given.value
+    items = [item.strip() for item in given.value.split(",") if item.strip()]
+    if shape is tuple:
+        return items
+    if not all("=" in item for item in items):
+        raise InputError(f"{given.origin}: write NAME=VALUE,NAME=VALUE")
+    return {key.strip(): value.strip() for key, value in (item.split("=", 1) for item in items)}
+
+
+def _complaints(error: ValidationError, given: Mapping[str, _Given]) -> Iterator[str]:
+    # Values are left out, as one may be a secret.
+    for problem in error.errors()[:1]:
+        message = problem["msg"].removeprefix("Value error, ")
+        name = str(problem["loc"][0]) if problem["loc"] else ""
+        yield f"{given[name].origin}: {message}" if name in given else f"settings: {message}"
+
+
+def _ignore_entry(entry: str, region: str | None) -> str:
+    """Spell a number or a prefix as the records' numbers are spelt."""
+    if entry.endswith("*"):
+        return "".join(entry.split()) if entry.startswith("+") else entry
+    return normalise(entry, region) or entry

@@ -1,0 +1,1 @@
+"""Cases and verdicts, as analysts read and write them."""

@@ -1,0 +1,1 @@
+"""Contacts, lines and decisions, as the detector reads and writes them."""

@@ -1,0 +1,26 @@
+"""The graph among subscribers, over all the history that a store holds."""
+
+from collections.abc import Iterator
+
+from cypher.connection import Connection
+from detector.method import Method
+from detector.records.lines import ALWAYS, NEVER
+
+_NUMBERS_AT_ONCE = 2000
+
+
+def subscribers(connection: Connection) -> Iterator[tuple[str, list[str]]]:
+    """Each with the subscribers that it is in contact with. A pair comes once."""
+    after = ""
+    while after is not None:
+        [[after, page]] = connection.read(
+            "contacts/subscribers", after=after, count=_NUMBERS_AT_ONCE
+        )
+        yield from page
+
+
+def hubs(connection: Connection, method: Method) -> set[str]:
+    ignored = {"ignored": list(method.ignored_numbers), "prefixes": list(method.ignored_prefixes)}
+    return set(
+        connection.value("contacts/hubs", limit=method.hub_limit, lo=ALWAYS, hi=NEVER, **ignored)
+    )

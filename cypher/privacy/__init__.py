@@ -1,0 +1,1 @@
+"""One person's data: finding it, and taking it out."""

@@ -1,0 +1,1 @@
+CREATE CONSTRAINT forgotten_id IF NOT EXISTS FOR (f:Forgotten) REQUIRE f.id IS UNIQUE;

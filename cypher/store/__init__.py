@@ -1,0 +1,1 @@
+"""The store as a whole: its state, its format and its backups."""

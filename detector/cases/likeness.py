@@ -1,0 +1,67 @@
+"""Whether two lines carry the same name, address or device. Evidence only: it decides nothing."""
+
+import re
+import unicodedata
+from collections.abc import Callable
+from difflib import SequenceMatcher
+from typing import Literal, get_args
+
+from detector.cases.alerts import Likeness, Trait
+from detector.records.lines import Line
+
+TRAITS: tuple[Trait, ...] = get_args(Trait)
+_ALIKE = 0.8
+# One long word with a digit, or in base64: a digest, in which a near miss means nothing.
+_HASHED = re.compile(r"(?=.*[\d=])[\w+/=:$-]{16,}", re.ASCII)
+
+
+def spelling(trait: Trait, value: str) -> str:
+    """A form that ignores case, accents, punctuation and, for a name, the order of words."""
+    if trait == "device":
+        return re.sub(r"[\s-]", "", value)
+    if _HASHED.fullmatch(value):
+        return value
+    plain = "".join(
+        c for c in unicodedata.normalize("NFKD", value.casefold()) if not unicodedata.combining(c)
+    )
+    words = re.findall(r"[^\W_]+", plain)
+    return " ".join(sorted(words) if trait == "name" else words) or value
+
+
+def compare(new: Line, old: Line, is_common: Callable[[Trait, str], bool]) -> tuple[Likeness, ...]:
+    found = []
+    for trait in TRAITS:
+        ours, theirs = getattr(new, trait), getattr(old, trait)
+        if ours and theirs:
+            verdict: Literal["same", "alike", "different", "common"] = "different"
+            if ours == theirs or _alike(trait, ours, theirs):
+                verdict = "same" if ours == theirs else "alike"
+                if any(is_common(trait, spelling(trait, value)) for value in {ours, theirs}):
+                    verdict = "common"
+            found.append(Likeness(field=trait, new=ours, old=theirs, verdict=verdict))
+    return tuple(found)
+
+
+def _alike(trait: Trait, ours: str, theirs: str) -> bool:
+    a, b = spelling(trait, ours), spelling(trait, theirs)
+    if a == b or trait == "device" or _HASHED.fullmatch(ours) or _HASHED.fullmatch(theirs):
+        return a == b
+    fewer, more = sorted((a.split(), b.split()), key=len)
+    # Neighbours differ in little but the house number.
+    numbers = [set(re.findall(r"\d+", text)) for text in (a, b)]
+    if not (numbers[0] <= numbers[1] or numbers[1] <= numbers[0]):
+        return False
+    if len(fewer) > 1 and all(any(_same_word(word, other) for other in more) for word in fewer):
+        return True
+    return trait == "address" and _ratio(a, b) >= _ALIKE
+
+
+def _same_word(a: str, b: str) -> bool:
+    """Allows a slip of the pen, an initial, and a contraction such as Rd for Road."""
+    short, long = sorted((a, b), key=len)
+    contracted = len(short) == 2 and short == long[0] + long[-1]
+    return (len(short) <= 3 and long.startswith(short)) or contracted or _ratio(a, b) >= _ALIKE
+
+
+def _ratio(a: str, b: str) -> float:
+    return SequenceMatcher(None, a, b, autojunk=False).ratio()

@@ -1,0 +1,34 @@
+"""False-discovery control: Benjamini and Hochberg (1995), Benjamini and Yekutieli (2001)."""
+
+import numpy as np
+from scipy.special import digamma
+
+from detector.records.calls import Floats
+
+
+def harmonic(size: int) -> float:
+    return float(digamma(size + 1) + np.euler_gamma)
+
+
+def benjamini_hochberg(p_values: Floats, size: int) -> Floats:
+    """Adjusted p-values in a family of `size`, whose members not listed have p = 1.
+
+    Taking those at or under q keeps the expected false share at or under q, if the p-values
+    are valid, and independent or positively dependent.
+    """
+    order = np.argsort(p_values, kind="stable")
+    scaled = p_values[order] * size / np.arange(1, len(order) + 1)
+    adjusted = np.empty_like(scaled)
+    adjusted[order] = np.minimum.accumulate(scaled[::-1])[::-1]
+    return np.minimum(adjusted, 1.0)
+
+
+def benjamini_yekutieli(p_values: Floats, size: int) -> Floats:
+    """As `benjamini_hochberg`, with a guarantee that holds under any dependence."""
+    return np.minimum(benjamini_hochberg(p_values, size) * harmonic(max(size, 1)), 1.0)
+
+
+def threshold(discoveries: int, size: int, q: float) -> float:
+    """The p-value at or under which so many hypotheses pass Benjamini–Yekutieli together."""
+    size = max(size, 1)
+    return discoveries * q / (size * harmonic(size))

@@ -1,0 +1,1 @@
+"""What the detector is given: calls, the contacts that they make, and lines."""

@@ -1,0 +1,1 @@
+"""How alike a new line's circle and an older line's are."""

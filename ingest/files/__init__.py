@@ -1,0 +1,1 @@
+"""Opening files of each format, and finding their columns."""

@@ -1,0 +1,114 @@
+"""What reading gives: the valid records, and a refusal for each of the others."""
+
+import json
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+import polars as pl
+
+from detector.errors import InputError
+from detector.records.calls import NOBODY, UNNAMED_SOURCE, Calls, Ints
+from detector.records.lines import LineEvent
+from detector.ticks import moment
+
+RECORD_LIMIT = 256 * 1024
+FIELD_LIMIT = 256
+CANONICAL_TIME = "%Y-%m-%dT%H:%M:%SZ"
+
+Cause = Literal[
+    "avro",
+    "bad_event",
+    "bad_field",
+    "bad_number",
+    "bad_time",
+    "date_order",
+    "future",
+    "missing_field",
+    "not_json",
+    "ragged_row",
+    "spreadsheet",
+    "too_long",
+    "unclosed_quote",
+]
+
+
+class Refusal(NamedTuple):
+    """`row` is a file's physical line, from 1, or a message's index in its batch, from 0."""
+
+    origin: str
+    row: int
+    cause: Cause
+    detail: str
+
+
+class BadValue(InputError):
+    """One value breaks a rule. It costs its record, and no other."""
+
+    def __init__(self, cause: Cause, detail: str) -> None:
+        super().__init__(detail)
+        self.cause: Cause = cause
+
+
+def overlong_record(origin: str, row: int) -> Refusal:
+    return Refusal(origin, row, "too_long", f"the record is over {RECORD_LIMIT // 1024} KiB")
+
+
+def check_length(text: str) -> None:
+    if len(text) > FIELD_LIMIT:
+        raise BadValue("too_long", f"{text[:20]!r}… is over {FIELD_LIMIT} characters")
+
+
+@dataclass(frozen=True)
+class CallBatch:
+    """Valid calls in their input's order, with each one's row and duration."""
+
+    _calls: Calls
+    rows: Ints
+    durations: pl.Series
+    refused: list[Refusal]
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def calls(self) -> Calls:
+        return self._calls
+
+    @cached_property
+    def frame(self) -> pl.DataFrame:
+        """Columns: row, caller and callee (null is nobody), start, duration and source."""
+        calls = self._calls
+        numbers = pl.Series(calls.numbers, dtype=pl.String)
+        sources = pl.Series(calls.sources, dtype=pl.String).replace(UNNAMED_SOURCE, None)
+        return pl.DataFrame(
+            {
+                "row": self.rows,
+                "caller": numbers.gather(pl.Series(calls.caller).replace(NOBODY, None)),
+                "callee": numbers.gather(pl.Series(calls.callee).replace(NOBODY, None)),
+                "start": calls.time,
+                "duration": self.durations,
+                "source": sources.gather(calls.source),
+            }
+        )
+
+    def messages(self) -> list[bytes]:
+        return call_messages(self.frame)
+
+
+@dataclass(frozen=True)
+class LineBatch:
+    events: list[LineEvent]
+    refused: list[Refusal]
+
+
+def call_messages(frame: pl.DataFrame) -> list[bytes]:
+    """The canonical message for each row of a `CallBatch.frame`, or of several put together."""
+    start = pl.from_epoch("start").dt.to_string(CANONICAL_TIME)
+    record = pl.struct("caller", "callee", start, "duration", "source")
+    return frame.select(record.struct.json_encode().cast(pl.Binary)).to_series().to_list()
+
+
+def line_message(event: LineEvent) -> bytes:
+    record = {name: value for name, value in event._asdict().items() if value}
+    record["time"] = moment(event.time).strftime(CANONICAL_TIME)
+    return json.dumps(record, ensure_ascii=False, separators=(",", ":")).encode()

@@ -1,0 +1,1 @@
+"""Reading the topics: positions, batches and dead letters."""
