@@ -35,6 +35,10 @@ class Neo4jSettings(BaseModel):
     neo4j_ca_file: FilePath | None = Field(
         None, description="PEM file of the authority that signed Neo4j's certificate."
     )
+    neo4j_shards: tuple[str, ...] = Field(
+        (),
+        description="Further shards, in order: bolt://HOST:PORT, or that with /DATABASE.",
+    )
     scoring_threads: int = Field(2, ge=1, le=64, description="Scoring queries to run at once.")
 
     @field_validator("neo4j_uri")
@@ -43,6 +47,23 @@ class Neo4jSettings(BaseModel):
         if uri and "@" in uri:
             raise ValueError("give the user and password as settings, not in the address")
         return uri
+
+    @field_validator("neo4j_shards")
+    @classmethod
+    def _shards_without_credentials(cls, addresses: tuple[str, ...]) -> tuple[str, ...]:
+        for address in addresses:
+            cls._without_credentials(address)
+        return addresses
+
+    def of_shard(self, address: str) -> Self:
+        """The settings that reach one further shard, with the same user and authority."""
+        scheme, _, rest = address.partition("://")
+        host, _, database = rest.partition("/")
+        where = {
+            "neo4j_uri": f"{scheme}://{host}",
+            "neo4j_database": database or self.neo4j_database,
+        }
+        return self.model_copy(update=where | {"neo4j_shards": ()})
 
 
 @cache
@@ -63,8 +84,8 @@ class Transaction:
     def run(self, name: str, /, **parameters: object) -> list[Row]:
         return self._inner.run(query(name), parameters).values()
 
-    def stream(self, name: str, /) -> Iterator[Row]:
-        return map(list, self._inner.run(query(name)))
+    def stream(self, name: str, /, **parameters: object) -> Iterator[Row]:
+        return map(list, self._inner.run(query(name), parameters))
 
 
 class Connection:
@@ -94,12 +115,18 @@ class Connection:
             )
         except (exceptions.ConfigurationError, ValueError) as error:
             raise InputError(f"neo4j_uri {settings.neo4j_uri!r} is not usable: {error}") from None
+        # Every server that holds contacts, in order. This one is the first, and holds all else too.
+        self.shards: list[Connection] = [
+            self,
+            *(Connection(settings.of_shard(address), pulse) for address in settings.neo4j_shards),
+        ]
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._driver.close()
+        for shard in self.shards:
+            shard._driver.close()
 
     def read(self, name: str, /, **parameters: object) -> list[Row]:
         return self.run_text(query(name), **parameters)

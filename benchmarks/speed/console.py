@@ -15,8 +15,9 @@ from tests.callprint.service.test_store import FORMAT_1
 
 _CASES = 100_000
 _ADD = """
-FOREACH (row IN $cases | CREATE (c:Case) SET c = row, c.opened = row.raised, c.alerted = row.raised)
-FOREACH (row IN $messages | CREATE (m:Message) SET m = row)
+FOREACH (row IN $cases |
+  CREATE (c:CallprintCase) SET c = row, c.opened = row.raised, c.alerted = row.raised)
+FOREACH (row IN $messages | CREATE (m:CallprintMessage) SET m = row)
 """
 
 
@@ -24,7 +25,7 @@ def measure(rig: Rig) -> Iterator[Row]:
     with rig.servers() as deployment:
         connection, settings = deployment.connection, deployment.settings
         backups.restore(connection, FORMAT_1)
-        bodies = connection.run_text("MATCH (m:Message {kind: 'alerts'}) RETURN m.body")
+        bodies = connection.run_text("MATCH (m:CallprintMessage {kind: 'alerts'}) RETURN m.body")
         real = [Alert.model_validate_json(body) for (body,) in bodies]
         copies = (
             alert.model_copy(update={"id": f"{n:020x}", "new_number": f"+1557{n:07}"})

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 from operator import itemgetter
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from pydantic import BaseModel
 
@@ -52,7 +52,9 @@ def dump(store: Store) -> Iterator[Part]:
     with connection.write() as transaction:
         state = transaction.state
         yield Part(label="Store", nodes=[state])
-        for label, found in groupby(transaction.stream("backup/dump_state"), itemgetter(0)):
+        for label, found in groupby(
+            transaction.stream("backup/dump_state", labels=get_args(Label)[2:]), itemgetter(0)
+        ):
             for some in chunks(map(itemgetter(1), found), _NODES_AT_ONCE):
                 yield Part(label=label, nodes=some)
     for events in chunks(

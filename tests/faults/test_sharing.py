@@ -60,7 +60,7 @@ def test_a_standby_leaves_fresh_alerts_to_the_detector_that_raised_them(deployme
     standby.role.working = lambda: rounds.append(bool(deployment.store.unsent(1)))
     eventually(lambda: rounds)
     deployment.connection.run_text(
-        "CREATE (:Message {id: 'm', kind: 'alerts', key: 'k', body: 'b', unsent: 1})"
+        "CREATE (:CallprintMessage {id: 'm', kind: 'alerts', key: 'k', body: 'b', unsent: 1})"
     )
     eventually(lambda: not deployment.store.unsent(1))
     assert True in rounds
@@ -109,7 +109,9 @@ def test_two_writers_on_an_empty_store_in_opposite_directions(deployment):
         list(threads.map(write, (0, 1)))
     assert deployment.contacts() == sorted((*p, list(range(START, START + 10))) for p in pairs)
     assert deployment.store.counts().numbers == 67
-    assert deployment.connection.run_text("MATCH (s:Store) RETURN count(s)") == [[1]]
+    assert deployment.connection.run_text(
+        "MATCH (s:Store {name: 'callprint'}) RETURN count(s)"
+    ) == [[1]]
 
 
 def test_pruning_the_very_edges_that_are_being_written_loses_nothing_current(deployment):

@@ -1,1 +1,1 @@
-MATCH (e:Event) RETURN properties(e)
+MATCH (e:CallprintEvent) RETURN properties(e)

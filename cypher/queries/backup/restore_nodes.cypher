@@ -1,1 +1,1 @@
-UNWIND $nodes AS row CREATE (n:$($label)) SET n = row
+UNWIND $nodes AS row CREATE (n:$('Callprint' + $label)) SET n = row

@@ -1,1 +1,1 @@
-MATCH (v:Verdict) RETURN collect(v.id)
+MATCH (v:CallprintVerdict) RETURN collect(v.id)

@@ -1,3 +1,3 @@
 UNWIND $numbers AS number
-MATCH (:Number {id: number})-[r:CONTACT]-(c) WHERE any(t IN r.ticks WHERE t >= $lo AND t < $hi)
+MATCH (:CallprintNumber {id: number})-[r:CONTACT]-(c) WHERE any(t IN r.ticks WHERE t >= $lo AND t < $hi)
 RETURN collect(DISTINCT c.id)

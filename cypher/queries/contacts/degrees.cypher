@@ -1,5 +1,5 @@
 // Reads every past circle once, and returns only histograms and the sizes of cut lines' circles.
-MATCH (l:Line)-[:HOLDS]->(o)
+MATCH (l:CallprintLine)-[:HOLDS]->(o)
 WHERE l.since < $since AND l.cut >= $since - $lookback
   AND NOT o.id IN $hubs AND NOT ($ignoring AND
     (o.id IN $ignored OR any(prefix IN $prefixes WHERE o.id STARTS WITH prefix)))

@@ -1,1 +1,1 @@
-RETURN EXISTS { (:Number {id: $number}) }
+RETURN EXISTS { (:CallprintNumber {id: $number}) }

@@ -1,5 +1,5 @@
 // The raw degree is free to read. Only those past it are counted, and no further than the limit.
-MATCH (n:Number) WHERE COUNT { (n)-[:CONTACT]-() } > $limit
+MATCH (n:CallprintNumber) WHERE COUNT { (n)-[:CONTACT]-() } > $limit
 CALL (n) {
   MATCH (n)-[r:CONTACT]-(c)
   WHERE any(t IN r.ticks WHERE t >= $lo AND t < $hi)

@@ -1,6 +1,6 @@
 // The score of detector/matches.py: each probe's best candidate, and the best of another account.
 UNWIND $probes AS probe
-MATCH (p:Number {id: probe.number})
+MATCH (p:CallprintNumber {id: probe.number})
 
 // The probe's circle.
 CALL (p, probe) {
@@ -18,10 +18,10 @@ CALL (p, probe, contacts, total, circle) {
        collect(contact.node) AS nodes
   WHERE person <> coalesce($aliases[probe.number], probe.number)
   UNWIND CASE WHEN $members[person] IS NULL THEN nodes
-         ELSE COLLECT { UNWIND $members[person] AS id MATCH (n:Number {id: id}) RETURN n } END AS c
+         ELSE COLLECT { UNWIND $members[person] AS id MATCH (n:CallprintNumber {id: id}) RETURN n } END AS c
 
   // Most neighbours share one contact at most, and are dropped before any property is read.
-  MATCH (c)-[r:CONTACT]-(o:Held)
+  MATCH (c)-[r:CONTACT]-(o:CallprintHeld)
   WITH o, collect([person, u, r]) AS links
   WHERE size(links) >= $min_shared AND (o <> p OR $own_past)
   WITH o, links, o.id AS number

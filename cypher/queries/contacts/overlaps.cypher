@@ -1,6 +1,6 @@
 // Each probe's overlap and score, as in match.cypher, with every candidate cut within the grace.
 UNWIND $probes AS probe
-MATCH (p:Number {id: probe.number})
+MATCH (p:CallprintNumber {id: probe.number})
 
 CALL (p, probe) {
   MATCH (p)-[r:CONTACT]-(c)
@@ -17,9 +17,9 @@ CALL (p, probe, contacts, total, circle) {
        collect(contact.node) AS nodes
   WHERE person <> coalesce($aliases[probe.number], probe.number)
   UNWIND CASE WHEN $members[person] IS NULL THEN nodes
-         ELSE COLLECT { UNWIND $members[person] AS id MATCH (n:Number {id: id}) RETURN n } END AS c
+         ELSE COLLECT { UNWIND $members[person] AS id MATCH (n:CallprintNumber {id: id}) RETURN n } END AS c
 
-  MATCH (c)-[r:CONTACT]-(o:Held)
+  MATCH (c)-[r:CONTACT]-(o:CallprintHeld)
   WITH o, collect([person, u, r]) AS links
   WHERE size(links) >= $min_shared AND o <> p
   WITH o, links, o.id AS number

@@ -1,1 +1,1 @@
-CREATE CONSTRAINT number_id IF NOT EXISTS FOR (n:Number) REQUIRE n.id IS UNIQUE;
+CREATE CONSTRAINT callprint_number_id IF NOT EXISTS FOR (n:CallprintNumber) REQUIRE n.id IS UNIQUE;

@@ -1,2 +1,2 @@
 UNWIND $looks AS look
-MERGE (k:Look {id: look.id}) SET k = look
+MERGE (k:CallprintLook {id: look.id}) SET k = look

@@ -1,3 +1,3 @@
-MATCH (c:Case {id: $id})
-MATCH (m:Message {id: c.id + '/' + toString(c.revision)})
+MATCH (c:CallprintCase {id: $id})
+MATCH (m:CallprintMessage {id: c.id + '/' + toString(c.revision)})
 RETURN m.body

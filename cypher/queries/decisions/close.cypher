@@ -1,4 +1,4 @@
-MATCH (s:Store)
+MATCH (s:Store {name: 'callprint'})
 SET s.closed = $tick
-CREATE (:Tick {tick: $tick, body: $report})
-FOREACH (fit IN $fits | MERGE (f:Fit {since: fit.since, look: fit.look}) SET f.body = fit.body)
+CREATE (:CallprintTick {tick: $tick, body: $report})
+FOREACH (fit IN $fits | MERGE (f:CallprintFit {since: fit.since, look: fit.look}) SET f.body = fit.body)

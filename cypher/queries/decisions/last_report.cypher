@@ -1,1 +1,1 @@
-MATCH (t:Tick) WHERE t.tick IS NOT NULL RETURN t.body ORDER BY t.tick DESC LIMIT 1
+MATCH (t:CallprintTick) WHERE t.tick IS NOT NULL RETURN t.body ORDER BY t.tick DESC LIMIT 1

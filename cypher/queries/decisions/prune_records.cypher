@@ -1,7 +1,7 @@
 CALL () {
-  MATCH (k:Look) WHERE k.since < $before RETURN k AS record
-  UNION ALL MATCH (f:Fit) WHERE f.since < $before RETURN f AS record
-  UNION ALL MATCH (v:Volume) WHERE v.tick < $before RETURN v AS record
+  MATCH (k:CallprintLook) WHERE k.since < $before RETURN k AS record
+  UNION ALL MATCH (f:CallprintFit) WHERE f.since < $before RETURN f AS record
+  UNION ALL MATCH (v:CallprintVolume) WHERE v.tick < $before RETURN v AS record
 }
 WITH record LIMIT $count
 DELETE record

@@ -1,1 +1,1 @@
-MATCH (v:Volume) WHERE $lo <= v.tick < $hi RETURN v.source, v.tick, v.sketch
+MATCH (v:CallprintVolume) WHERE $lo <= v.tick < $hi RETURN v.source, v.tick, v.sketch

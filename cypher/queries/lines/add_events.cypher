@@ -1,3 +1,3 @@
 UNWIND $events AS event
-MERGE (e:Event {id: event.id})
+MERGE (e:CallprintEvent {id: event.id})
 ON CREATE SET e = event

@@ -1,7 +1,7 @@
 CALL () {
-  MATCH (l:Line {name_key: $key}) RETURN l
-  UNION ALL MATCH (l:Line {address_key: $key}) RETURN l
-  UNION ALL MATCH (l:Line {device_key: $key}) RETURN l
+  MATCH (l:CallprintLine {name_key: $key}) RETURN l
+  UNION ALL MATCH (l:CallprintLine {address_key: $key}) RETURN l
+  UNION ALL MATCH (l:CallprintLine {device_key: $key}) RETURN l
 }
 WITH l LIMIT $most
 RETURN count(l)

@@ -1,3 +1,3 @@
 UNWIND $numbers AS number
-MATCH (l:Line)-[:HOLDS]->(:Number {id: number})
+MATCH (l:CallprintLine)-[:HOLDS]->(:CallprintNumber {id: number})
 RETURN collect(properties(l))

@@ -1,17 +1,17 @@
 UNWIND $numbers AS row
-MERGE (n:Number {id: row.number})
-SET n:Held
+MERGE (n:CallprintNumber {id: row.number})
+SET n:CallprintHeld
 WITH n, row
 CALL (n, row) {
-  MATCH (l:Line)-[:HOLDS]->(n) WHERE NOT l.since IN [line IN row.lines | line.since]
+  MATCH (l:CallprintLine)-[:HOLDS]->(n) WHERE NOT l.since IN [line IN row.lines | line.since]
   DETACH DELETE l
 }
 CALL (n, row) {
   UNWIND row.lines AS line
-  MERGE (l:Line {since: line.since})-[:HOLDS]->(n)
+  MERGE (l:CallprintLine {since: line.since})-[:HOLDS]->(n)
   SET l = line
 }
 CALL (row) {
-  MATCH (c:Case) WHERE c.new_number = row.number OR c.old_number = row.number
+  MATCH (c:CallprintCase) WHERE c.new_number = row.number OR c.old_number = row.number
   SET c.touched = $tick
 }

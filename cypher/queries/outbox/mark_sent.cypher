@@ -1,2 +1,2 @@
 UNWIND $ids AS id
-MATCH (m:Message {id: id}) REMOVE m.unsent
+MATCH (m:CallprintMessage {id: id}) REMOVE m.unsent

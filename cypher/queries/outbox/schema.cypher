@@ -1,3 +1,3 @@
-CREATE CONSTRAINT message_id IF NOT EXISTS FOR (m:Message) REQUIRE m.id IS UNIQUE;
-CREATE INDEX message_key IF NOT EXISTS FOR (m:Message) ON (m.key);
-CREATE INDEX message_unsent IF NOT EXISTS FOR (m:Message) ON (m.unsent);
+CREATE CONSTRAINT callprint_message_id IF NOT EXISTS FOR (m:CallprintMessage) REQUIRE m.id IS UNIQUE;
+CREATE INDEX callprint_message_key IF NOT EXISTS FOR (m:CallprintMessage) ON (m.key);
+CREATE INDEX callprint_message_unsent IF NOT EXISTS FOR (m:CallprintMessage) ON (m.unsent);

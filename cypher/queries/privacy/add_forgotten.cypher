@@ -1,2 +1,2 @@
-MATCH (s:Store) SET s.erasures = s.erasures + 1
-MERGE (f:Forgotten {id: $id}) SET f.through = $through
+MATCH (s:Store {name: 'callprint'}) SET s.erasures = s.erasures + 1
+MERGE (f:CallprintForgotten {id: $id}) SET f.through = $through

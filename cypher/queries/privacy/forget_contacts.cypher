@@ -1,4 +1,4 @@
-MATCH (:Number {id: $number})-[r:CONTACT]-(c)
+MATCH (:CallprintNumber {id: $number})-[r:CONTACT]-(c)
 WITH r, c LIMIT $count
 DELETE r
 WITH c

@@ -1,1 +1,1 @@
-MATCH (f:Forgotten) RETURN f.id, f.through
+MATCH (f:CallprintForgotten) RETURN f.id, f.through

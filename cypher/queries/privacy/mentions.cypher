@@ -1,2 +1,2 @@
-MATCH (n:Look|Message|Verdict) WHERE n.body CONTAINS $text
-RETURN elementId(n), labels(n)[0], n.kind, n.body
+MATCH (n:CallprintLook|CallprintMessage|CallprintVerdict) WHERE n.body CONTAINS $text
+RETURN elementId(n), replace(labels(n)[0], 'Callprint', ''), n.kind, n.body

@@ -1,1 +1,1 @@
-CREATE CONSTRAINT forgotten_id IF NOT EXISTS FOR (f:Forgotten) REQUIRE f.id IS UNIQUE;
+CREATE CONSTRAINT callprint_forgotten_id IF NOT EXISTS FOR (f:CallprintForgotten) REQUIRE f.id IS UNIQUE;

@@ -1,1 +1,1 @@
-MATCH (l:Load {id: $id}) RETURN l.calls
+MATCH (l:CallprintLoad {id: $id}) RETURN l.calls

@@ -1,2 +1,2 @@
 // Writing takes the node's lock, which is held until the transaction ends.
-MATCH (s:Store) SET s.locked = true REMOVE s.locked RETURN properties(s)
+MATCH (s:Store {name: 'callprint'}) SET s.locked = true REMOVE s.locked RETURN properties(s)

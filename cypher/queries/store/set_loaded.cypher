@@ -1,1 +1,1 @@
-MERGE (l:Load {id: $id}) SET l.calls = $calls
+MERGE (l:CallprintLoad {id: $id}) SET l.calls = $calls

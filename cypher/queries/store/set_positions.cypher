@@ -1,6 +1,6 @@
 // A worker that has lost its partition may still finish a write, so a position never moves back.
 UNWIND $positions AS position
-MERGE (p:Position {topic: position.topic, partition: position.partition})
+MERGE (p:CallprintPosition {topic: position.topic, partition: position.partition})
 WITH p, position
 WHERE $reset OR p.offset IS NULL OR (p.topic_id = position.topic_id AND p.offset < position.offset)
 SET p = position

@@ -1,1 +1,1 @@
-MATCH (s:Store) SET s += $state
+MATCH (s:Store {name: 'callprint'}) SET s += $state

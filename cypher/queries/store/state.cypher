@@ -1,1 +1,1 @@
-MATCH (s:Store) RETURN properties(s)
+MATCH (s:Store {name: 'callprint'}) RETURN properties(s)

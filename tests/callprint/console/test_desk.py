@@ -70,14 +70,16 @@ def test_a_case_shows_the_same_after_its_calls_are_pruned(client, store, deploym
     pages = [f"/cases/{case['id']}" for case in cases(client, show="all")]
     before = [client.get(page).text for page in pages]
     assert any("Contacts who changed number too" in page for page in before)
-    deployment.connection.run_text("MATCH (n:Number|Look|Fit) DETACH DELETE n")
+    deployment.connection.run_text(
+        "MATCH (n:CallprintNumber|CallprintLook|CallprintFit) DETACH DELETE n"
+    )
     assert [client.get(page).text for page in pages] == before
 
 
 def test_matches_below_the_threshold_are_listed_apart_with_a_warning(client, store, deployment):
     raised = {(case["new_number"], case["old_number"]) for case in cases(client, show="all")}
     store.use_method(store.state().method.model_copy(update={"q": 1e-6}), accept=True)
-    deployment.connection.run_text("MATCH (c:Case) DELETE c")
+    deployment.connection.run_text("MATCH (c:CallprintCase) DELETE c")
     matches = client.get("/api/v1/below-threshold").json["matches"]
     assert {(match["new_number"], match["old_number"]) for match in matches} & raised
     assert [m["p_value"] for m in matches] == sorted(m["p_value"] for m in matches)

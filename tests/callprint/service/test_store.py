@@ -44,7 +44,9 @@ def restored(deployment):
 
 
 def stored_alerts(deployment):
-    bodies = deployment.connection.run_text("MATCH (m:Message {kind: 'alerts'}) RETURN m.body")
+    bodies = deployment.connection.run_text(
+        "MATCH (m:CallprintMessage {kind: 'alerts'}) RETURN m.body"
+    )
     return [json.loads(body) for (body,) in bodies]
 
 
@@ -93,7 +95,7 @@ def test_a_store_of_format_1_opens_whole_and_goes_on(restored, tmp_path):
 
 def test_a_backup_holds_every_kind_of_node(restored):
     indexed = restored.connection.run_text("SHOW INDEXES YIELD labelsOrTypes RETURN labelsOrTypes")
-    labels = {label for (labels,) in indexed for label in labels or ()}
+    labels = {label.removeprefix("Callprint") for (some,) in indexed for label in some or ()}
     assert labels - {"Number", "Line"} <= set(get_args(snapshots.Label))
 
 
