@@ -38,7 +38,8 @@ def line_row(line: Line) -> Properties:
 
 
 def line_of(row: Properties) -> Line:
-    row["reasons"] = tuple(row["reasons"])
+    row["reasons"], row["unrelated"] = tuple(row["reasons"]), tuple(row.get("unrelated", ()))
+    row.setdefault("settled", False)
     return Line(*map(row.get, _LINE_FIELDS))  # type: ignore[arg-type]
 
 

@@ -19,7 +19,10 @@ UNNAMED_SOURCE = "default"
 
 @dataclass(frozen=True)
 class Calls:
-    """Valid calls, one a row. A party indexes `numbers`, or is `NOBODY` if withheld."""
+    """Valid calls, one a row. A party indexes `numbers`, or is `NOBODY` if withheld.
+
+    A party's handset indexes `devices`, or is `NOBODY` if unknown. A feed may have none at all.
+    """
 
     numbers: Sequence[str]
     caller: Ints
@@ -27,6 +30,9 @@ class Calls:
     time: Ints
     sources: Sequence[str]
     source: Ints
+    devices: Sequence[str] = ()
+    caller_device: Ints | None = None
+    callee_device: Ints | None = None
 
     @classmethod
     def of(cls, rows: Iterable[tuple[str, str, int]], source: str = UNNAMED_SOURCE) -> Self:
@@ -43,6 +49,7 @@ class Calls:
         return len(self.time)
 
     def where(self, keep: Bools) -> "Calls":
+        """The rows that `keep` marks. They still index the same numbers, sources and devices."""
         if keep.all():
             return self
         return Calls(
@@ -52,6 +59,9 @@ class Calls:
             self.time[keep],
             self.sources,
             self.source[keep],
+            self.devices,
+            None if self.caller_device is None else self.caller_device[keep],
+            None if self.callee_device is None else self.callee_device[keep],
         )
 
     def is_contact(self) -> Bools:

@@ -7,8 +7,15 @@ from typing import Literal, NamedTuple
 
 from detector.ticks import TICK
 
-Kind = Literal["connected", "suspended", "restored", "disconnected"]
-_ORDER_ON_TIES: tuple[Kind, ...] = ("disconnected", "connected", "suspended", "restored")
+Kind = Literal["connected", "suspended", "restored", "disconnected", "settled", "unrelated"]
+_ORDER_ON_TIES: tuple[Kind, ...] = (
+    "disconnected",
+    "connected",
+    "suspended",
+    "restored",
+    "settled",
+    "unrelated",
+)
 _DETAILS = ("account", "segment", "name", "address", "device")
 
 # Ticks that stand for an open end, so that tenures compare as plain integers.
@@ -17,6 +24,8 @@ NEVER = 10_000_000
 
 
 class LineEvent(NamedTuple):
+    """One fact from billing. `settled` is a debt paid; `unrelated` parts the line from `other`."""
+
     number: str
     event: Kind
     time: int
@@ -27,6 +36,9 @@ class LineEvent(NamedTuple):
     address: str | None = None
     device: str | None = None
     void: bool = False
+    # A decimal in plain digits, such as "120.5": text, so that no float ever rounds it.
+    debt: str | None = None
+    other: str | None = None
 
 
 class LineKey(NamedTuple):
@@ -51,6 +63,12 @@ class Line:
     name: str | None = None
     address: str | None = None
     device: str | None = None
+    # The latest that any of its events gave.
+    debt: str | None = None
+    # Its debt has been paid since it was cut, so it is not watched.
+    settled: bool = False
+    # Numbers that were declared to be other people's.
+    unrelated: tuple[str, ...] = ()
 
     @property
     def key(self) -> LineKey:
@@ -58,6 +76,10 @@ class Line:
 
     def shares_account(self, other: "Line") -> bool:
         return self.account is not None and self.account == other.account
+
+    def is_unrelated_to(self, other: "Line") -> bool:
+        """Whether either line has an `unrelated` event that names the other's number."""
+        return other.number in self.unrelated or self.number in other.unrelated
 
 
 def rank(number: str) -> int:
@@ -68,7 +90,7 @@ def rank(number: str) -> int:
 def derive_lines(events: Iterable[LineEvent]) -> list[Line]:
     """The lines of one number, oldest first. The events' order and repeats do not matter."""
     lines: list[Line] = []
-    for event in _standing(events):
+    for event in _not_voided(events):
         if not lines and event.event in ("suspended", "disconnected"):
             lines.append(Line(event.number))
         if lines and lines[-1].until == NEVER:
@@ -76,15 +98,17 @@ def derive_lines(events: Iterable[LineEvent]) -> list[Line]:
         elif event.event == "connected":
             line = Line(event.number, event.time // TICK, connected_time=event.time)
             lines.append(_described(line, event, overwrite=True))
+        if lines:
+            lines[-1] = _noted(lines[-1], event)
     # A line closed on the day it opened owns no tick, and would share its key with the next.
     return [line for line in lines if line.since < line.until]
 
 
-def _standing(events: Iterable[LineEvent]) -> list[LineEvent]:
+def _not_voided(events: Iterable[LineEvent]) -> list[LineEvent]:
     distinct = set(events)
-    voided = {(e.event, e.time) for e in distinct if e.void}
+    voided = {(e.event, e.time, e.other) for e in distinct if e.void}
     return sorted(
-        (e for e in distinct if (e.event, e.time) not in voided),
+        (e for e in distinct if (e.event, e.time, e.other) not in voided),
         key=lambda e: (e.time, _ORDER_ON_TIES.index(e.event), [str(x or "") for x in e]),
     )
 
@@ -93,8 +117,8 @@ def _after(line: Line, event: LineEvent) -> Line:
     """An open line, after one more event."""
     before = line
     if event.event == "restored":
-        line = replace(line, cut=NEVER, cut_time=None, reasons=())
-    elif event.event != "connected":
+        line = replace(line, cut=NEVER, cut_time=None, reasons=(), settled=False)
+    elif event.event in ("suspended", "disconnected"):
         if line.cut == NEVER:
             line = replace(line, cut=event.time // TICK, cut_time=event.time)
         if event.reason and event.reason not in line.reasons:
@@ -102,6 +126,17 @@ def _after(line: Line, event: LineEvent) -> Line:
         if event.event == "disconnected":
             line = replace(line, until=event.time // TICK)
     return _described(line, event, overwrite=line != before)
+
+
+def _noted(line: Line, event: LineEvent) -> Line:
+    """A number's latest line after an event that counts even if the line is closed."""
+    if event.debt is not None:
+        line = replace(line, debt=event.debt)
+    if event.event == "settled" and line.cut != NEVER:
+        line = replace(line, settled=True)
+    if event.event == "unrelated" and event.other and event.other not in line.unrelated:
+        line = replace(line, unrelated=(*line.unrelated, event.other))
+    return line
 
 
 def _described(line: Line, event: LineEvent, *, overwrite: bool) -> Line:
