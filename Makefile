@@ -8,7 +8,7 @@ demo: $(INSTALLED)
 	$(BIN)/callprint demo
 
 test: $(INSTALLED)
-	$(BIN)/pytest -m 'not (browser or compose or prometheus)'
+	$(BIN)/pytest -m 'not (browser or compose or prometheus or slow)'
 
 # Also needs chromium, docker-compose, prometheus and promtool.
 test-all: $(INSTALLED)
