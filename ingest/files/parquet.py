@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 from detector.errors import InputError
 from ingest.files.layout import Layout
 from ingest.files.text import Progress
-from ingest.parsing.batches import CANONICAL_TIME
+from ingest.parsing.batches import CANONICAL_TIME, HANDSETS
 from ingest.parsing.columns import Wanted
 from ingest.parsing.rules import Rows
 
@@ -50,6 +50,8 @@ def _texts(field: str, values: pl.Series, has_clock: bool) -> pa.Array:
         values = values.cast(pl.Datetime).dt.to_string(pattern)
     elif kind == pl.Duration:
         values = values.dt.total_seconds()
-    elif kind.is_nested() or (kind == pl.Float32 and field != "duration"):
+    elif field in HANDSETS and (kind.is_nested() or kind in (pl.Float32, pl.Binary)):
+        return pa.nulls(len(values), pa.string())
+    elif kind.is_nested() or (kind == pl.Float32 and field not in ("duration", "debt")):
         raise InputError(f"column {values.name!r} is {kind}, which cannot hold {field}; use text")
     return values.cast(pl.String).to_arrow().cast(pa.string())

@@ -15,6 +15,7 @@ from detector.ticks import moment
 RECORD_LIMIT = 256 * 1024
 FIELD_LIMIT = 256
 CANONICAL_TIME = "%Y-%m-%dT%H:%M:%SZ"
+HANDSETS = ("caller_device", "callee_device")
 
 Cause = Literal[
     "avro",
@@ -76,10 +77,17 @@ class CallBatch:
 
     @cached_property
     def frame(self) -> pl.DataFrame:
-        """Columns: row, caller and callee (null is nobody), start, duration and source."""
+        """Columns: `row`, then the fields of `CallRecord`. Null is nobody, or no handset."""
         calls = self._calls
         numbers = pl.Series(calls.numbers, dtype=pl.String)
         sources = pl.Series(calls.sources, dtype=pl.String).replace(UNNAMED_SOURCE, None)
+        devices = pl.Series(calls.devices, dtype=pl.String)
+
+        def handsets(which: Ints | None) -> pl.Series:
+            if which is None:
+                return pl.repeat(None, len(calls), dtype=pl.String, eager=True)
+            return devices.gather(pl.Series(which).replace(NOBODY, None))
+
         return pl.DataFrame(
             {
                 "row": self.rows,
@@ -88,6 +96,8 @@ class CallBatch:
                 "start": calls.time,
                 "duration": self.durations,
                 "source": sources.gather(calls.source),
+                "caller_device": handsets(calls.caller_device),
+                "callee_device": handsets(calls.callee_device),
             }
         )
 
@@ -104,8 +114,13 @@ class LineBatch:
 def call_messages(frame: pl.DataFrame) -> list[bytes]:
     """The canonical message for each row of a `CallBatch.frame`, or of several put together."""
     start = pl.from_epoch("start").dt.to_string(CANONICAL_TIME)
-    record = pl.struct("caller", "callee", start, "duration", "source")
-    return frame.select(record.struct.json_encode().cast(pl.Binary)).to_series().to_list()
+    fields = ("caller", "callee", start, "duration", "source")
+    record = pl.struct(*fields).struct.json_encode()
+    if any(frame[name].count() for name in HANDSETS):
+        has_one = pl.any_horizontal(pl.col(HANDSETS).is_not_null())
+        longer = pl.struct(*fields, *HANDSETS).struct.json_encode()
+        record = pl.when(has_one).then(longer).otherwise(record)
+    return frame.select(record.cast(pl.Binary)).to_series().to_list()
 
 
 def line_message(event: LineEvent) -> bytes:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from pydantic import BaseModel
 
@@ -22,12 +22,16 @@ _SYNONYMS = {
     "destination destinationnumber dst msisdncounterpart to tonumber",
     "start": f"calldate calltime started startedat startstamp starttime {_TIMES}",
     "duration": "billsec callduration durations durationsec durationseconds durationsecs",
+    "caller_device": "aimei callerimei callingimei fromimei imeia origimei srcimei",
+    "callee_device": "bimei calledimei calleeimei dstimei imeib termimei toimei",
     "number": "msisdn phone phonenumber",
     "event": "eventtype",
     "time": f"eventdate eventtime {_TIMES}",
     "reason": "reasoncode",
     "account": "accountid accountnumber customerid",
     "device": "imei",
+    "debt": "amountdue amountowed arrears balancedue outstandingbalance",
+    "other": "othermsisdn othernumber",
 }
 
 
@@ -41,6 +45,8 @@ class Wanted:
     time: str
     required: tuple[str, ...]
     mapping: Mapping[str, str]
+    # Where a preset has fields that an export may leave out.
+    optional: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def by_position(self) -> bool:
@@ -90,7 +96,11 @@ class Wanted:
         for name in free:
             claim(name, [name])
         for name in free:
+            claim(name, [_key(self.optional[name])] if name in self.optional else [])
             claim(name, _SYNONYMS.get(name, "").split())
+        # A lone IMEI is the subscriber's, who is the caller's column only if that is so named.
+        if "caller_device" in free and [keys[at] for at in found.get("caller", [])] == ["msisdn"]:
+            claim("caller_device", ["imei", "imeisv", "servedimei"])
         return found
 
 

@@ -32,7 +32,8 @@ class Decoder:
     def __init__(self, reading: Reading, origin: str = "message") -> None:
         self._origin = origin
         self._rules = Rules(reading)
-        self._calls = JsonRecords(CallRecord, reading.wanted_calls().mapping)
+        calls = reading.wanted_calls()
+        self._calls = JsonRecords(CallRecord, {**calls.optional, **calls.mapping})
         self._lines = JsonRecords(LineRecord, reading.line_columns)
 
     def calls(self, values: Sequence[bytes], not_after: Sequence[int] | None = None) -> CallBatch:
@@ -108,5 +109,5 @@ class JsonRecords:
 def _texts(values: list[Any]) -> pa.Array:
     try:
         return pa.array(values, pa.string())
-    except pa.ArrowTypeError:
+    except (pa.ArrowTypeError, pa.ArrowInvalid):
         return pa.array([None if value is None else str(value) for value in values], pa.string())

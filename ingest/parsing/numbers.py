@@ -16,7 +16,7 @@ from ingest.parsing.batches import BadValue, check_length
 # How databases and data frames export a null.
 NULLS = frozenset({"", "-", "#n/a", "<na>", "\\n", "n/a", "na", "nan", "none", "null"})
 
-_WITHHELD = NULLS | {"anonymous", "private", "restricted", "unavailable", "unknown", "withheld"}
+WITHHELD = NULLS | {"anonymous", "private", "restricted", "unavailable", "unknown", "withheld"}
 # Zeros, and ANONYMOUS, RESTRICTED, BLOCKED, UNKNOWN and UNAVAILABLE on a keypad.
 _WITHHELD_DIGITS = re.compile(r"\+?(0+|266696687|7378742833|2562533|8656696|86282452253)")
 
@@ -52,7 +52,7 @@ def normalise(text: str, region: str | None = None) -> str | None:
         number = unicodedata.normalize("NFKC", visible).strip()
     if not number.isprintable():
         raise BadValue("bad_number", f"{text!r} holds a control character")
-    if number.lower() in _WITHHELD:
+    if number.lower() in WITHHELD:
         return None
     refuse_scientific(number)
     number = _respelled(number, region)
@@ -105,7 +105,7 @@ def _respelled(text: str, region: str | None) -> str:
         return wrapped[wrapped.lastindex or 0]
     if sip := _SIP.fullmatch(text):
         user, host = unquote(sip[1]), sip[2]
-        if not host or user.lower() in _WITHHELD or _DIALLED.fullmatch(user):
+        if not host or user.lower() in WITHHELD or _DIALLED.fullmatch(user):
             return user
         return f"sip:{sip[1]}@{host.lower()}"
     if dialled := _DIALLED.fullmatch(text):

@@ -12,6 +12,10 @@ PresetName = Literal[
 @dataclass(frozen=True)
 class Preset:
     columns: Mapping[str, str] = field(default_factory=dict)
+    # Columns that an export may leave out.
+    optional: Mapping[str, str] = field(default_factory=dict)
+    # Matches the devices that are parts of the switch.
+    no_handset: str | None = None
     # Matches the parties that are parts of the switch, and would otherwise be hubs.
     nobody: str | None = None
     # Matches the line under the header, if that is no record.
@@ -41,6 +45,10 @@ PRESETS: Mapping[PresetName | None, Preset] = {
             "callee": "finalCalledPartyNumber",
             "start": "dateTimeOrigination",
         },
+        # The destination's device is that of whoever answered, who may not be the one dialled.
+        optional={"caller_device": "origDeviceName"},
+        # A desk phone is SEP and its MAC address. The rest may be trunks and gateways.
+        no_handset=r"^(?:[^S]|S[^E]|SE[^P])",
         nobody=r"b\d+",
         second_header=r'"?(INTEGER|VARCHAR|UNIQUEIDENTIFIER)\b',
     ),
@@ -50,7 +58,8 @@ PRESETS: Mapping[PresetName | None, Preset] = {
             "callee": "msisdn_counterpart",
             "start": "datetime",
             "direction": "outgoing",
-        }
+        },
+        optional={"caller_device": "imei"},
     ),
     "freeswitch": Preset({"caller": "2", "callee": "3", "start": "5", "duration": "9"}),
     "freeswitch-json": Preset(

@@ -48,7 +48,7 @@ class Reading(BaseModel):
         preset = PRESETS[self.preset]
         required = ("caller", "callee", "start")[preset.caller_is_file_name :]
         mapping = {**preset.columns, **self.columns}
-        return Wanted(CallRecord, "calls", "--columns", "start", required, mapping)
+        return Wanted(CallRecord, "calls", "--columns", "start", required, mapping, preset.optional)
 
     def wanted_lines(self) -> Wanted:
         required = ("number", "event", "time")

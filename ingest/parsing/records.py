@@ -25,6 +25,7 @@ Time = Annotated[
         examples=["2025-04-01T09:30:00Z"],
     ),
 ]
+Handset = Annotated[Any, WithJsonSchema({"type": ["string", "integer", "null"]})]
 
 
 class CallRecord(BaseModel):
@@ -39,6 +40,10 @@ class CallRecord(BaseModel):
         default=None, description="Seconds. Never a cause for refusal"
     )
     source: Id | None = Field(default=None, description="The switch or feed")
+    caller_device: Handset = Field(
+        default=None, description="The caller's IMEI, raw or hashed. Never a cause for refusal"
+    )
+    callee_device: Handset = Field(default=None, description="The callee's, likewise")
 
 
 class LineRecord(BaseModel):
@@ -58,6 +63,10 @@ class LineRecord(BaseModel):
     void: bool | int | str | None = Field(
         default=None, description="True cancels the same event, sent in error"
     )
+    debt: str | int | float | None = Field(
+        default=None, description="What the line owes, as a decimal. The latest stands"
+    )
+    other: Id | None = Field(default=None, description="For `unrelated`: the other line's number")
 
 
 @lru_cache(maxsize=64)

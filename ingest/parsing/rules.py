@@ -3,7 +3,8 @@
 import re
 import unicodedata
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from decimal import Decimal
 from typing import Any, TypeVar, cast, get_args
 from urllib.parse import unquote
 
@@ -17,12 +18,14 @@ from detector.records.lines import Kind, LineEvent
 from detector.ticks import moment
 from ingest.parsing.batches import (
     CANONICAL_TIME,
+    HANDSETS,
     BadValue,
     CallBatch,
     LineBatch,
     Refusal,
     check_length,
 )
+from ingest.parsing.handsets import handset_ids
 from ingest.parsing.numbers import NULLS, normalise, refuse_scientific, surely_normal
 from ingest.parsing.presets import PRESETS
 from ingest.parsing.reading import Reading
@@ -33,6 +36,12 @@ _TIME_FLAG = "--time-format"
 _TRUE = ("1", "1.0", "t", "true", "y", "yes")
 _FALSE = ("0", "0.0", "f", "false", "n", "no")
 _INCOMING = ("in", "inbound", "incoming", "mt", "terminating", *_FALSE)
+# Groups of three digits are thousands only where a decimal mark or a second group shows it.
+_AMOUNT = re.compile(
+    r"-?(?:\d+|\d*\.\d+|\d+,\d\d?|\d{1,3}(?:,\d{2,3})+\.\d+|\d{1,3}(?:\.\d{3})+,\d\d?"
+    r"|\d{1,3}(?:,\d{3}){2,})",
+    re.ASCII,
+)
 
 
 @dataclass(frozen=True)
@@ -70,18 +79,25 @@ class Rules:
                     when = moment(int(start[at])).strftime(CANONICAL_TIME)
                     detail = f"{when} is in the future; check the clock, --zone and --time-format"
                     faults.add(at, "start", BadValue("future", detail))
+        devices, used = self._handsets(rows)
         if "direction" in rows.fields:
             incoming, (direction,) = faults.judge(_is_incoming, "direction")
-            which = np.where(np.array(incoming, dtype=np.bool_)[direction], which[::-1], which)
+            swapped = np.array(incoming, dtype=np.bool_)[direction]
+            which = np.where(swapped, which[::-1], which)
+            used = np.where(swapped, used[::-1], used) if devices else used
         row, durations = rows.row, _durations(rows.fields.get("duration"), len(start))
         if faults.found:
             keep = faults.valid()
             row, start, durations = row[keep], start[keep], durations.gather(keep)
             parties, which = _in_use(parties, which[:, keep])
             sources, source = _in_use(sources, source[keep])
+            devices, used = _in_use(devices, used[:, keep]) if devices else (devices, used)
         numbers, (caller, callee) = _merged(parties, which)
         names, source = _merged(sources, source)
         calls = Calls(numbers, caller, callee, start, names, source)
+        if any(devices):
+            ids, used = _merged(devices, used)
+            calls = replace(calls, devices=ids, caller_device=used[0], callee_device=used[1])
         return CallBatch(calls, row, durations, faults.refusals())
 
     def lines(self, rows: Rows) -> LineBatch:
@@ -92,18 +108,44 @@ class Rules:
             "account": _id,
             "device": _id,
             "void": _void,
+            "debt": _debt,
         }
-        columns = []
+        columns: list[list[Any]] = []
         for field in LineEvent._fields:
             if field == "time":
                 columns.append(faults.times(self.line_times, field, "--line-time-format").tolist())
+            elif field == "other":
+                columns.append([None] * len(rows.row))
             else:
                 spare = surely_normal if field == "number" else None
                 values, (which,) = faults.judge(rules.get(field, _text), field, spare=spare)
                 columns.append([values[at] for at in which.tolist()])
+        kinds, others = (columns[LineEvent._fields.index(name)] for name in ("event", "other"))
+        for at in (at for at, kind in enumerate(kinds) if kind == "unrelated"):
+            text = rows.fields["other"][at].as_py() if "other" in rows.fields else None
+            try:
+                if not text:
+                    raise BadValue("missing_field", "is needed: the number that it is unrelated to")
+                others[at] = self._subscriber(text)
+            except BadValue as bad:
+                faults.add(at, "other", bad)
         records = enumerate(zip(*columns, strict=True))
         events = [LineEvent(*record) for at, record in records if at not in faults.found]
         return LineBatch(events, faults.refusals())
+
+    def _handsets(self, rows: Rows) -> tuple[list[str | None], Ints]:
+        """Each distinct text's handset, and both parties' indexes into those, if there are any."""
+        size = len(rows.row)
+        columns = [rows.fields.get(name, pa.nulls(0, pa.string())) for name in HANDSETS]
+        if all(column.null_count == len(column) for column in columns):
+            return [], np.zeros((2, 0), np.int64)
+        both = pa.concat_arrays([c if len(c) else pa.nulls(size, pa.string()) for c in columns])
+        coded = both.dictionary_encode(null_encoding="encode")
+        texts = pl.Series(coded.dictionary, dtype=pl.String)
+        if self._preset.no_handset:
+            texts = texts.set(texts.str.contains(self._preset.no_handset).fill_null(False), None)
+        which = coded.indices.to_numpy().astype(np.int64).reshape(2, size)
+        return handset_ids(texts).to_list(), which
 
     def _party(self, text: str) -> str | None:
         preset = self._preset
@@ -219,6 +261,19 @@ def _id(text: str) -> str | None:
     tidy = _text(text)
     refuse_scientific(tidy or "")
     return tidy
+
+
+def _debt(text: str) -> str | None:
+    """Plain digits with no needless zeros, so that one amount is one event however written."""
+    written = _id(text)
+    if written is None:
+        return None
+    amount = re.sub(r"^[A-Z]{3}|[A-Z]{3}$|[ '$£¥€₹]", "", written)
+    if not _AMOUNT.fullmatch(amount) or len(amount) > 24:
+        raise BadValue("bad_field", f"{text!r} is not a plain amount; write it as 1200.50")
+    if re.search(r",\d\d?$", amount):
+        amount = amount.replace(".", "").replace(",", ".")
+    return f"{Decimal(amount.replace(',', '')).normalize() + 0:f}"
 
 
 def _source(text: str) -> str:

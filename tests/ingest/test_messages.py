@@ -99,7 +99,7 @@ def test_duration_is_never_a_cause_for_refusal() -> None:
 def test_a_mapped_call_gives_a_message_that_every_reading_agrees_on() -> None:
     record = {"source": "06 1234 5678", "legs": [{"to": 7}], "at": "01/04/2025 11:30", "switch": 1}
     batch = Decoder(MAPPED).calls([json.dumps(record).encode()])
-    assert batch.frame.rows() == [(0, "+390612345678", "7", START, None, "1")]
+    assert batch.frame.rows() == [(0, "+390612345678", "7", START, None, "1", None, None)]
     for decoder in (PLAIN, Decoder(MAPPED)):
         assert decoder.calls(batch.messages()).frame.equals(batch.frame)
 
@@ -107,7 +107,7 @@ def test_a_mapped_call_gives_a_message_that_every_reading_agrees_on() -> None:
 def test_a_key_that_is_mapped_away_does_not_fill_its_own_field() -> None:
     decoder = Decoder(Reading(columns={"caller": "source", "callee": "target"}))
     batch = decoder.calls([b'{"source": "a", "target": "b", "start": 1743499800}'])
-    assert batch.frame.rows() == [(0, "a", "b", START, None, None)]
+    assert batch.frame.rows() == [(0, "a", "b", START, None, None, None, None)]
 
 
 def test_line_events_are_tidied() -> None:
