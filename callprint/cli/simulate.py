@@ -17,7 +17,8 @@ from detector.ticks import TICK, tick_of
 from ingest.kafka import Cluster, Producer
 
 _FLAGS = [
-    Setting(name, info, "The operator") for name, info in simulation.Scenario.model_fields.items()
+    Setting(name, info, "The operator")
+    for name, info in simulation.FullScenario.model_fields.items()
 ]
 
 
@@ -30,8 +31,14 @@ _FLAGS = [
     help="Feed Kafka, at so many calls a second.",
 )
 @click.option("--force", is_flag=True, help="Replace the files that OUT already holds.")
+@click.option("--parquet", is_flag=True, help="Write the calls to OUT/calls/, a file a day.")
 def simulate(
-    settings: Settings, out: Path | None, rate: float | None, force: bool, **arguments: Any
+    settings: Settings,
+    out: Path | None,
+    rate: float | None,
+    force: bool,
+    parquet: bool,
+    **arguments: Any,
 ) -> None:
     """Make up an operator, with planted fraud.
 
@@ -41,7 +48,7 @@ def simulate(
     """
     if out is None and rate is None:
         raise click.UsageError("give a folder OUT, or --rate to feed Kafka")
-    scenario = model_from_flags(simulation.Scenario, take_given(arguments, _FLAGS))
+    scenario = model_from_flags(simulation.FullScenario, take_given(arguments, _FLAGS))
     if out and not force and (held := [n for n in simulation.FILES if (out / n).exists()]):
         raise InputError(f"{out} already holds {held[0]}: add --force to replace it")
     operator, days = simulation.Operator(scenario), scenario.total_days
@@ -51,7 +58,9 @@ def simulate(
     with bars() as track:
         if out:
             advance = track("Writing days", days)
-            say(f"Wrote {simulation.write(operator, out, lambda _: advance(1)):,} calls {what}.")
+            form: simulation.CallFormat = "parquet" if parquet else "csv"
+            written = simulation.write(operator, out, lambda _: advance(1), form)
+            say(f"Wrote {written:,} calls {what}.")
         if rate:
             kafka = or_local_servers(settings).kafka
             with Cluster(kafka) as cluster, Producer(kafka) as producer:

@@ -1,5 +1,6 @@
 """Alerts held against the truth."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import NamedTuple, Self
@@ -21,12 +22,15 @@ class Share:
 
     @classmethod
     def of(cls, count: int, total: int) -> Self:
+        """The interval assumes that the `total` trials are independent."""
         low = float(betaincinv(count, total - count + 1, 0.025)) if count else 0.0
         high = float(betaincinv(count + 1, total - count, 0.975)) if count < total else 1.0
         return cls(count, total, count / total if total else None, low, high)
 
 
 class Outcome(NamedTuple):
+    """Returns `planted` and `found`, and pairs raised (`alerts`) and wrong (`false`)."""
+
     planted: int
     found: int
     alerts: int
@@ -34,11 +38,29 @@ class Outcome(NamedTuple):
 
     @property
     def recall(self) -> float:
+        """The share of returns that were found, or 0 if there were none."""
         return self.found / self.planted if self.planted else 0.0
 
     @property
     def false_share(self) -> float:
+        """The share of raised pairs that were wrong, or 0 if none was raised."""
         return self.false / self.alerts if self.alerts else 0.0
+
+
+def right_pairs(truth: Iterable[tuple[str, str]]) -> set[tuple[str, str]]:
+    """Each new number of the (new, old) returns, paired with every earlier number of its person."""
+    before: dict[str, set[str]] = defaultdict(set)
+    for new, old in truth:
+        before[new].add(old)
+    pairs = set()
+    for new in before:
+        waiting = list(before[new])
+        while waiting:
+            old = waiting.pop()
+            if old != new and (new, old) not in pairs:
+                pairs.add((new, old))
+                waiting += before.get(old, ())
+    return pairs
 
 
 def judge(
@@ -46,7 +68,11 @@ def judge(
     truth: Collection[tuple[str, str]],
     tiers: tuple[Tier, ...] = ("alert",),
 ) -> Outcome:
-    """Every (new, old) pair that was ever raised counts, and is true only if both numbers are."""
+    """Every (new, old) pair that was ever raised in `tiers` counts once.
+
+    It is right if the old number is any earlier line of the same person.
+    """
     raised = {(alert.new_number, alert.old_number) for alert in alerts if alert.tier in tiers}
-    found = len(raised & set(truth))
-    return Outcome(len(truth), found, len(raised), len(raised) - found)
+    right = raised & right_pairs(truth)
+    planted, found = {new for new, _ in truth}, {new for new, _ in right}
+    return Outcome(len(planted), len(found), len(raised), len(raised - right))

@@ -1,9 +1,10 @@
 """Who joins, leaves and returns, and on which day.
 
-Lines are numbered: subscribers, honest joiners, returners, then second SIMs. Day 0 is the start.
+Lines are numbered: subscribers, honest joiners, returners, second SIMs, then the third lines of
+serial returners. Day 0 is the start.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.random import Generator
@@ -33,6 +34,7 @@ class Tenures:
         return len(self.connected)
 
     def in_service(self, day: int) -> Bools:
+        """Which lines can make and take calls on that day."""
         barred = (self.suspended <= day) & (day < self.restored)
         return (self.connected <= day) & (day < self.disconnected) & ~barred
 
@@ -47,15 +49,20 @@ class Successions:
 
 @dataclass(frozen=True)
 class Churn:
+    """Every line's days, and which lines share a holder."""
+
     tenures: Tenures
     honest_joiners: Ints
     returns: Successions
     second_sims: Successions
     # One row a ring, of positions in `returns`.
     rings: Ints
+    # From a returner's second line to their third.
+    second_returns: Successions
 
 
 def plan_churn(scenario: Scenario, world: World, rng: Generator) -> Churn:
+    """Draw who joins, leaves and returns for the first time."""
     count = scenario.headcount
     subscribers = np.arange(scenario.subscribers)
     sizes = (len(subscribers), count.honest_joiners, count.returners, count.second_sims)
@@ -93,7 +100,30 @@ def plan_churn(scenario: Scenario, world: World, rng: Generator) -> Churn:
 
     defaulted = np.isin(np.arange(lines), defaulters)
     tenures = Tenures(connected, suspended, restored, disconnected, defaulted)
-    return Churn(tenures, joiners, returns, Successions(second_sims, first_sims), rings)
+    sims, nobody = Successions(second_sims, first_sims), Successions(returners[:0], returners[:0])
+    return Churn(tenures, joiners, returns, sims, rings, nobody)
+
+
+def add_third_lines(scenario: Scenario, churn: Churn, rng: Generator) -> Churn:
+    """Cut the earliest returners again and bring them back. Some may be due after the last day."""
+    count, before = scenario.headcount.third_lines, churn.tenures
+    if not count:
+        return churn
+    returners = churn.returns.new
+    second = returners[np.argsort(before.connected[returners], kind="stable")[:count]]
+    cut = before.connected[second] + scenario.second_line_days
+    back = np.maximum(cut + rng.choice(scenario.gaps, count), before.connected[second] + 1)
+    never = np.full(count, NEVER)
+    tenures = Tenures(
+        connected=np.r_[before.connected, back],
+        suspended=np.r_[before.suspended, never],
+        restored=np.r_[before.restored, never],
+        disconnected=np.r_[before.disconnected, never],
+        defaulted=np.r_[before.defaulted, np.zeros(count, dtype=np.bool_)],
+    )
+    tenures.disconnected[second], tenures.defaulted[second] = cut, True
+    third = len(before) + np.arange(count)
+    return replace(churn, tenures=tenures, second_returns=Successions(third, second))
 
 
 def _choose_rings(friend_group: Ints, count: int, size: int, rng: Generator) -> Ints:

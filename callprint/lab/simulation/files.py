@@ -1,58 +1,66 @@
 """A simulated operator's records, as the files that `scan` and `send` read."""
 
 import gzip
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from datetime import timedelta
 from pathlib import Path
+from typing import Literal
 
 import polars as pl
 
 from callprint.lab.simulation.operator import Operator
-from detector.records.calls import NOBODY
-from detector.records.lines import LineEvent
 
-FILES = ("calls.csv.gz", "lines.csv", "truth.csv")
+CallFormat = Literal["csv", "parquet"]
+FILES = ("calls.csv.gz", "calls", "lines.csv", "truth.csv")
 _WITHHELD = "anonymous"
 _ISO = "%Y-%m-%dT%H:%M:%SZ"
-_LINE_COLUMNS = ("number", "event", "time", "reason", "account", "name", "address", "device")
 
 
-def write(operator: Operator, folder: Path, progress: Callable[[int], None] | None = None) -> int:
-    """Write calls.csv.gz, lines.csv and truth.csv, and return the number of calls.
+def write(
+    operator: Operator,
+    folder: Path,
+    progress: Callable[[int], None] | None = None,
+    form: CallFormat = "csv",
+) -> int:
+    """Write the calls, lines.csv and truth.csv, and return the number of calls.
 
-    `progress` is called once a day written, with that day's number of calls.
+    The calls go to calls.csv.gz, or as Parquet to calls/DATE.parquet, and replace an earlier
+    simulation's in either form. `progress` is called once a day, with that day's number of calls.
     """
     folder.mkdir(parents=True, exist_ok=True)
-    _lines(operator.events()).write_csv(folder / "lines.csv", datetime_format=_ISO)
+    for stale in (folder / "calls.csv.gz", *folder.glob("calls/????-??-??.parquet")):
+        stale.unlink(missing_ok=True)
+    events = operator.event_table().with_columns(pl.from_epoch("time"))
+    events.write_csv(folder / "lines.csv", datetime_format=_ISO)
+    del events
     truth = pl.DataFrame(operator.truth, schema=["new_number", "old_number"], orient="row")
     truth.write_csv(folder / "truth.csv")
-    return _write_calls(operator, folder / "calls.csv.gz", progress)
-
-
-def _lines(events: list[LineEvent]) -> pl.DataFrame:
-    columns = {name: [getattr(event, name) for event in events] for name in _LINE_COLUMNS}
-    frame = pl.DataFrame(columns, schema_overrides={"reason": pl.String})
-    return frame.with_columns(pl.from_epoch("time"))
-
-
-def _write_calls(operator: Operator, path: Path, progress: Callable[[int], None] | None) -> int:
     total = 0
-    numbers: pl.Series | None = None
-    # With no time in the gzip header, equal scenarios give equal bytes.
-    with gzip.GzipFile(path, "wb", compresslevel=1, mtime=0) as file:
-        for day, calls in enumerate(operator.days()):
-            if numbers is None:
-                numbers = pl.Series([*calls.numbers, _WITHHELD])
-            caller = pl.Series(calls.caller).replace(NOBODY, len(numbers) - 1)
-            frame = pl.DataFrame(
-                {
-                    "caller": numbers.gather(caller),
-                    "callee": numbers.gather(calls.callee),
-                    "start": calls.time,
-                    "duration": operator.durations(day, len(calls)),
-                }
-            ).with_columns(pl.from_epoch("start"))
-            file.write(frame.write_csv(include_header=day == 0, datetime_format=_ISO).encode())
-            total += len(calls)
-            if progress:
-                progress(len(calls))
+    for count in (_write_csv if form == "csv" else _write_parquet)(operator, folder):
+        total += count
+        if progress:
+            progress(count)
     return total
+
+
+def _write_csv(operator: Operator, folder: Path) -> Iterator[int]:
+    # With no time in the gzip header, equal scenarios give equal bytes.
+    with gzip.GzipFile(folder / "calls.csv.gz", "wb", compresslevel=1, mtime=0) as file:
+        for day in range(operator.scenario.total_days):
+            calls = _calls(operator, day)
+            file.write(calls.write_csv(include_header=day == 0, datetime_format=_ISO).encode())
+            yield len(calls)
+
+
+def _write_parquet(operator: Operator, folder: Path) -> Iterator[int]:
+    (folder / "calls").mkdir(exist_ok=True)
+    for day in range(operator.scenario.total_days):
+        calls = _calls(operator, day)
+        calls.write_parquet(folder / f"calls/{operator.scenario.start + timedelta(day)}.parquet")
+        yield len(calls)
+
+
+def _calls(operator: Operator, day: int) -> pl.DataFrame:
+    return operator.call_table(day).with_columns(
+        pl.col("caller").fill_null(_WITHHELD), pl.from_epoch("start").dt.replace_time_zone("UTC")
+    )

@@ -1,8 +1,7 @@
 """What each line's holder told the operator. Every name and place is made up from syllables."""
 
-from typing import NamedTuple
-
 import numpy as np
+import polars as pl
 from numpy.random import Generator
 
 from callprint.lab.simulation.churn import Churn
@@ -10,7 +9,7 @@ from detector.records.calls import Ints
 
 _SYLLABLES = [onset + vowel for onset in "bdfgklmnprstvz" for vowel in "aeiou"]
 _STREETS = ("Street", "Road", "Lane", "Avenue")
-_SHORT_STREETS = dict(zip(_STREETS, ("St", "Rd", "Ln", "Ave"), strict=True))
+_SHORT_STREETS = ("St", "Rd", "Ln", "Ave")
 
 # The shares of returners who leave each trace of their old identity.
 _REORDERED_NAME = 0.1
@@ -18,49 +17,49 @@ _SIMILAR_ADDRESS = 0.3
 _SAME_DEVICE = 0.25
 
 
-class Identity(NamedTuple):
-    account: str
-    name: str
-    address: str
-    device: str
-
-
-def invent_identities(household: Ints, churn: Churn, rng: Generator) -> list[Identity]:
-    """One a line."""
+def invent_identities(household: Ints, churn: Churn, rng: Generator) -> pl.DataFrame:
+    """One row a line, with the columns account, name, address and device."""
     lines = len(churn.tenures)
     # A returner claims a household of their own.
     home = np.concatenate([household, np.arange(len(household), lines)])
-    given, family, addresses = _words(lines, 2, rng), _words(lines, 3, rng), _addresses(lines, rng)
-    accounts, devices = rng.permutation(lines).tolist(), rng.integers(2**48, size=lines).tolist()
-    identities = [
-        Identity(f"A{account:08d}", f"{name} {family[at]}", addresses[at], f"D{device:012x}")
-        for account, name, at, device in zip(accounts, given, home.tolist(), devices, strict=True)
-    ]
-    for new, old in zip(churn.second_sims.new, churn.second_sims.old, strict=True):
-        identities[new] = identities[old]._replace(device=identities[new].device)
-    for new, old in zip(churn.returns.new, churn.returns.old, strict=True):
-        identities[new] = _disguised(identities[old], identities[new], rng)
-    return identities
+    given, family = _words(lines, 2, rng), _words(lines, 3, rng).gather(home)
+    house, kind = rng.integers(1, 200, lines)[home], rng.choice(len(_STREETS), lines)[home]
+    street = _words(lines, 3, rng).gather(home)
+    account, device = rng.permutation(lines), rng.integers(2**48, size=lines)
+
+    # The line whose name, and the line whose address, each line gives.
+    name_of, address_of = np.arange(lines), np.arange(lines)
+    sims = churn.second_sims
+    account[sims.new] = account[sims.old]
+    name_of[sims.new] = address_of[sims.new] = sims.old
+    reordered, reworded = np.zeros((2, lines), dtype=np.bool_)
+    for returns in (churn.returns, churn.second_returns):
+        traces = rng.random((len(returns.new), 3)) < (
+            _REORDERED_NAME,
+            _SIMILAR_ADDRESS,
+            _SAME_DEVICE,
+        )
+        for left, values in zip(traces.T, (name_of, address_of, device), strict=True):
+            values[returns.new[left]] = values[returns.old[left]]
+        reordered[returns.new], reworded[returns.new] = traces[:, 0], traces[:, 1]
+
+    given, family, street = given.gather(name_of), family.gather(name_of), street.gather(address_of)
+    swap, alter = pl.Series(reordered), pl.Series(reworded)
+    number = pl.Series(house[address_of]).cast(pl.String)
+    kinds = pl.Series([*_STREETS, *_SHORT_STREETS]).gather(
+        kind[address_of] + reworded * len(_STREETS)
+    )
+    return pl.DataFrame(
+        {
+            "account": "A" + pl.Series(account).cast(pl.String).str.zfill(8),
+            "name": (family + " " + given).zip_with(swap, given + " " + family),
+            "address": (number + "A").zip_with(alter, number) + " " + street + " " + kinds,
+            "device": [f"D{code:012x}" for code in device.tolist()],
+        }
+    )
 
 
-def _disguised(old: Identity, alias: Identity, rng: Generator) -> Identity:
-    if rng.random() < _REORDERED_NAME:
-        alias = alias._replace(name=" ".join(reversed(old.name.split())))
-    if rng.random() < _SIMILAR_ADDRESS:
-        house, street, kind = old.address.split()
-        alias = alias._replace(address=f"{house}A {street} {_SHORT_STREETS[kind]}")
-    if rng.random() < _SAME_DEVICE:
-        alias = alias._replace(device=old.device)
-    return alias
-
-
-def _words(count: int, syllables: int, rng: Generator) -> list[str]:
-    return ["".join(word).title() for word in rng.choice(_SYLLABLES, (count, syllables)).tolist()]
-
-
-def _addresses(count: int, rng: Generator) -> list[str]:
-    houses, kinds = rng.integers(1, 200, count).tolist(), rng.choice(_STREETS, count).tolist()
-    return [
-        f"{house} {street} {kind}"
-        for house, street, kind in zip(houses, _words(count, 3, rng), kinds, strict=True)
-    ]
+def _words(count: int, syllables: int, rng: Generator) -> pl.Series:
+    parts = rng.choice(len(_SYLLABLES), (count, syllables)).T
+    word = pl.concat_str(pl.Series(_SYLLABLES).gather(part) for part in parts)
+    return pl.select(word.str.to_titlecase()).to_series()

@@ -18,13 +18,13 @@ _STRIDE = 387_420_489
 _QUARANTINE_DAYS = 7
 
 
-def issue_numbers(lines: int, parties: int, rng: Generator) -> list[str]:
-    """A number for each party, shuffled so that it does not tell a returner from a joiner."""
-    digits = (rng.permutation(parties) + 1) * _STRIDE % _BLOCK
+def issue_numbers(lines: int, parties: int, rng: Generator) -> Ints:
+    """The digits of each party's number, shuffled so that they give no returner away."""
+    digits: Ints = (rng.permutation(parties) + 1) * _STRIDE % _BLOCK
     digits[:lines] += _ON_NET
     digits[lines:] += _OFF_NET
     digits[lines : lines + SERVICES] = _SERVICE + np.arange(SERVICES)
-    return [f"+{number}" for number in digits.tolist()]
+    return digits
 
 
 def recycle(churn: Churn, parties: int, share: float, rng: Generator) -> Ints:

@@ -2,20 +2,25 @@
 
 from collections.abc import Iterator
 from enum import IntEnum, auto
+from functools import cached_property
 
 import numpy as np
+import polars as pl
 from numpy.random import Generator
 
-from callprint.lab.simulation.churn import plan_churn
-from callprint.lab.simulation.circles import tie_lines
+from callprint.lab.simulation.churn import add_third_lines, plan_churn
+from callprint.lab.simulation.circles import pair_twins, tie_lines
+from callprint.lab.simulation.handsets import Handsets, issue_handsets
 from callprint.lab.simulation.identities import invent_identities
 from callprint.lab.simulation.numbering import issue_numbers, recycle
 from callprint.lab.simulation.scenario import Scenario
 from callprint.lab.simulation.traffic import Traffic
 from callprint.lab.simulation.world import populate
 from detector.records.calls import NOBODY, UNNAMED_SOURCE, Calls, Ints
-from detector.records.lines import Kind, LineEvent
+from detector.records.lines import LineEvent
 from detector.ticks import TICK, tick_of
+
+_DEBT_SPREAD = 0.9
 
 
 class _Stream(IntEnum):
@@ -28,6 +33,11 @@ class _Stream(IntEnum):
     IDENTITIES = auto()
     CALLS = auto()
     DURATIONS = auto()
+    TWINS = auto()
+    THIRD_LINES = auto()
+    HANDSETS = auto()
+    RECORDED_HANDSETS = auto()
+    DEBTS = auto()
 
 
 class Operator:
@@ -37,76 +47,148 @@ class Operator:
         self.scenario = scenario
         count = scenario.headcount
         people = scenario.subscribers + count.honest_joiners
-        lines = people + count.returners + count.second_sims
+        lines = people + count.returners + count.second_sims + count.third_lines
         world = populate(people, lines, self._rng(_Stream.WORLD))
-        churn = plan_churn(scenario, world, self._rng(_Stream.CHURN))
+        world = pair_twins(world, scenario.twin_share, self._rng(_Stream.TWINS))
+        first_churn = plan_churn(scenario, world, self._rng(_Stream.CHURN))
+        churn = add_third_lines(scenario, first_churn, self._rng(_Stream.THIRD_LINES))
         ties, parties = tie_lines(scenario, world, churn, self._rng(_Stream.CIRCLES))
+        self._household, self._churn = world.household, churn
+        del world
 
         rng = self._rng(_Stream.NUMBERS)
-        self._numbers = issue_numbers(lines, parties, rng)
-        self._number_index = recycle(churn, parties, scenario.recycled_share, rng)
-        self._household, self._churn = world.household, churn
+        self._digits = issue_numbers(lines, parties, rng)
+        # No second line's number is recycled, so a new number in the truth has one holder.
+        self._number_index = recycle(first_churn, parties, scenario.recycled_share, rng)
         self._traffic = Traffic(scenario, ties, churn.tenures, parties)
+        self._handsets: Handsets | None = None
+        if scenario.handset_share:
+            rng = self._rng(_Stream.HANDSETS)
+            self._handsets = issue_handsets(scenario, self._household, churn, rng)
 
     @property
     def truth(self) -> list[tuple[str, str]]:
-        """Every planted return as (new number, old number), the evasive ones included."""
-        returns = self._churn.returns
-        pairs = zip(returns.new, returns.old, strict=True)
-        return sorted((self._number(new), self._number(old)) for new, old in pairs)
+        """Every planted return as (new number, the number before it), evasive ones included.
+
+        A serial returner has two, and the new number of one is the old number of the other.
+        """
+        churn, pairs = self._churn, []
+        for returns in (churn.returns, churn.second_returns):
+            due = churn.tenures.connected[returns.new] < self.scenario.total_days
+            new, old = self._numbers_of(returns.new[due]), self._numbers_of(returns.old[due])
+            pairs += list(zip(new, old, strict=True))
+        return sorted(pairs)
 
     def events(self) -> list[LineEvent]:
         """Line events up to the last day, in time order. Each falls at the start of a tick."""
+        return [LineEvent(**row) for row in self.event_table().iter_rows(named=True)]
+
+    def event_table(self) -> pl.DataFrame:
+        """`events` as a table, with `time` in seconds. It has `debt` if the scenario has debts."""
         tenures = self._churn.tenures
-        identities = invent_identities(self._household, self._churn, self._rng(_Stream.IDENTITIES))
-        days: dict[Kind, Ints] = {
-            "connected": tenures.connected,
-            "suspended": tenures.suspended,
-            "restored": tenures.restored,
-            "disconnected": tenures.disconnected,
+        lines = invent_identities(self._household, self._churn, self._rng(_Stream.IDENTITIES))
+        if self._handsets:
+            lines = lines.with_columns(device=self._handsets.imeis.gather(self._handsets.first))
+        if self.scenario.mean_debt:
+            lines = lines.with_columns(debt=self._debts())
+        unpaid, no_reason = pl.lit("nonpayment"), pl.lit(None, pl.String)
+        cause = pl.when(pl.Series(tenures.defaulted)).then(unpaid).otherwise(pl.lit("voluntary"))
+        kinds = {
+            "connected": (tenures.connected, no_reason),
+            "suspended": (tenures.suspended, unpaid),
+            "restored": (tenures.restored, no_reason),
+            "disconnected": (tenures.disconnected, cause),
         }
-        events = [
-            LineEvent(
-                self._number(line),
-                kind,
-                self._midnight(int(day[line])),
-                _reason(kind, tenures.defaulted[line]),
-                **identities[line]._asdict(),
-            )
-            for kind, day in days.items()
-            for line in np.flatnonzero(day < self.scenario.total_days).tolist()
-        ]
-        return sorted(events, key=lambda event: (event.time, event.number))
+        numbers = self._numbers_of(np.arange(len(tenures)))
+        table = pl.concat(
+            lines.select(
+                numbers.alias("number"),
+                pl.lit(kind).alias("event"),
+                pl.Series("time", self._midnight(0) + day * TICK),
+                reason.alias("reason"),
+                pl.all(),
+            ).filter(day < self.scenario.total_days)
+            for kind, (day, reason) in kinds.items()
+        )
+        if self.scenario.mean_debt:
+            owed = pl.when(pl.col("reason") == "nonpayment").then("debt")
+            table = table.with_columns(owed.when(pl.col("event") == "restored").then(pl.lit("0")))
+        return table.sort("time", "number", maintain_order=True)
 
     def days(self) -> Iterator[Calls]:
-        """Each day's calls, in time order. All days share one list of numbers."""
+        """Each day's calls, in time order. All days share one list of numbers, and of handsets."""
         for day in range(self.scenario.total_days):
-            caller, callee, second = self._traffic.on(day, self._rng(_Stream.CALLS, day))
+            caller, callee, time = self._draw(day)
             yield Calls(
                 self._numbers,
                 np.where(caller == NOBODY, NOBODY, self._number_index[caller]),
                 self._number_index[callee],
-                self._midnight(day) + second,
+                time,
                 [UNNAMED_SOURCE],
-                np.zeros_like(second),
+                np.zeros_like(time),
+                self._imeis,
+                *self._recorded_handsets(day, caller, callee),
             )
+
+    def call_table(self, day: int) -> pl.DataFrame:
+        """One of `days` in a call record's columns, with `start` in seconds and null for nobody.
+
+        It spells out only that day's numbers, so it suits operators of any size.
+        """
+        caller, callee, time = self._draw(day)
+        columns = {
+            "caller": self._numbers_of(caller).scatter(np.flatnonzero(caller == NOBODY), None),
+            "callee": self._numbers_of(callee),
+            "start": pl.Series(time),
+            "duration": pl.Series(self.durations(day, len(time))),
+        }
+        if self._handsets:
+            used = self._recorded_handsets(day, caller, callee)
+            for name, handset in zip(("caller_device", "callee_device"), used, strict=True):
+                columns[name] = self._handsets.imeis.gather(
+                    pl.Series(handset).replace(NOBODY, None)
+                )
+        return pl.DataFrame(columns)
 
     def durations(self, day: int, count: int) -> Ints:
         """Lengths in seconds for a day's calls. Only records carry them, not `Calls`."""
         seconds = self._rng(_Stream.DURATIONS, day).lognormal(4.2, 1.1, count)
         return np.ceil(seconds).astype(np.int64)
 
-    def _number(self, line: int) -> str:
-        return self._numbers[int(self._number_index[line])]
+    @cached_property
+    def _numbers(self) -> list[str]:
+        return [f"+{digits}" for digits in self._digits.tolist()]
+
+    @cached_property
+    def _imeis(self) -> list[str]:
+        return self._handsets.imeis.to_list() if self._handsets else []
+
+    def _numbers_of(self, parties: Ints) -> pl.Series:
+        return "+" + pl.Series(self._digits[self._number_index[parties]]).cast(pl.String)
+
+    def _draw(self, day: int) -> tuple[Ints, Ints, Ints]:
+        caller, callee, second = self._traffic.on(day, self._rng(_Stream.CALLS, day))
+        return caller, callee, self._midnight(day) + second
+
+    def _recorded_handsets(self, day: int, caller: Ints, callee: Ints) -> tuple[Ints, ...]:
+        """The handsets at both ends of each call, or nothing in a scenario without them."""
+        if not self._handsets:
+            return ()
+        rng = self._rng(_Stream.RECORDED_HANDSETS, day)
+        recorded = rng.random(len(caller)) < self.scenario.handset_share
+        held = (self._handsets.held(party, day) for party in (caller, callee))
+        return tuple(np.where(recorded, handset, NOBODY) for handset in held)
+
+    def _debts(self) -> pl.Series:
+        """What each line would owe if it were cut for nonpayment, in plain digits."""
+        factor = self._rng(_Stream.DEBTS).lognormal(
+            -(_DEBT_SPREAD**2) / 2, _DEBT_SPREAD, len(self._churn.tenures)
+        )
+        debts = pl.Series(self.scenario.mean_debt * factor).round(2).clip(0.01)
+        return debts.cast(pl.String).str.strip_suffix(".0")
 
     def _midnight(self, day: int) -> int:
         return (tick_of(self.scenario.start) + day) * TICK
 
     def _rng(self, stream: _Stream, day: int = 0) -> Generator:
         return np.random.default_rng([stream, day, self.scenario.seed])
-
-
-def _reason(kind: Kind, defaulted: bool) -> str | None:
-    if kind in ("connected", "restored"):
-        return None
-    return "nonpayment" if defaulted or kind == "suspended" else "voluntary"

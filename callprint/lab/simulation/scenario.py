@@ -1,9 +1,25 @@
 """The settings of a simulated operator, and the head counts that follow from them."""
 
 from datetime import date
-from typing import NamedTuple, Self
+from typing import Annotated, NamedTuple, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+_HandsetShare = Annotated[
+    float,
+    Field(ge=0, le=1, description="Share of calls that record the handsets of the own lines."),
+]
+_TwinShare = Annotated[
+    float,
+    Field(ge=0, le=1, description="Share of people with a partner who calls almost as they do."),
+]
+_SerialShare = Annotated[
+    float,
+    Field(ge=0, le=1, description="Share of returners who default again, and return again."),
+]
+_MeanDebt = Annotated[
+    float, Field(ge=0, le=1e9, description="Mean debt of a line cut for nonpayment; 0 gives none.")
+]
 
 
 class Headcount(NamedTuple):
@@ -12,6 +28,7 @@ class Headcount(NamedTuple):
     honest_joiners: int
     second_sims: int
     returners: int
+    third_lines: int
     rings: int
     defaulters: int
     voluntary_leavers: int
@@ -20,7 +37,10 @@ class Headcount(NamedTuple):
 
 
 class Scenario(BaseModel):
-    """Equal scenarios give equal records."""
+    """An operator's size, churn and fraud. Equal scenarios give equal records.
+
+    Handsets, twins, serial returners and debts are off here, and on in `FullScenario`.
+    """
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
@@ -110,10 +130,30 @@ class Scenario(BaseModel):
     evasive_keep: float = Field(
         default=0.1, ge=0, le=1, description="Share of the old circle that an evasive one keeps."
     )
+    twin_share: _TwinShare = 0
+    serial_share: _SerialShare = 0
+    second_line_days: int = Field(
+        default=30, ge=1, le=1_000, description="Days until a serial returner's second line is cut."
+    )
+    mean_debt: _MeanDebt = 0
+    handset_share: _HandsetShare = 0
+    kept_handset_share: float = Field(
+        default=0.5, ge=0, le=1, description="Share of returners who keep their handset."
+    )
+    second_hand_share: float = Field(
+        default=0.1, ge=0, le=1, description="Share of honest joiners with a stranger's handset."
+    )
+    handed_down_share: float = Field(
+        default=0.05, ge=0, le=1, description="Share of honest joiners with a relative's handset."
+    )
+    cloned_share: float = Field(
+        default=0.01, ge=0, le=1, description="Share of lines whose handset has a cloned IMEI."
+    )
     seed: int = Field(default=0, ge=0, description="Seed of every random draw.")
 
     @property
     def total_days(self) -> int:
+        """The days that have calls."""
         return self.history_days + self.churn_days + self.tail_days
 
     @property
@@ -124,6 +164,7 @@ class Scenario(BaseModel):
 
     @property
     def headcount(self) -> Headcount:
+        """The shares, as whole numbers of lines."""
         new = round(self.joiners * self.subscribers * self.churn_days)
         leavers = round(self.leavers * self.subscribers * self.churn_days)
         returners = round(self.returner_share * new)
@@ -134,6 +175,7 @@ class Scenario(BaseModel):
             honest_joiners=new - returners - second_sims,
             second_sims=second_sims,
             returners=returners,
+            third_lines=round(self.serial_share * returners),
             rings=round(self.ring_share * returners) // self.ring_size,
             defaulters=defaulters,
             voluntary_leavers=leavers - defaulters,
@@ -158,4 +200,15 @@ class Scenario(BaseModel):
             raise ValueError("more lines are cut than exist: lower leavers or churn_days")
         if count.returners + count.second_sims > self.subscribers:
             raise ValueError("returners and second SIMs outnumber subscribers: lower joiners")
+        if self.second_hand_share + self.handed_down_share > 1:
+            raise ValueError("second_hand_share and handed_down_share add up to more than 1")
         return self
+
+
+class FullScenario(Scenario):
+    """A scenario with every feature on, as `callprint simulate` makes it."""
+
+    twin_share: _TwinShare = 0.01
+    serial_share: _SerialShare = 0.2
+    mean_debt: _MeanDebt = 240
+    handset_share: _HandsetShare = 0.95

@@ -17,6 +17,8 @@ _WITHHELD = 0.02
 
 
 class Traffic:
+    """Draws calls along the ties whose ends are both in service, in proportion to their rates."""
+
     def __init__(self, scenario: Scenario, ties: Ties, tenures: Tenures, parties: int) -> None:
         self._ties, self._tenures, self._parties = ties, tenures, parties
         self._first_weekday = scenario.start.weekday()

@@ -40,6 +40,8 @@ _FRIENDS = _Setting((2, 3, 4, 5, 6, 7, 9), 2, 1.2, shared=5, knows=0.4, shared_r
 
 @dataclass(frozen=True)
 class World:
+    """Each person's household and group of friends, and the ties among `parties` parties."""
+
     household: Ints
     friend_group: Ints
     ties: Ties
@@ -72,7 +74,7 @@ def populate(people: int, lines: int, rng: Generator) -> World:
     tie(everyone, rng.permutation(people), 0.4)
     owner = np.repeat(everyone, rng.poisson(_PRIVATE_CONTACTS * np.sqrt(activity)))
     tie(owner, parties + np.arange(len(owner)), 0.8)
-    return World(groups[_HOME], groups[_FRIENDS], Ties.joined(parts).merged(), parties + len(owner))
+    return World(groups[_HOME], groups[_FRIENDS], Ties.merged(parts), parties + len(owner))
 
 
 def _grouped(people: int, sizes: tuple[int, ...], rng: Generator) -> Ints:

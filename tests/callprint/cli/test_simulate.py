@@ -5,10 +5,7 @@ import pytest
 from tests.deployment import cli
 from tests.operators import SMALL
 
-FLAGS = [
-    f"--{name.replace('_', '-')}={value}"
-    for name, value in SMALL.model_dump(exclude_defaults=True).items()
-]
+FLAGS = [f"--{name.replace('_', '-')}={value}" for name, value in SMALL.model_dump().items()]
 
 
 def test_the_files_and_the_feed_hold_the_same_operator(deployment, sample, tmp_path):

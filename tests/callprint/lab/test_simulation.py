@@ -1,6 +1,7 @@
 from collections import Counter, defaultdict
 from datetime import datetime
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,8 @@ import polars as pl
 import pytest
 from pydantic import ValidationError
 
-from callprint.lab.simulation import Operator, Scenario, write
+from callprint.lab.outcomes import Outcome, judge
+from callprint.lab.simulation import FullScenario, Operator, Scenario, write
 from detector.records.calls import NOBODY
 from detector.records.lines import NEVER, Line, LineEvent, derive_lines
 from detector.ticks import TICK, day_of, tick_of
@@ -194,6 +196,88 @@ def test_files_agree_with_the_operator(tmp_path: Path, operator: Operator) -> No
     ] == operator.events()
     assert truth.columns == ["new_number", "old_number"]
     assert truth.rows() == operator.truth
+
+
+def test_parquet_holds_the_same_calls_and_handsets_as_csv_and_as_memory(tmp_path: Path) -> None:
+    operator = Operator(FullScenario.model_validate(BUSY))
+    write(operator, tmp_path)
+    text = pl.read_csv(tmp_path / "calls.csv.gz", infer_schema=False)
+    write(operator, tmp_path, form="parquet")
+    assert not (tmp_path / "calls.csv.gz").exists()
+    assert len(list(tmp_path.glob("calls/*"))) == operator.scenario.total_days
+    table = pl.read_parquet(tmp_path / "calls/*")
+    assert table.with_columns(pl.col("start").dt.strftime("%FT%TZ")).cast(pl.String).equals(text)
+    assert text["callee_device"].to_list() == [
+        None if code == NOBODY else day.devices[code]
+        for day in operator.days()
+        for code in day.callee_device.tolist()
+    ]
+
+
+def test_handsets_and_debts_change_no_call_and_no_return(operator: Operator) -> None:
+    richer = simulate(handset_share=0.9, mean_debt=100)
+    assert (rows(richer), richer.truth) == (rows(operator), operator.truth)
+    owed = [event for event in richer.events() if event.debt and event.event != "restored"]
+    assert owed == [event for event in richer.events() if event.reason == "nonpayment"]
+    assert np.mean([float(event.debt) for event in owed]) == pytest.approx(100, rel=0.3)
+
+
+def test_handsets_are_kept_sold_handed_down_and_cloned() -> None:
+    operator = simulate(subscribers=4_000, handset_share=1, recycled_share=0, cloned_share=0.02)
+    start = tick_of(operator.scenario.start)
+    users = defaultdict(lambda: defaultdict(list))
+    for tick, day in enumerate(operator.days(), start):
+        for number, handset in set(zip(day.caller, day.caller_device, strict=True)):
+            if handset != NOBODY:
+                users[day.devices[handset]][day.numbers[number]].append(tick)
+    line = {number: held[0] for number, held in lines(operator).items()}
+    assert {number for used in users.values() for number in used} <= line.keys()
+    assert len(users.pop(max(users, key=lambda imei: len(users[imei])))) > 50
+
+    kept = [line[new].device == line[old].device for new, old in operator.truth]
+    assert np.mean(kept) == pytest.approx(0.5, abs=0.1)
+    returners, sources = dict(operator.truth), Counter()
+    for imei, used in users.items():
+        owner, *later = sorted(used, key=lambda number: line[number].since)
+        for heir in set(later) - returners.keys():
+            assert max(used[owner]) < min(used[heir]) and line[heir].device == imei
+            sources[line[heir].address == line[owner].address] += 1
+    joiners = operator.scenario.headcount.honest_joiners
+    assert sources[False] / joiners == pytest.approx(0.1, abs=0.03)
+    assert sources[True] / joiners == pytest.approx(0.05, abs=0.02)
+
+
+@pytest.mark.parametrize(("share", "expected"), [(0, 0), (0.1, 30)])
+def test_twins_share_a_circle_and_no_account(share: float, expected: int) -> None:
+    operator = simulate(twin_share=share, joiners=0, leavers=0, calls_per_day=20)
+    circle, line = circles(operator), lines(operator)
+    twins = [
+        (a, b)
+        for a in line
+        for b in circle[a] & line.keys()
+        if a < b and len(circle[a] & circle[b]) > 0.45 * len(circle[a] | circle[b])
+    ]
+    assert len(twins) == pytest.approx(expected, abs=4)
+    assert all(line[a][0].account != line[b][0].account for a, b in twins)
+
+
+def test_a_serial_returner_is_right_against_either_earlier_line() -> None:
+    operator = simulate(serial_share=0.25, second_line_days=10, keep=1, evasive_share=0)
+    before, circle, line = dict(operator.truth), circles(operator), lines(operator)
+    chains = [(new, old, before[old]) for new, old in operator.truth if old in before]
+    assert len(chains) == operator.scenario.headcount.third_lines > 5
+    for third, second, _ in chains:
+        assert line[second][0].cut == line[second][0].since + 10
+        assert line[second][0].reasons == ("nonpayment",)
+        assert line[third][0].since > line[second][0].since
+    assert np.mean([len(circle[c] & circle[a]) / len(circle[c]) for c, _, a in chains]) > 0.6
+
+    third, second, first = chains[0]
+    raised = [
+        SimpleNamespace(new_number=new, old_number=old, tier="alert")
+        for new, old in [(third, second), (third, first), (first, third), (third, chains[1][2])]
+    ]
+    assert judge(raised, operator.truth) == Outcome(len(before), found=1, alerts=4, false=2)
 
 
 def test_an_operator_with_no_churn_and_no_calls_still_writes(tmp_path: Path) -> None:
