@@ -48,18 +48,23 @@ def run(settings: Settings, role: str | None, through: datetime | None, **accept
 
 @command("kafka")
 @click.option("--follow", is_flag=True, help="Go on printing alerts as they are published.")
+@click.option("--leads", is_flag=True, help="Print the leads too, which carry no guarantee.")
 @alert_format
-def alerts(settings: Settings, follow: bool, form: str) -> None:
+def alerts(settings: Settings, follow: bool, leads: bool, form: str) -> None:
     """Print the alert topic from its beginning, without repeats."""
     with Cluster(or_local_servers(settings).kafka) as cluster:
+        kinds = ["alerts", "leads"] if leads else ["alerts"]
+        if follow:
+            cluster.create_missing(kinds)
+        else:
+            cluster.require(kinds)
         printer = AlertPrinter(form)
         if follow:
-            cluster.create_missing(["alerts"])
             with suppress(KeyboardInterrupt):
-                for batch in read_alerts(cluster, follow=True):
+                for batch in read_alerts(cluster, follow=True, leads=leads):
                     printer.print(batch)
         else:
-            found = [alert for batch in read_alerts(cluster) for alert in batch]
+            found = [alert for batch in read_alerts(cluster, leads=leads) for alert in batch]
             printer.print(found)
             sum_up(found)
 

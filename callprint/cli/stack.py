@@ -3,7 +3,7 @@
 import click
 
 from callprint.cli.terminal import print_table, say
-from callprint.stack import find_running, local_stacks
+from callprint.stack import MOST_SHARDS, find_running, local_stacks
 
 
 @click.group()
@@ -16,9 +16,20 @@ def stack() -> None:
 
 
 @stack.command()
-def up() -> None:
-    """Start the servers, and print the variables that reach them."""
-    for name, value in local_stacks()["stack"].up(say).items():
+@click.option(
+    "--shards",
+    type=click.IntRange(1, MOST_SHARDS),
+    metavar="N",
+    help="Neo4j servers to spread the contacts over.  [as last time, or 1]",
+)
+def up(shards: int | None) -> None:
+    """Start the servers, and print the variables that reach them.
+
+    If a kept demo is partly up, it is the demo's servers that are started again.
+    """
+    stacks = local_stacks()
+    in_use = (local for local in stacks.values() if any(local.running().values()))
+    for name, value in next(in_use, stacks["stack"]).up(say, shards=shards).items():
         print(f"{name}={value}")
 
 
@@ -35,17 +46,11 @@ def status() -> None:
     """Show which servers are running. Exits 1 unless a stack is up."""
     rows = []
     for name, local in local_stacks().items():
-        variables = local.variables() or {}
-        addresses = {"kafka": "CALLPRINT_KAFKA_SERVERS", "neo4j": "CALLPRINT_NEO4J_URI"}
-        if name == "stack" or any(local.running().values()):
+        running, addresses = local.running(), local.addresses()
+        if name == "stack" or any(running.values()):
             rows += [
-                (
-                    server,
-                    "up" if alive else "down",
-                    variables.get(addresses[server], ""),
-                    local.folder,
-                )
-                for server, alive in local.running().items()
+                (server, *(("up", addresses[server]) if alive else ("down", "")), local.folder)
+                for server, alive in running.items()
             ]
     print_table(rows, ("server", "state", "address", "folder"))
     if not find_running():

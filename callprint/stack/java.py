@@ -19,9 +19,16 @@ _ADVICE = (
 
 @dataclass(frozen=True)
 class Java:
+    """A Java runtime that is new enough for both servers."""
+
     program: str
     build: str
     """All that `java -version` says."""
+
+    @property
+    def shares_classes(self) -> bool:
+        """Whether it has the default class-data archive. Without, it cannot write a further one."""
+        return "sharing)" in self.build
 
 
 def find_java() -> Java:

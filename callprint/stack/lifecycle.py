@@ -1,4 +1,4 @@
-"""Starting and stopping one Kafka and one Neo4j that share a folder."""
+"""Starting and stopping one Kafka and one or more Neo4j servers that share a folder."""
 
 import os
 import signal
@@ -27,6 +27,8 @@ class Stack:
 
     Settings override the defaults from a server's next start. In their values, `{kafka_port}`,
     `{controller_port}` and `{bolt_port}` stand for the ports that the stack chose.
+
+    The servers' names are "kafka", "neo4j", and for further shards "neo4j-2", "neo4j-3" and so on.
     """
 
     def __init__(
@@ -35,41 +37,47 @@ class Stack:
         *,
         kafka_settings: Mapping[str, str] | None = None,
         neo4j_settings: Mapping[str, str] | None = None,
-        neo4j_heap: str = "1g",
-        neo4j_page_cache: str = "512m",
+        neo4j_heap: str | None = None,
+        neo4j_page_cache: str | None = None,
     ) -> None:
+        """The sizes are each shard's: by default 1g and 512m for one, 768m and 256m for several."""
         self.folder = folder.absolute()
         self._state_file = self.folder / "stack.json"
-        neo4j = {"server.memory.pagecache.size": neo4j_page_cache, **(neo4j_settings or {})}
-        self._servers: dict[str, Server] = {
-            Kafka.name: Kafka(self.folder, kafka_settings or {}, "512m"),
-            Neo4j.name: Neo4j(self.folder, neo4j, neo4j_heap),
-        }
+        self._kafka = Kafka(self.folder, kafka_settings or {}, "512m")
+        self._neo4j_settings = neo4j_settings or {}
+        self._heap, self._page_cache = neo4j_heap, neo4j_page_cache
 
-    def up(self, report: Callable[[str], None] = _silent) -> dict[str, str]:
-        """Start whichever servers are down, and return the variables that reach both.
+    def up(
+        self, report: Callable[[str], None] = _silent, *, shards: int | None = None
+    ) -> dict[str, str]:
+        """Start whichever servers are down, and return the variables that reach them.
 
-        Blocks until both serve clients. If it fails or is interrupted, it stops what it started.
+        `shards` is the number of Neo4j servers: by default as many as last time, and at first one.
+        Shards beyond it are stopped, and their data stays. Blocks until all serve clients. If it
+        fails or is interrupted, it stops what it started.
         """
         with self._locked() as state:
-            if down := [
-                server for name, server in self._servers.items() if not state.serving(name)
-            ]:
+            if shards is not None and shards != state.shards:
+                self._stop(list(self._servers(state).values())[shards + 1 :], state, orderly=True)
+                state.shards = shards
+                state.save(self._state_file)
+            if down := [s for s in self._servers(state).values() if not state.serving(s.name)]:
                 self._stop(down, state, orderly=False)
                 for name in (name for server in down for name in server.port_names):
                     if name not in state.ports or not ports.is_free(state.ports[name]):
                         state.ports[name] = ports.free_port(state.ports.values())
                 self._start(down, state, report)
-            return _variables(state)
+            return _variables(self._addresses(state), state.password)
 
     def down(self) -> None:
-        """Stop both servers and wait until they are gone. Their data stays."""
+        """Stop every server and wait until they are gone. Their data stays."""
         if self._state_file.exists():
             with self._locked() as state:
-                for name in state.processes.keys() - self._servers.keys():
+                servers = self._servers(state)
+                for name in state.processes.keys() - servers.keys():
                     state.processes[name].signal(signal.SIGKILL)
                     state.processes.pop(name).wait(_STOP_SECONDS)
-                self._stop(list(self._servers.values()), state, orderly=True)
+                self._stop(list(servers.values()), state, orderly=True)
 
     def attach(self, name: str, command: Sequence[str], variables: Mapping[str, str]) -> Process:
         """Start a program that holds no state of its own, and that `down` is to end."""
@@ -79,29 +87,59 @@ class Stack:
             return state.processes[name]
 
     def variables(self) -> dict[str, str] | None:
-        """What `up` returned, or None unless both servers are running."""
+        """What `up` returned, or None unless every server is running."""
         state = State.load(self._state_file)
-        return _variables(state) if all(map(state.serving, self._servers)) else None
+        if not all(map(state.serving, self._servers(state))):
+            return None
+        return _variables(self._addresses(state), state.password)
+
+    def addresses(self) -> dict[str, str]:
+        """Where each server that has ever been started listens, by name."""
+        return self._addresses(State.load(self._state_file))
 
     def running(self) -> dict[str, bool]:
-        """Whether each server's process exists."""
+        """Whether each server's process exists, by name."""
         state = State.load(self._state_file)
-        return {name: state.alive(name) for name in self._servers}
+        return {name: state.alive(name) for name in self._servers(state)}
+
+    def pids(self) -> dict[str, int]:
+        """The process id of each server that is running, by name."""
+        state = State.load(self._state_file)
+        return {n: state.processes[n].pid for n in self._servers(state) if state.alive(n)}
 
     def kill(self, name: str) -> None:
-        """End "kafka" or "neo4j" as a crash would."""
+        """End one server as a crash would."""
         with self._locked() as state:
-            self._stop([self._servers[name]], state, orderly=False)
+            self._stop([self._servers(state)[name]], state, orderly=False)
 
     def start(self, name: str) -> None:
-        """Bring "kafka" or "neo4j" back with the same ports and data, and wait until it serves."""
-        server = self._servers[name]
+        """Bring one server back with the same ports and data, and wait until it serves."""
         with self._locked() as state:
+            server = self._servers(state)[name]
             if not state.ports:
                 raise CallprintError(f"The stack in {self.folder} has never been up.")
             if not state.serving(name):
                 self._stop([server], state, orderly=False)
                 self._start([server], state, _silent)
+
+    def _servers(self, state: State) -> dict[str, Server]:
+        heap, page_cache = ("1g", "512m") if state.shards == 1 else ("768m", "256m")
+        settings = {
+            "server.memory.pagecache.size": self._page_cache or page_cache,
+            **self._neo4j_settings,
+        }
+        shards = [
+            Neo4j(self.folder, settings, self._heap or heap, shard)
+            for shard in range(1, state.shards + 1)
+        ]
+        return {server.name: server for server in (self._kafka, *shards)}
+
+    def _addresses(self, state: State) -> dict[str, str]:
+        return {
+            name: f"{'bolt://' * (name != 'kafka')}{ports.HOST}:{port}"
+            for name, server in self._servers(state).items()
+            if (port := state.ports.get(server.port_names[0]))
+        }
 
     @contextmanager
     def _locked(self) -> Iterator[State]:
@@ -118,21 +156,22 @@ class Stack:
         from callprint.stack import jars
 
         java = find_java()
-        paths = {server: jars.fetch(jars.listed(server.name), report) for server in servers}
+        products = sorted({server.product for server in servers})
+        paths = {product: jars.fetch(jars.listed(product), report) for product in products}
 
         def spawn(server: Server, arguments: Sequence[str]) -> None:
             # The last run's log may explain a crash, but must not announce this run's start.
             if server.log.exists():
                 server.log.replace(server.log.with_suffix(".previous.log"))
             variables = {
-                "CLASSPATH": os.pathsep.join(map(str, paths[server])),
+                "CLASSPATH": os.pathsep.join(map(str, paths[server.product])),
                 **server.variables(),
             }
             process = Process.spawn([java.program, *arguments], variables, server.log)
             state.processes[server.name] = process
             state.save(self._state_file)
 
-        report(f"Starting {' and '.join(server.title for server in servers)}")
+        report(f"Starting {', '.join(server.title for server in servers)}")
         try:
             for server in servers:
                 server.folder.mkdir(mode=0o700, exist_ok=True)
@@ -144,8 +183,10 @@ class Stack:
                     preparation.wait(_START_SECONDS)
                 if state.alive(server.name) or not server.prepared():
                     raise _failure(server, "could not be set up", state)
-                archive = archives.cached_path(server.name, java, paths[server])
-                if archive.exists():
+                archive = archives.cached_path(server.product, java, paths[server.product])
+                if not java.shares_classes:
+                    spawn(server, server.arguments())
+                elif archive.exists():
                     spawn(server, [*archives.reading(archive), *server.arguments()])
                 else:
                     state.archives[server.name] = str(archive)
@@ -201,10 +242,12 @@ def _failure(server: Server, what: str, state: State) -> CallprintError:
     return CallprintError(f"{server.title} {what}. Its log, {server.log}, ends:{tail}")
 
 
-def _variables(state: State) -> dict[str, str]:
+def _variables(addresses: Mapping[str, str], password: str) -> dict[str, str]:
+    kafka, first, *further = addresses.values()
     return {
-        "CALLPRINT_KAFKA_SERVERS": f"{ports.HOST}:{state.ports['kafka']}",
-        "CALLPRINT_NEO4J_URI": f"bolt://{ports.HOST}:{state.ports['bolt']}",
+        "CALLPRINT_KAFKA_SERVERS": kafka,
+        "CALLPRINT_NEO4J_URI": first,
+        **({"CALLPRINT_NEO4J_SHARDS": ",".join(further)} if further else {}),
         "CALLPRINT_NEO4J_USER": "neo4j",
-        "CALLPRINT_NEO4J_PASSWORD": state.password,
+        "CALLPRINT_NEO4J_PASSWORD": password,
     }

@@ -26,9 +26,13 @@ logger.server.level=INFO
 
 
 class Server(ABC):
-    name: ClassVar[str]
-    title: ClassVar[str]
-    port_names: ClassVar[tuple[str, ...]]
+    """One Java server, in a folder of its own within the stack's."""
+
+    product: ClassVar[str]
+    """Whose jars it runs."""
+    name: str
+    title: str
+    port_names: tuple[str, ...]
     """The first is the port that clients use."""
     started: ClassVar[str]
     """What the log says once clients are served."""
@@ -57,6 +61,7 @@ class Server(ABC):
         """Java's arguments for the server itself."""
 
     def variables(self) -> dict[str, str]:
+        """What the server's process needs in its environment."""
         return {}
 
     def _write_settings(self, path: Path, defaults: Mapping[str, str], state: State) -> None:
@@ -67,7 +72,9 @@ class Server(ABC):
 
 
 class Kafka(Server):
-    name = "kafka"
+    """One broker, which is its own controller."""
+
+    product = name = "kafka"
     title = "Kafka"
     port_names = ("kafka", "controller")
     started = "Kafka Server started"
@@ -108,17 +115,26 @@ class Kafka(Server):
 
 
 class Neo4j(Server):
-    name = "neo4j"
-    title = "Neo4j"
-    port_names = ("bolt",)
+    """A Community server. Shards count from 1, and the first is plain "neo4j"."""
+
+    product = "neo4j"
     started = "INFO  Started."
 
+    def __init__(self, stack: Path, overrides: Mapping[str, str], heap: str, shard: int) -> None:
+        suffix = f"-{shard}" * (shard > 1)
+        self.name, self.title = f"neo4j{suffix}", f"Neo4j{suffix.replace('-', ' shard ')}"
+        self.port_names = (f"bolt{suffix}",)
+        own_port = f"{{bolt{suffix}_port}}"
+        overrides = {key: text.replace("{bolt_port}", own_port) for key, text in overrides.items()}
+        super().__init__(stack, overrides, heap)
+
     def configure(self, state: State) -> None:
+        address = f"{HOST}:{state.ports[self.port_names[0]]}"
         defaults = {
             "server.default_listen_address": HOST,
             "server.bolt.enabled": "true",
-            "server.bolt.listen_address": f"{HOST}:{{bolt_port}}",
-            "server.bolt.advertised_address": f"{HOST}:{{bolt_port}}",
+            "server.bolt.listen_address": address,
+            "server.bolt.advertised_address": address,
             "server.http.enabled": "false",
             "dbms.usage_report.enabled": "false",
             "db.tx_log.preallocate": "false",

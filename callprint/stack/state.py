@@ -13,8 +13,11 @@ from detector.errors import CallprintError
 
 @dataclass
 class State:
+    """The contents of stack.json. It holds the password, so only its owner may read it."""
+
     password: str = field(default_factory=lambda: secrets.token_hex(16), repr=False)
     ports: dict[str, int] = field(default_factory=dict)
+    shards: int = 1
     processes: dict[str, Process] = field(default_factory=dict)
     ready: list[str] = field(default_factory=list)
     """The servers whose recorded process has finished starting."""

@@ -11,7 +11,7 @@ from ingest.kafka.client import LARGEST_MESSAGE, Partition, explained
 from ingest.kafka.connecting import connect
 from ingest.kafka.settings import KafkaSettings
 
-TOPICS = ("calls", "lines", "alerts", "dead-letters", "verdicts")
+TOPICS = ("calls", "lines", "alerts", "leads", "dead-letters", "verdicts")
 
 
 class Cluster:
@@ -59,13 +59,20 @@ class Cluster:
             for partition in topic["partitions"]
         }
 
-    def input_partitions(self) -> dict[Partition, str]:
-        """The partitions of calls and lines. A tick must not close on a view that lacks either."""
-        topics = {self.settings.topic(kind) for kind in ("calls", "lines")}
+    def require(self, kinds: Collection[str]) -> dict[Partition, str]:
+        """As `partitions`, for our topics of these kinds. Raises `Outage` if one is missing."""
+        topics = {self.settings.topic(kind) for kind in kinds}
         found = self.partitions(topics)
         if missing := topics - {partition.topic for partition in found}:
-            raise Outage(f"Kafka has no topic {min(missing)}")
+            raise Outage(
+                f"Kafka has no topic {min(missing)}: check topic_prefix; "
+                "`callprint run` creates missing topics as it starts"
+            )
         return found
+
+    def input_partitions(self) -> dict[Partition, str]:
+        """The partitions of calls and lines. A tick must not close on a view that lacks either."""
+        return self.require(("calls", "lines"))
 
     def retention_days(self) -> dict[str, float | None]:
         """How long each of our topics keeps a message. None is for ever."""

@@ -100,10 +100,10 @@ class GroupConsumer:
             )
 
 
-def read_topic(cluster: Cluster, kind: str, *, follow: bool = False) -> Iterator[list[Record]]:
-    """A topic from its beginning to its present end, or for ever. A batch may be empty."""
+def read_topic(cluster: Cluster, *kinds: str, follow: bool = False) -> Iterator[list[Record]]:
+    """Topics from their beginning to their present end, or for ever. A batch may be empty."""
     settings = cluster.settings
-    partitions = cluster.partitions([settings.topic(kind)])
+    partitions = cluster.partitions([settings.topic(kind) for kind in kinds])
     ends = {TopicPartition(*p): end for p, end in cluster.end_offsets(partitions).items()}
     if not ends:
         return

@@ -9,9 +9,11 @@ from pathlib import Path
 import psutil
 import pytest
 
+from callprint.settings import Settings
 from callprint.stack import Stack, jars
 from callprint.stack.processes import Process
 from callprint.stack.state import State
+from cypher.connection import Connection
 from detector.errors import CallprintError
 
 JAR = jars.Jar(hashlib.sha256(b"genuine").hexdigest(), "org.example:thing:1.0")
@@ -86,3 +88,25 @@ def test_down_leaves_no_zombie(tmp_path: Path, sleeper: Process) -> None:
     Stack(tmp_path).down()
     assert not psutil.pid_exists(sleeper.pid)
     assert (tmp_path / "stack.json").stat().st_mode & 0o777 == 0o600
+
+
+@pytest.mark.slow
+def test_shards_share_a_password_and_one_can_crash_alone(tmp_path: Path) -> None:
+    stack = Stack(tmp_path / "stack")
+    try:
+        variables = stack.up(shards=2)
+        before = stack.pids()
+        stack.kill("neo4j-2")
+        assert stack.running() == {"kafka": True, "neo4j": True, "neo4j-2": False}
+        stack.start("neo4j-2")
+        assert [name for name, pid in stack.pids().items() if pid != before[name]] == ["neo4j-2"]
+        assert Stack(stack.folder).up() == variables
+        with Connection(Settings.load(environment=variables).neo4j) as connection:
+            connection.shards[1].run_text("CREATE (:Probe)")
+            counts = [s.run_text("MATCH (n) RETURN count(n)") for s in connection.shards]
+        assert counts == [[[0]], [[1]]]
+        assert "CALLPRINT_NEO4J_SHARDS" not in stack.up(shards=1)
+        assert list(stack.pids()) == ["kafka", "neo4j"]
+    finally:
+        for name in stack.pids():
+            stack.kill(name)
