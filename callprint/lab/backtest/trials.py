@@ -2,16 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
+from callprint.lab import planting
 from callprint.lab.backtest.log import Log
 from callprint.lab.backtest.plan import Calendar, Plan
 from detector.errors import InputError
 from detector.method import NO_REASON, Method
-from detector.records.lines import ALWAYS, NEVER, Line, LineEvent, derive_lines
-from detector.ticks import TICK, day_of
+from detector.records.lines import NEVER, Line, LineEvent, derive_lines
+from detector.ticks import day_of
 
 Pair = tuple[str, str]
 # A line is active if it had a contact in so many days before the planting. Its later calls have
@@ -78,54 +79,19 @@ def plant(
     random = np.random.default_rng(seed)
     returners, leavers, joiners = head_counts(plan, len(pool))
     chosen = [pool[at] for at in random.permutation(len(pool))[: returners + leavers + joiners]]
-    cuts = random.choice(calendar.cuts, len(chosen))
-    # Joiners arrive on the same days as returners, so that the date gives neither away.
-    arrivals = cuts + random.choice(calendar.gaps, len(chosen))
-
-    numbers, index = list(log.numbers), {number: at for at, number in enumerate(log.numbers)}
-    since, until, back = (np.full(len(numbers), tick) for tick in (ALWAYS, NEVER, NEVER))
-    successor = np.arange(len(numbers))
-    reason = next((code for code in method.watch_reasons if code != NO_REASON), None)
-    touched = {line.number for line in chosen}
-    events = [event for event in log.events if event.number not in touched]
-    truth, honest = set(), set()
-    days = zip(chosen, cuts.tolist(), arrivals.tolist(), strict=True)
-    for place, (line, cut, arrival) in enumerate(days):
-        at = index[line.number]
-        opening = LineEvent(line.number, "connected", 0, None, line.account, line.segment)
-        if place >= returners + leavers:
-            since[at] = arrival
-            events.append(opening._replace(time=arrival * TICK))
-            honest.add(line.number)
-            continue
-        until[at] = cut
-        events.append(opening._replace(time=log.span.start * TICK))
-        events.append(LineEvent(line.number, "disconnected", cut * TICK, reason))
-        if place < returners:
-            new = _made_up("returner", place)
-            back[at], successor[at] = arrival, len(numbers)
-            numbers.append(new)
-            events.append(LineEvent(new, "connected", arrival * TICK, segment=line.segment))
-            truth.add((new, line.number))
-
-    tick, kept, moved = log.tick, np.ones(len(log.tick), bool), []
-    for side in (log.a, log.b):
-        # Someone who holds both lines for a while uses each for half of their contacts.
-        gone = (tick >= back[side]) & ((tick >= until[side]) | (random.random(len(tick)) < 0.5))
-        kept &= gone | ((tick >= since[side]) & (tick < until[side]))
-        moved.append(gone)
-    a, b = np.where(moved[0], successor[log.a], log.a), np.where(moved[1], successor[log.b], log.b)
-
-    rows = np.flatnonzero(moved[0] | moved[1])
-    ties, tie = np.unique(log.a[rows] * len(numbers) + log.b[rows], return_inverse=True)
-    lost = (random.random(len(ties)) >= plan.keep)[tie]
-    rows, stranger = rows[lost], len(numbers) + tie[lost]
-    a[rows], b[rows] = np.where(moved[0][rows], a[rows], b[rows]), stranger
-    numbers += [_made_up("stranger", at) for at in range(len(ties))]
-
-    planted = frozenset(touched | {new for new, _ in truth})
-    changed = replace(log, numbers=numbers, a=a[kept], b=b[kept], tick=tick[kept], events=events)
-    return Trial(changed, calendar.ticks, frozenset(truth), frozenset(honest), planted)
+    cut = returners + leavers
+    changes = planting.plant(
+        planting.Roles(chosen[:returners], chosen[returners:cut], chosen[cut:]),
+        start=log.span.start,
+        cuts=calendar.cuts,
+        gaps=calendar.gaps,
+        keep=plan.keep,
+        reason=next((code for code in method.watch_reasons if code != NO_REASON), None),
+        random=random,
+    )
+    calls, events = changes.calls(log.calls()), changes.events(log.events)
+    changed = Log(calls.numbers, calls.caller, calls.callee, calls.tick, events, log.span)
+    return Trial(changed, calendar.ticks, changes.truth, frozenset(changes.joined), changes.numbers)
 
 
 def confirmed(log: Log, method: Method, truth: Collection[Pair]) -> tuple[Trial, list[str]]:
@@ -161,8 +127,3 @@ def confirmed(log: Log, method: Method, truth: Collection[Pair]) -> tuple[Trial,
     ticks = range(min(line.since for line in new.values()), log.span.stop)
     honest = frozenset(new.keys() - {number for number, _ in truth})
     return Trial(log, ticks, usable, honest, None), warnings
-
-
-def _made_up(kind: str, place: int) -> str:
-    # No real number holds a control character.
-    return f"\x1f{kind} {place}"

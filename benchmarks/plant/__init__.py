@@ -1,0 +1,1 @@
+"""Scenario folders made from public logs, for the accuracy tables."""
