@@ -22,8 +22,16 @@ from callprint.cli.options import (
 from callprint.cli.terminal import bars, print_table, say
 from callprint.exposure import sources
 from callprint.exposure.audit import NO_CERTIFICATE, Audit, Plan, audit
-from callprint.exposure.release import release
-from callprint.exposure.report import amount, choices, findings, html, summary
+from callprint.exposure.release import release, require_opendp
+from callprint.exposure.report import (
+    amount,
+    assumption,
+    choices,
+    conclusion,
+    findings,
+    html,
+    summary,
+)
 from callprint.files.intake import Intake
 from callprint.reports.pages import percent
 from callprint.settings.sources import Settings, flag_of
@@ -146,6 +154,8 @@ def exposure(
         raise click.UsageError("--lines needs files of calls")
     if count is not None and individuals and form == "table" and not report:
         raise click.UsageError("--release prints only a count: add --report for --individuals")
+    if count is not None:
+        require_opendp()
     files, line_files = expand(edges or calls), expand(lines)
     if report:
         require_writable(report, [*files, *line_files])
@@ -166,20 +176,25 @@ def exposure(
         say(f"Wrote {report}.")
     released = None if count is None else release(count, result)
     if form == "json":
-        extra = {"caveat": NO_CERTIFICATE, "release": released and asdict(released)}
+        extra = {
+            "conclusion": conclusion(result),
+            "caveat": NO_CERTIFICATE,
+            "release": released and asdict(released),
+        }
         print(json.dumps(asdict(result) | extra, indent=2))
     elif released:
         print(released.noised_count)
     else:
         _print(result)
     if released:
-        say(" ".join([summary(result), *result.notes]))
+        say(" ".join([conclusion(result), summary(result), *result.notes]))
         for warning in (*result.warnings, *released.warnings):
             say(f"warning: {warning}", "yellow")
 
 
 def _print(result: Audit) -> None:
-    print(fill(summary(result), _WIDTH), end="\n\n")
+    for paragraph in (conclusion(result), assumption(result), summary(result)):
+        print(fill(paragraph, _WIDTH), end="\n\n")
     print_table(findings(result))
     headers = ("published", ">Laplace scale", ">reader is right about the most exposed")
     print_table(choices(result), headers, f"At ε = {result.plan.epsilon:g}")

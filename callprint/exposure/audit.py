@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from math import ceil, log
 
 import numpy as np
 
@@ -26,6 +27,8 @@ _FEW = 30
 
 @dataclass(frozen=True)
 class Plan:
+    """The model of spread, and the sample to draw from it. The command's flags explain each."""
+
     spread: float = 0.3
     seeds: int = 1
     cascades: int = 1000
@@ -45,6 +48,8 @@ class Distance:
 
 @dataclass(frozen=True)
 class Person:
+    """One person's `chance` of lying in the largest component, and their own distance."""
+
     id: str
     contacts: int
     chance: float
@@ -65,6 +70,8 @@ class Accuracy:
 
 @dataclass(frozen=True)
 class Audit:
+    """All findings. It names people only in `individuals`. docs/exposure.md explains each."""
+
     plan: Plan
     nodes: int
     edges: int
@@ -151,6 +158,11 @@ def audit(
         notes=notes,
         warnings=list(_warnings(cascades, distance, forms)),
     )
+
+
+def margin_of(scale: float) -> int:
+    """Laplace noise of this scale stays within the margin at least 95% of the time."""
+    return ceil(scale * log(20))
 
 
 def reader_accuracy(cascades: Cascades, scale: float) -> float:

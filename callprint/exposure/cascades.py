@@ -18,6 +18,8 @@ MOST_OUTCOMES = 8_000_000_000
 
 @dataclass(frozen=True)
 class Cascades:
+    """The outcomes of independent cascades, by cascade and by node."""
+
     # For each cascade: the two largest components' sizes, how many nodes it reached, and whether
     # the largest component was among them.
     giant: Ints

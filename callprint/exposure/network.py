@@ -31,16 +31,20 @@ class Network:
 
     @property
     def nodes(self) -> int:
+        """The number of people, those with no edge included."""
         return len(self.names)
 
     @property
     def edges(self) -> int:
+        """The number of pairs in contact."""
         return len(self.a)
 
     def degrees(self) -> Ints:
+        """Each node's number of neighbours."""
         return np.bincount(np.concatenate([self.a, self.b]), minlength=self.nodes)
 
     def among(self, keep: Bools) -> "Network":
+        """The nodes that `keep` marks, renumbered, and the edges between them."""
         place, inside = np.cumsum(keep) - 1, keep[self.a] & keep[self.b]
         names = [self.names[at] for at in np.flatnonzero(keep).tolist()]
         return Network(names, place[self.a[inside]], place[self.b[inside]])

@@ -1,11 +1,9 @@
 """A count with the Wasserstein mechanism's noise on it."""
 
 from dataclasses import dataclass
-from fractions import Fraction
-from math import ceil, log
-from secrets import randbelow
+from importlib.util import find_spec
 
-from callprint.exposure.audit import NO_CERTIFICATE, Audit
+from callprint.exposure.audit import NO_CERTIFICATE, Audit, margin_of
 from detector.errors import InputError
 
 _REMEDY = "Try fewer --seeds, a lower --spread or more --cascades"
@@ -13,11 +11,19 @@ _REMEDY = "Try fewer --seeds, a lower --spread or more --cascades"
 
 @dataclass(frozen=True)
 class Release:
+    """A count that may be published, and how far it can be trusted."""
+
     noised_count: int
     # The noise stays within this at least 95% of the time.
     margin: int
     useless: bool
     warnings: list[str]
+
+
+def require_opendp() -> None:
+    """Raises `InputError` unless the extra that draws the noise is installed."""
+    if find_spec("opendp") is None:
+        raise InputError("--release needs OpenDP: pip install 'callprint[exposure]'")
 
 
 def release(count: int, audit: Audit) -> Release:
@@ -36,8 +42,8 @@ def release(count: int, audit: Audit) -> Release:
         )
     if audit.wasserstein_noise is None:
         raise InputError("nothing is released: no distance was measured. Use more --cascades")
-    noised = count + discrete_laplace(Fraction(audit.wasserstein_noise))
-    margin = ceil(audit.wasserstein_noise * log(20))
+    noised = count + discrete_laplace(audit.wasserstein_noise)
+    margin = margin_of(audit.wasserstein_noise)
     useless = margin >= min(noised, audit.nodes / 2)
     warnings = [NO_CERTIFICATE, "Each release of the same count spends ε again: publish only one."]
     if useless:
@@ -48,30 +54,13 @@ def release(count: int, audit: Audit) -> Release:
     return Release(noised, margin, useless, warnings)
 
 
-def discrete_laplace(scale: Fraction) -> int:
-    """P(k) ∝ exp(−|k| / scale), from the operating system's random source.
+def discrete_laplace(scale: float) -> int:
+    """One draw with P(k) ∝ exp(−|k| / scale), by OpenDP's exact sampler. It takes no seed.
 
-    The low bits of floating-point noise can give the count away, so this uses only integers, by
-    the method of Canonne, Kamath and Steinke (2020).
+    It is drawn in integers, since the low bits of floating-point noise can give the count away.
     """
-    return _geometric(scale) - _geometric(scale)
+    import opendp.prelude as dp
 
-
-def _geometric(scale: Fraction) -> int:
-    """P(k) ∝ exp(−k / scale), for k ≥ 0."""
-    unit = scale.numerator
-    rest = randbelow(unit)
-    while not _survives(rest, unit):
-        rest = randbelow(unit)
-    wholes = 0
-    while _survives(1, 1):
-        wholes += 1
-    return (wholes * unit + rest) // scale.denominator
-
-
-def _survives(top: int, bottom: int) -> bool:
-    """True with probability exp(−top / bottom), for top ≤ bottom."""
-    tries = 1
-    while randbelow(bottom * tries) < top:
-        tries += 1
-    return tries % 2 == 1
+    dp.enable_features("contrib")
+    noisy = dp.m.make_laplace(dp.atom_domain(T="i64"), dp.absolute_distance(T="i64"), scale)
+    return int(noisy(0))

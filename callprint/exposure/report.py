@@ -2,19 +2,64 @@
 
 from markupsafe import Markup
 
-from callprint.exposure.audit import NO_CERTIFICATE, TARGETS, Audit
+from callprint.exposure.audit import NO_CERTIFICATE, TARGETS, Audit, margin_of
 from callprint.reports import charts
 from callprint.reports.charts import Axis, Series
 from callprint.reports.pages import percent, render
 
+_NEAR_THRESHOLD = 0.8
+
 
 def amount(value: float | None) -> str:
+    """A figure to three digits or more, or "unknown"."""
     if value is None:
         return "unknown"
     return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
 
 
+def conclusion(audit: Audit) -> str:
+    """Whether to publish, for a reader who knows nothing of the method."""
+    publishing = "Publishing the number of defaulters"
+    if not audit.giant_forms:
+        safe = (
+            f"{publishing} is safe, as far as this audit can tell: default stays within small "
+            "groups, so the number exposes no customer."
+        )
+        if audit.threshold and audit.plan.spread > _NEAR_THRESHOLD * audit.threshold:
+            return f"{safe} It is only just safe: a slightly more contagious default changes that."
+        return safe
+    if exposed := audit.classified[95]:
+        harm = f"{publishing} would expose about {exposed:,} customer{'s' * (exposed != 1)}"
+    else:
+        harm = (
+            f"{publishing} would single nobody out with near certainty, but would show whether "
+            f"default had swept through a group of about {audit.giant_mean:,.0f} customers"
+        )
+    if audit.wasserstein_noise is None or audit.always_active or audit.giant_reached == 1:
+        return f"{harm}, and this audit could not measure the noise that would hide them."
+    margin = margin_of(audit.wasserstein_noise)
+    if margin >= audit.giant_mean / 2:
+        return f"{harm}, and enough noise to hide them makes the number useless."
+    return (
+        f"{harm}. Noise of up to {margin:,} either way meets the privacy budget that you set, and "
+        "leaves the number usable."
+    )
+
+
+def assumption(audit: Audit) -> str:
+    """What the conclusion rests on, as plainly."""
+    onset = ""
+    if audit.threshold:
+        onset = f" (the risk begins at about {percent(audit.threshold)})"
+    return (
+        f"This assumes that a defaulter passes default to {percent(audit.plan.spread)} of their "
+        f"contacts{onset}, and that the reader knows who calls whom. A customer is exposed when "
+        "the number lets such a reader tell, with 95% confidence, that they defaulted."
+    )
+
+
 def summary(audit: Audit) -> str:
+    """The conclusion in the method's own terms."""
     start = f"At a spread of {audit.plan.spread:g},"
     if audit.giant_forms:
         found = (
@@ -35,6 +80,8 @@ def summary(audit: Audit) -> str:
 
 
 def findings(audit: Audit) -> list[tuple[str, str]]:
+    """The audit's figures, as (name, value) rows."""
+
     def spread(value: float | None) -> str:
         return "none" if value is None else f"{value:.2g}"
 
@@ -70,9 +117,13 @@ def choices(audit: Audit) -> list[tuple[str, str, str]]:
 
 
 def html(audit: Audit) -> str:
+    """One page that loads nothing."""
     return render(
         "exposure.html",
         audit=audit,
+        conclusion=conclusion(audit),
+        assumption=assumption(audit),
+        margin=audit.wasserstein_noise and margin_of(audit.wasserstein_noise),
         summary=summary(audit),
         findings=findings(audit),
         choices=choices(audit),
@@ -104,7 +155,7 @@ def _totals(audit: Audit) -> Markup:
 def _chances(audit: Audit) -> Markup:
     x = Axis("Chance of lying in the largest component", 0, 1, form=percent)
     y = _counts("People", audit.chance_histogram)
-    return charts.histogram("People by their chance", x, y, audit.chance_histogram, ("90%", 0.9))
+    return charts.histogram("People by their chance", x, y, audit.chance_histogram, ("95%", 0.95))
 
 
 def _counts(label: str, counts: list[int]) -> Axis:

@@ -24,11 +24,13 @@ _HAS_A_LINE = "that have or had a line"
 
 
 def from_edges(paths: Sequence[Path], encoding: str = "utf-8-sig") -> Sourced:
+    """The union of these edge lists."""
     note = "Every id in the edge list is a person. Loops, repeats and direction are dropped."
     return Network.of(*read_edges(paths, encoding)), [note]
 
 
 def from_calls(intake: Intake, method: Method, track: Track = untracked) -> Sourced:
+    """The subscribers in these files, joined where they ever called each other."""
     contacts, callers = Contacts(), set[str]()
     for batch in intake.calls(track("bytes", intake.size)):
         calls = in_history(batch.calls(), 0)

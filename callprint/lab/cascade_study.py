@@ -24,6 +24,8 @@ _REAL, _ERDOS_RENYI, _CHUNG_LU = 50, 150, 100
 
 @dataclass(frozen=True)
 class Published:
+    """A graph's row, as the paper prints it."""
+
     name: str
     # Nodes whose chance of lying in the giant is at least each of LEVELS.
     counts: tuple[int, ...]
@@ -49,6 +51,8 @@ CHUNG_LU = (
 
 @dataclass(frozen=True)
 class Row:
+    """A published row, and what one run gives for it."""
+
     published: Published
     size: tuple[int, int]
     giant: float
@@ -59,6 +63,7 @@ class Row:
 
     @property
     def sizes_reproduce(self) -> bool:
+        """Whether Table 1's figures agree, within what one run may stray."""
         printed = self.published
         return (
             self.size == printed.size
@@ -68,11 +73,13 @@ class Row:
 
     @property
     def counts_reproduce(self) -> bool:
+        """Whether all of Table 2's counts agree, within the row's tolerance."""
         gaps = np.subtract(self.counts, self.published.counts)
         return bool(np.abs(gaps).max() <= self.published.tolerance)
 
 
 def real_rows(folder: Path, seed: int, track: Track = untracked) -> Iterator[Row]:
+    """The rows of the two SNAP graphs in `folder`, each cut to its 3-core."""
     paths = [find_graph(folder, published.name) for published in REAL]
     for published, path in zip(REAL, paths, strict=True):
         network = from_edges([path])[0].core(CORE)
@@ -89,6 +96,7 @@ def generated_rows(seed: int, track: Track = untracked) -> Iterator[Row]:
 
 
 def find_graph(folder: Path, name: str) -> Path:
+    """The file called `name`, in any case and with any extension. Raises `InputError` if none."""
     for path in sorted(folder.iterdir()):
         if path.name.casefold().partition(".")[0] == name.casefold():
             return path
@@ -96,10 +104,12 @@ def find_graph(folder: Path, name: str) -> Path:
 
 
 def erdos_renyi(nodes: int, degree: float, rng: Generator) -> Network:
+    """A random graph in which every pair is as likely, with this mean degree."""
     return _with_weights(np.full(nodes, float(degree)), rng)
 
 
 def chung_lu(nodes: int, least: float, exponent: float, rng: Generator) -> Network:
+    """A random graph whose expected degrees follow a power law that starts at `least`."""
     return _with_weights(least * (nodes / np.arange(1, nodes + 1)) ** (1 / exponent), rng)
 
 

@@ -22,6 +22,8 @@ LEVELS = (0.05, 0.10)
 
 
 class Published(NamedTuple):
+    """A model's false discovery and true positive rates, as the slides print them."""
+
     model: Literal["ER", "WS"]
     p: float
     fdr: float
@@ -39,6 +41,8 @@ PUBLISHED = (
 
 
 class Rate(NamedTuple):
+    """A rate's mean over independent graphs."""
+
     mean: float
     # Between graphs.
     sd: float
@@ -53,6 +57,8 @@ class Rate(NamedTuple):
 
 
 class Row(NamedTuple):
+    """A published row, and the rates that this study gives for it."""
+
     published: Published
     # At each of the levels.
     fdr: tuple[Rate, ...]
@@ -67,6 +73,7 @@ class Row(NamedTuple):
 
 
 def study(graphs: int, seed: int, advance: Callable[[int], None] = lambda _: None) -> Iterator[Row]:
+    """Each published row, from so many fresh graphs. `advance` is called once a graph."""
     for row, published in enumerate(PUBLISHED):
         random, outcomes = np.random.default_rng([seed, row]), []
         for _ in range(graphs):
@@ -80,6 +87,7 @@ def study(graphs: int, seed: int, advance: Callable[[int], None] = lambda _: Non
 
 
 def erdos_renyi_graph(n: int, p: float, random: np.random.Generator) -> Bools:
+    """The adjacency matrix of G(n, p)."""
     upper = np.triu(random.random((n, n), np.float32) < p, 1)
     return upper | upper.T
 

@@ -17,6 +17,7 @@ _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 def plain(value: float) -> str:
+    """A number with thousands separators and no needless decimals."""
     return f"{value:,.10g}"
 
 
@@ -27,6 +28,8 @@ def power(value: float) -> str:
 
 @dataclass(frozen=True)
 class Axis:
+    """A scale from `low` to `high`, whose ticks `form` writes out."""
+
     label: str
     low: float
     high: float
@@ -44,6 +47,7 @@ class Axis:
         return (value - low) / (high - low) if high > low else 0.5
 
     def marks(self) -> Sequence[float]:
+        """The values to label: `ticks`, or else a few round ones."""
         if self.ticks or self.high <= self.low:
             return self.ticks or [self.low]
         if self.log:
@@ -59,6 +63,8 @@ class Axis:
 
 @dataclass(frozen=True)
 class Series:
+    """One line of a chart, under its name in the legend."""
+
     name: str
     points: Sequence[Point]
     colour: Colour = "blue"
@@ -158,10 +164,12 @@ def _path(points: Iterable[Point], x: Axis, y: Axis) -> str:
 
 
 def text(words: str, classes: str, x: float, y: float) -> Markup:
+    """An SVG label at (x, y)."""
     return tag("text", classes, words, x=x, y=y)
 
 
 def tag(name: str, classes: str, inside: str = "", **attributes: str | float) -> Markup:
+    """An element. Its attributes are escaped, and so is `inside` unless it is `Markup`."""
     pairs = Markup().join(
         Markup(' {}="{}"').format(key, value if isinstance(value, str) else round(value, 1))
         for key, value in {"class": classes, **attributes}.items()

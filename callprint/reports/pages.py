@@ -17,11 +17,13 @@ def percent(share: float) -> str:
 
 @cache
 def stylesheet() -> str:
+    """The CSS that the reports share."""
     return (files(__package__) / "templates" / "report.css").read_text("utf-8")
 
 
 @cache
 def environment() -> Environment:
+    """The reports' templates. They escape every value, and refuse undefined ones."""
     made = Environment(
         loader=PackageLoader("callprint.reports"),
         autoescape=True,

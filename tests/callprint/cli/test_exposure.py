@@ -1,4 +1,5 @@
 import json
+import sys
 
 import networkx as nx
 import pytest
@@ -58,6 +59,29 @@ def test_the_order_of_rows_changes_nothing(edges):
     assert first["giant_mean"] > 150 > 5 > first["second_mean"]
     edges.write_text("\n".join(edges.read_text().splitlines()[::-1] * 2))
     assert audited("--edges", edges) == first != audited("--edges", edges, "--random-seed", 1)
+
+
+@pytest.mark.parametrize(
+    ("flags", "words"),
+    [
+        ((), "customers, and enough noise to hide them makes the number useless."),
+        (("--epsilon", 50), "leaves the number usable."),
+        (("--seeds", 100), "could not measure the noise"),
+        (("--spread", 0.02), "is safe, as far as this audit can tell"),
+    ],
+)
+def test_the_report_opens_with_a_plain_answer(edges, tmp_path, flags, words):
+    printed = exposure("--edges", edges, "--report", tmp_path / "page.html", *flags).stdout
+    opening = " ".join(printed.split("\n\n")[0].split())
+    assert words in opening and not any(word in opening for word in ("giant", "ε", "Laplace"))
+    assert f'<p class="lead">{opening}</p>' in (tmp_path / "page.html").read_text()
+
+
+def test_only_a_release_needs_opendp(edges, monkeypatch):
+    monkeypatch.setitem(sys.modules, "opendp", None)
+    assert audited("--edges", edges)["nodes"] == 200
+    with pytest.raises(InputError, match=r"callprint\[exposure\]"):
+        exposure("--edges", edges, "--release", 5)
 
 
 def test_several_edge_lists_make_one_graph(edges, tmp_path):

@@ -1,4 +1,3 @@
-from fractions import Fraction
 from itertools import compress, product
 from math import exp
 
@@ -145,14 +144,13 @@ def test_too_many_outcomes_are_refused():
         run(network_of(nx.path_graph(10_000)), 0.3, 1_000_000)
 
 
-@pytest.mark.parametrize("scale", [Fraction(1, 2), Fraction(7 / 0.3)])
-def test_the_noise_is_discrete_laplace(scale, monkeypatch):
-    coins = np.random.default_rng(0)
-    monkeypatch.setattr(release, "randbelow", lambda limit: int(coins.integers(limit)))
-    draws = np.array([release.discrete_laplace(scale) for _ in range(4000)])
+@pytest.mark.parametrize("scale", [1 / 2, 7 / 0.3])
+def test_the_noise_is_discrete_laplace(scale):
+    # OpenDP takes no seed. By the DKW inequality, a right sampler fails once in 10^8 runs.
+    draws = np.array([release.discrete_laplace(scale) for _ in range(1500)])
     at = np.arange(-80, 80)
     shares = (draws[:, None] <= at).mean(axis=0)
-    assert shares == pytest.approx(dlaplace.cdf(at, float(1 / scale)), abs=0.03)
+    assert shares == pytest.approx(dlaplace.cdf(at, 1 / scale), abs=0.08)
 
 
 def test_a_chung_lu_graph_gives_the_reference_counts():
