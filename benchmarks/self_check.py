@@ -12,7 +12,7 @@ from callprint import Method
 from callprint.files.intake import Intake
 from callprint.files.scanning import close_all, read_graph
 from callprint.lab.outcomes import judge
-from detector.closing import window_at
+from detector.deciding.family import window_at
 
 
 def main(root: Path) -> None:
@@ -27,7 +27,7 @@ def main(root: Path) -> None:
         closings = list(close_all(graph, method, ticks))
         report = max((c.report for c in closings), key=lambda r: (r.family_size, r.tick))
         window = window_at(method, graph.start, report.tick)
-        due = graph.connected(range(window.start, window.stop + 1 - method.looks[0]))
+        due = graph.lines.connected(range(window.start, window.stop + 1 - method.looks[0]))
         returns = [(line.number, truth[line.number]) for line in due if line.number in truth]
         alerts = [a for c in closings if c.report.tick <= report.tick for a in c.alerts]
         if returns and (health := report.health):

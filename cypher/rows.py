@@ -7,8 +7,8 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from detector.cases.alerts import Trait, case_id
-from detector.cases.likeness import TRAITS, spelling
+from detector.cases.alerts import case_id
+from detector.cases.likeness import TRAITS, spelling, trait_key
 from detector.deciding.looks import Fit, Look
 from detector.deciding.report import Report
 from detector.records.lines import Line, LineEvent, rank
@@ -25,10 +25,6 @@ def event_row(event: LineEvent) -> Properties:
     given = {name: value for name, value in event._asdict().items() if value is not None}
     digest = blake2b(json.dumps(given, sort_keys=True).encode(), digest_size=12).hexdigest()
     return given | {"id": digest, "pending": event.time // TICK}
-
-
-def trait_key(trait: Trait, spelt: str) -> int:
-    return int.from_bytes(blake2b(f"{trait}\n{spelt}".encode(), digest_size=7).digest())
 
 
 def line_row(line: Line) -> Properties:
@@ -50,3 +46,8 @@ def look_row(look: Look) -> Properties:
 
 def fit_row(fit: Fit) -> Properties:
     return {"since": fit.since, "look": fit.look, "body": FIT.dump_json(fit).decode()}
+
+
+def bounds(ticks: range) -> dict[str, int]:
+    """A range of ticks as the parameters `lo` and `hi`."""
+    return {"lo": ticks.start, "hi": ticks.stop}

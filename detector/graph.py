@@ -1,17 +1,19 @@
-"""What the detector needs of a graph. Tick ranges are half-open."""
+"""What the detector needs of a graph: contacts, lines and decisions.
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+Each has one implementation in memory and one on Neo4j. Any method may block, and may raise
+`Outage`. Tick ranges are half-open.
+"""
+
+from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple, Protocol
 
 from detector.cases.alerts import Alert, Case, Trait
 from detector.deciding.looks import Fit, Look
 from detector.deciding.report import Closing
-from detector.method import Method
-from detector.records.calls import Calls
-from detector.records.lines import Line, LineEvent, LineKey
+from detector.records.lines import Line, LineKey
 from detector.records.volumes import Sketches
-from detector.scoring.matches import Matches, Span
-from detector.scoring.overlaps import Degrees, Overlaps
+from detector.scoring.matches import Span
+from detector.scoring.shards import ShardedContacts
 
 
 class Overtaken(Exception):
@@ -26,60 +28,61 @@ class Census(NamedTuple):
     cuts: Mapping[tuple[str, ...], int]
 
 
-class Graph(Protocol):
-    """Contacts, lines and decisions. Any method may block, and may raise `Outage`."""
-
-    def add(self, calls: Calls | None = None, events: Iterable[LineEvent] = ()) -> None:
-        """A set union: doing it twice changes nothing. Calls before the start are left out."""
+class Lines(Protocol):
+    """Lines, as of the last tick that was derived."""
 
     def derive(self, tick: int) -> None:
         """Bring lines up to the events before the end of `tick`, the next one to close."""
 
-    def lines(self, numbers: Collection[str]) -> Mapping[LineKey, Line]:
+    def of(self, numbers: Collection[str]) -> Mapping[LineKey, Line]:
         """Every tenure of these numbers."""
 
     def connected(self, ticks: range) -> list[Line]:
         """The lines connected on these ticks, in no order."""
 
-    def settled(self, before: int, after: Line | None, count: int) -> list[Line]:
-        """The next uncut lines connected before a tick, in order of (`rank`, number)."""
+    def established(self, before: int, after: Line | None, count: int) -> list[Line]:
+        """The next uncut lines connected before a tick, in order of `rank`."""
 
-    def census(self, span: Span) -> Census: ...
+    def census(self, span: Span) -> Census:
+        """Count the lines that may be candidates for a span."""
 
     def holders(self, trait: Trait, spelling: str, most: int) -> int:
         """How many lines carry a name, address or device, counting no further than `most`."""
 
-    def hubs(self, ticks: range, method: Method) -> frozenset[str]:
-        """The numbers with more than `hub_limit` contacts on these ticks, ignored ones aside."""
 
-    def circle(self, number: str, ticks: range) -> dict[str, list[int]]:
-        """A number's contacts on these ticks, each with its ticks in order."""
+class Decisions(Protocol):
+    """What closed ticks have left, and the sources' volumes that a closing reports."""
 
-    def contacts_of(self, numbers: Collection[str], ticks: range) -> set[str]:
-        """Everyone in contact with any of these numbers on these ticks."""
+    def looks(self, ticks: range) -> list[Look]:
+        """The latest look of each line connected on these ticks, in no order."""
 
-    def match(self, probes: Sequence[Line], span: Span) -> Matches:
-        """Each probe's best candidates, as `detector.scoring.matches` defines them."""
+    def look(self, line: LineKey) -> Look | None:
+        """One line's latest look."""
 
-    def overlaps(self, probes: Sequence[Line], span: Span) -> Overlaps:
-        """As `match`, but every candidate that is cut, and never a probe's own past."""
-
-    def degrees(self, span: Span) -> Degrees:
-        """Reads every past circle. Aliases play no part."""
-
-    def volumes(self, ticks: range) -> Sketches: ...
-
-    def family(self, ticks: range) -> tuple[list[Look], list[Fit]]:
-        """The latest look of each line connected on these ticks, and those ticks' fits."""
+    def fits(self, ticks: range) -> list[Fit]:
+        """The fits of these connection ticks."""
 
     def cases(self, ticks: range, touched: int) -> list[Case]:
         """The cases of lines connected on `ticks`, and those with an event derived on `touched`."""
 
-    def alert(self, case_id: str) -> Alert | None:
-        """A case's last revision."""
+    def alerts(self, case_ids: Sequence[str]) -> Mapping[str, Alert]:
+        """The last revision of each of these cases that exists."""
+
+    def volumes(self, ticks: range) -> Sketches:
+        """Each source's sketch on these ticks."""
 
     def close(self, closing: Closing) -> None:
         """Store a tick's results and its mark at once, or raise `Overtaken`."""
 
-    def prune(self, before: int) -> None:
-        """Drop the contacts, volumes, looks and fits of earlier ticks."""
+
+class Graph(Protocol):
+    """The three parts together. Only contacts are spread over shards."""
+
+    @property
+    def contacts(self) -> ShardedContacts: ...
+
+    @property
+    def lines(self) -> Lines: ...
+
+    @property
+    def decisions(self) -> Decisions: ...

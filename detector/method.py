@@ -1,11 +1,20 @@
 """The settings that decide who is alerted. A store remembers them."""
 
 import re
-from functools import cached_property
+from collections.abc import Mapping
+from functools import lru_cache
 from hashlib import sha256
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, PositiveInt, field_validator, model_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    PositiveInt,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
 from detector.records.lines import Line
 from detector.records.volumes import USUAL_TICKS
@@ -14,12 +23,21 @@ NullName = Literal["controls", "er", "ws", "ba", "chung-lu"]
 NO_REASON = "none"
 
 
+@lru_cache(maxsize=1024)
 def reason_code(text: str) -> str:
     """One spelling for "Non-Payment", "NON_PAYMENT" and "nonpayment"."""
     return re.sub(r"[\s_-]", "", text).casefold()
 
 
+@lru_cache(maxsize=16)
+def _pattern(ignore: tuple[str, ...]) -> re.Pattern[str]:
+    entries = (re.escape(one.removesuffix("*")) + ".*" * one.endswith("*") for one in ignore)
+    return re.compile(f"(?s){'|'.join(entries)}")
+
+
 class Method(BaseModel):
+    """The settings that decide who is alerted. The same method and records give the same alerts."""
+
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     q: float = Field(0.05, gt=0, lt=1, description="Promised share of false alerts in a window.")
@@ -78,16 +96,29 @@ class Method(BaseModel):
         return tuple(sorted({reason_code(value) for value in values}))
 
     @model_validator(mode="after")
-    def _consistent(self) -> Self:
+    def _consistent(self, info: ValidationInfo) -> Self:
         if self.looks[-1] > self.window:
             raise ValueError(f"a look at {self.looks[-1]} days is past the window of {self.window}")
+        # A store's own settings must open. A short window may leave the grace at its default.
+        fresh = info.mode == "python" and not (info.context or {}).get("grace_checked")
+        if fresh and self.window < self.grace != type(self).model_fields["grace"].default:
+            raise ValueError(
+                f"a grace of {self.grace} days is past the window of {self.window}, and a line "
+                "that has left the window cannot alert"
+            )
         if self.controls > self.max_controls:
             raise ValueError("controls is more than max_controls")
         if "*" in self.ignore:
             raise ValueError("ignore holds a bare *, which would ignore every number")
         return self
 
-    @cached_property
+    def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
+        """A copy with these settings changed. Unlike pydantic's own, it checks them."""
+        values = self.model_dump(exclude_unset=True) | dict(update or {})
+        same = all(values.get(n, getattr(self, n)) == getattr(self, n) for n in ("grace", "window"))
+        return self.model_validate(values, context={"grace_checked": same})
+
+    @property
     def id(self) -> str:
         """Names the settings that differ from the defaults, so a new setting renames nothing."""
         return sha256(self.model_dump_json(exclude_defaults=True).encode()).hexdigest()[:12]
@@ -97,27 +128,32 @@ class Method(BaseModel):
         """Ticks behind the last closed one that a look, or a source's usual volume, may read."""
         return max(self.window + self.lookback + self.history, USUAL_TICKS)
 
-    @cached_property
-    def ignored_numbers(self) -> frozenset[str]:
-        return frozenset(entry for entry in self.ignore if not entry.endswith("*"))
+    @property
+    def decay(self) -> list[float]:
+        """The weight of a past contact's tick, by its age in days."""
+        return [2 ** (-age / self.half_life) for age in range(self.history + 1)]
 
-    @cached_property
-    def ignored_prefixes(self) -> tuple[str, ...]:
-        return tuple(entry[:-1] for entry in self.ignore if entry.endswith("*"))
+    @property
+    def ignore_pattern(self) -> str | None:
+        """Matches the whole of each ignored number, in Python and in Cypher. None if none is."""
+        return _pattern(self.ignore).pattern if self.ignore else None
 
     def ignores(self, number: str) -> bool:
-        return number in self.ignored_numbers or number.startswith(self.ignored_prefixes)
+        """Whether a number is left out of every circle."""
+        return bool(self.ignore and _pattern(self.ignore).fullmatch(number))
 
     def tests(self, line: Line) -> bool:
         """Whether a line may be a probe, as a new line or as a control."""
         if line.segment and reason_code(line.segment) in self.ignore_segments:
             return False
-        return not (self.ignore and self.ignores(line.number))
+        return not self.ignores(line.number)
 
     def watches(self, reasons: tuple[str, ...]) -> bool:
+        """Whether a cut for these reasons is of a watched kind."""
         return any(reason_code(reason) in self.watch_reasons for reason in reasons or (NO_REASON,))
 
     def knows(self, reason: str) -> bool:
+        """Whether a reason code is in either list."""
         return reason_code(reason) in self.watch_reasons + self.unwatched_reasons
 
     def is_watched(self, old: Line, since: int) -> bool:

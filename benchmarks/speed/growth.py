@@ -23,6 +23,8 @@ from benchmarks.speed.rig import (
 from callprint.lab import simulation
 from cypher.graph.neo4j_graph import Neo4jGraph
 from detector.records.calls import Calls
+from detector.scoring.matches import Probes
+from detector.scoring.ranking import match
 from detector.ticks import TICK, day_of, tick_of
 from ingest.parsing.batches import CallBatch, line_message
 from tests.deployment import Deployment, eventually
@@ -135,12 +137,16 @@ class _Operator:
         send(self._deployment, calls)
         call = 1e6 / ingest_rate(self._deployment, LIVE_BATCH)
         probes, span = probes_of(self._graph, self._live, 5000)
-        probe = 1e6 / best_rate(len(probes), lambda: self._graph.match(probes, span), 25)
+        probe = 1e6 / best_rate(
+            len(probes), lambda: match(self._graph.contacts, Probes.of(probes), span), 25
+        )
         return Pace(call, probe)
 
     def add_hubs(self) -> None:
         """A subscriber and a stranger, each in contact with every line and with many others."""
-        lines = [line.number for line in self._graph.settled(self._live, None, _HUB_CONTACTS)]
+        lines = [
+            line.number for line in self._graph.lines.established(self._live, None, _HUB_CONTACTS)
+        ]
         self._hubs = lines[0], "+15550000000"
         others = [f"+1556{n:07}" for n in range(_HUB_CONTACTS - len(lines))]
         times = [(self._live - days) * TICK for days in (5, 20)]

@@ -110,8 +110,10 @@ def ingest_rate(deployment: Deployment, batch_size: int | None = None) -> float:
 def probes_of(graph: Neo4jGraph, stop: int, count: int) -> tuple[list[Line], Span]:
     """Settled lines, and the 14-day look that ends on `stop`."""
     method = Method()
-    span = Span(stop - 14, 14, method, graph.hubs(range(stop - method.history, stop), method))
-    lines = graph.settled(span.since, None, count)
+    span = Span(
+        stop - 14, 14, method, graph.contacts.hubs(range(stop - method.history, stop), method)
+    )
+    lines = graph.lines.established(span.since, None, count)
     return [line for line in lines if line.number not in span.hubs], span
 
 

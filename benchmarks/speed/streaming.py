@@ -22,6 +22,8 @@ from callprint.lab import simulation
 from cypher.connection import Connection
 from cypher.graph.neo4j_graph import Neo4jGraph
 from cypher.store.state import Store
+from detector.scoring.matches import Probes
+from detector.scoring.ranking import match
 from detector.ticks import TICK
 from tests.deployment import Deployment
 
@@ -58,7 +60,7 @@ def measure(rig: Rig) -> Iterator[Row]:
         graph = Neo4jGraph(deployment.connection)
         graph.add(events=events)
         store.skip_to(ticks[-1])
-        graph.derive(ticks[-1])
+        graph.lines.derive(ticks[-1])
         yield _scoring(deployment, baseline, int(calls["start"][past]) // TICK)
 
         deployment.connection.run_text(
@@ -79,7 +81,7 @@ def _scoring(deployment: Deployment, baseline: Baseline, stop: int) -> Row:
     with Connection(alone) as connection:
         graph = Neo4jGraph(connection)
         probes, span = probes_of(graph, stop, 1000)
-        ours = best_rate(len(probes), lambda: graph.match(probes, span), 10)
+        ours = best_rate(len(probes), lambda: match(graph.contacts, Probes.of(probes), span), 10)
     tuned = best_rate(len(probes), lambda: baseline.score(probes, span, tuned=True), 3)
     usual = best_rate(len(probes), lambda: baseline.score(probes, span), 2)
     costs = f"{ours:,.0f} and {usual:,.0f} probes/s; {tuned:,.0f} with the baseline tuned"

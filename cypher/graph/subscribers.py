@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from cypher.connection import Connection
+from cypher.graph.neo4j_graph import Neo4jGraph
 from detector.method import Method
 from detector.records.lines import ALWAYS, NEVER
 
@@ -20,7 +21,5 @@ def subscribers(connection: Connection) -> Iterator[tuple[str, list[str]]]:
 
 
 def hubs(connection: Connection, method: Method) -> set[str]:
-    ignored = {"ignored": list(method.ignored_numbers), "prefixes": list(method.ignored_prefixes)}
-    return set(
-        connection.value("contacts/hubs", limit=method.hub_limit, lo=ALWAYS, hi=NEVER, **ignored)
-    )
+    """The numbers that are hubs over all the ticks held."""
+    return set(Neo4jGraph(connection).contacts.hubs(range(ALWAYS, NEVER), method))

@@ -93,7 +93,7 @@ def restore(connection: Connection, parts: Iterable[Part], *, replace: bool) -> 
                 nodes = list(map(_pending, part.nodes)) if part.label == "Event" else part.nodes
                 transaction.run("backup/restore_nodes", label=part.label, nodes=nodes)
     schema.migrate(connection, state["format"])
-    Neo4jGraph(connection).rebuild_lines()
+    Neo4jGraph(connection).lines.rebuild()
     with connection.write() as transaction:
         transaction.run("store/set_state", state={"restoring": None})
 

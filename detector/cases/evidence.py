@@ -27,7 +27,7 @@ def circles(graph: Graph, new: Line, old: Line, span: Span) -> tuple[Circle, Cir
     def read(line: Line, ticks: range, other: Line) -> Circle:
         return {
             contact: days
-            for contact, days in graph.circle(line.number, ticks).items()
+            for contact, days in graph.contacts.circle(line.number, ticks).items()
             if contact != other.number and not span.method.ignores(contact)
         }
 
@@ -40,14 +40,18 @@ def shared_contacts(
 ) -> tuple[SharedContact, ...]:
     """Each shared contact's term of the score, as a share of their sum."""
 
+    def person_of(number: str) -> str:
+        alias = span.people.by_number.get(number)
+        return alias.person if alias else number
+
     def by_person(circle: Circle) -> dict[str, list[str]]:
         people: dict[str, list[str]] = {}
         for contact in sorted(circle.keys() - span.hubs):
-            people.setdefault(span.aliases.get(contact, contact), []).append(contact)
+            people.setdefault(person_of(contact), []).append(contact)
         return people
 
     ours, theirs = by_person(now), by_person(past)
-    themselves = {span.aliases.get(line.number, line.number) for line in (new, old)}
+    themselves = {person_of(line.number) for line in (new, old)}
     end = past_ticks(old, span).stop
     terms = []
     for person in sorted((ours.keys() & theirs.keys()) - themselves):
@@ -80,7 +84,7 @@ def write_alert(
     second = look.runner_up_line if look.runner_up_line != old.key else None
 
     def is_common(trait: Trait, spelling: str) -> bool:
-        return graph.holders(trait, spelling, method.common_limit + 1) > method.common_limit
+        return graph.lines.holders(trait, spelling, method.common_limit + 1) > method.common_limit
 
     return Alert(
         id=case_id(new.key),

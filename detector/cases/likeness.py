@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Callable
 from difflib import SequenceMatcher
+from hashlib import blake2b
 from typing import Literal, get_args
 
 from detector.cases.alerts import Likeness, Trait
@@ -26,6 +27,11 @@ def spelling(trait: Trait, value: str) -> str:
     )
     words = re.findall(r"[^\W_]+", plain)
     return " ".join(sorted(words) if trait == "name" else words) or value
+
+
+def trait_key(trait: Trait, spelt: str) -> int:
+    """A hash of a trait's spelling, by which the lines that carry it are counted."""
+    return int.from_bytes(blake2b(f"{trait}\n{spelt}".encode(), digest_size=7).digest())
 
 
 def compare(new: Line, old: Line, is_common: Callable[[Trait, str], bool]) -> tuple[Likeness, ...]:

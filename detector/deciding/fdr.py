@@ -7,6 +7,7 @@ from detector.records.calls import Floats
 
 
 def harmonic(size: int) -> float:
+    """1 + 1/2 + … + 1/size: what Benjamini–Yekutieli pays for any dependence."""
     return float(digamma(size + 1) + np.euler_gamma)
 
 
@@ -26,9 +27,3 @@ def benjamini_hochberg(p_values: Floats, size: int) -> Floats:
 def benjamini_yekutieli(p_values: Floats, size: int) -> Floats:
     """As `benjamini_hochberg`, with a guarantee that holds under any dependence."""
     return np.minimum(benjamini_hochberg(p_values, size) * harmonic(max(size, 1)), 1.0)
-
-
-def threshold(discoveries: int, size: int, q: float) -> float:
-    """The p-value at or under which so many hypotheses pass Benjamini–Yekutieli together."""
-    size = max(size, 1)
-    return discoveries * q / (size * harmonic(size))

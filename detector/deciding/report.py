@@ -1,13 +1,10 @@
 """What closing a tick leaves behind."""
 
-from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from math import ceil
 
 from detector.cases.alerts import Alert
-from detector.deciding import fdr
-from detector.deciding.looks import STRONG, Fit, Look
+from detector.deciding.looks import Fit, Look
 from detector.records.volumes import Volume
 
 
@@ -59,28 +56,3 @@ class Closing:
     looks: Sequence[Look] = ()
     fits: Sequence[Fit] = ()
     alerts: Sequence[Alert] = ()
-
-
-def check_health(
-    looks: Sequence[Look], fits: Mapping[tuple[int, int], Fit], threshold: float, q: float
-) -> Health | None:
-    """None if no line in the window was tested against controls."""
-    lines = Counter((look.line.since, look.days) for look in looks if look.hypotheses)
-    used = [(fits[span], count) for span, count in lines.items() if span in fits]
-    if not used:
-        return None
-    size = lines.total()
-    smallest = min(fit.smallest_p for fit, _ in used)
-    needed = ceil(smallest / fdr.threshold(1, size, q))
-    found = sum(
-        count * sum(p <= threshold for p in fit.returners) / max(1, len(fit.returners))
-        for fit, count in used
-    )
-    return Health(
-        controls=min(fit.controls for fit, _ in used),
-        lines_needed=needed,
-        blind=needed > size or smallest > STRONG,
-        recall=found / sum(count for _, count in used),
-        held_out_passed=sum(fit.held_out_passed for fit, _ in used),
-        held_out_expected=sum(fit.held_out_expected for fit, _ in used),
-    )

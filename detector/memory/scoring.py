@@ -1,233 +1,242 @@
-"""The score of `detector.scoring.matches`, as sparse products."""
+"""The score of `detector.scoring.matches` on sparse arrays: the twin of `candidates.cypher`."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy.sparse import csr_array, vstack
 
-from detector.memory.adjacency import Adjacency, Matrix
-from detector.memory.roster import NO_ACCOUNT, Roster
+from detector.memory.codes import MISSING, Ints32
+from detector.memory.compiled import compiled, inner
+from detector.memory.pairs import Adjacency
 from detector.records.calls import Bools, Floats, Ints
-from detector.records.lines import Line
-from detector.scoring.matches import PRECISION, Matches, Span
-from detector.scoring.overlaps import Degrees, Overlap, Overlaps
-
-# Bounds the memory of one product.
-_PROBES_AT_ONCE = 10_000
-Indices = NDArray[np.int32]
+from detector.scoring.matches import PRECISION
 
 
-class Pairs(NamedTuple):
-    """Probes and their candidates. A score is a whole multiple of 1 / PRECISION."""
+class Tenures(NamedTuple):
+    """A shard's lines by row. A node's tenures are the rows from `oldest` to its `latest`."""
 
-    probe: Ints
-    candidate: Ints
-    overlap: Ints
-    score: Ints
-
-
-class Past(NamedTuple):
-    """Candidates' circles, as one look leaves them for the next."""
-
-    # Each circle's roster row, first tick and end.
-    rows: Ints
-    begin: Ints
-    end: Ints
-    circles: Matrix
+    # By node. The other columns are by row.
+    latest: Ints32
+    oldest: Ints32
+    node: Ints32
+    since: Ints
+    cut: Ints
 
 
-class Candidates:
-    """The past circles of every line that is eligible for a connection tick, in tie order."""
+class Rules(NamedTuple):
+    """What the score needs of a span."""
 
-    def __init__(
-        self, adjacency: Adjacency, roster: Roster, span: Span, ignored: Bools, past: Past | None
-    ) -> None:
-        """`past` is that of an earlier look. Only circles that events have changed are read."""
-        self._adjacency, self._roster, self._ignored = adjacency, roster, ignored
-        self.rows = roster.order[(roster.eligible(span) & ~ignored[roster.number])[roster.order]]
-        self.number, self._account = roster.number[self.rows], roster.account[self.rows]
-        history = span.method.history
-        end = np.minimum(span.since, roster.cut[self.rows])
-        begin = np.maximum(roster.since[self.rows], end - history)
-        usual, half_life = range(span.since - history, span.since), span.method.half_life
-        if past is None or not len(past.rows):
-            circles = self._read(self.number, begin, end, usual, half_life)
-        else:
-            place = np.zeros(len(roster.number), np.int64)
-            place[past.rows] = np.arange(len(past.rows))
-            at = place[self.rows]
-            stale = (past.rows[at] != self.rows) | (past.begin[at] != begin) | (past.end[at] != end)
-            fresh = self._read(self.number[stale], begin[stale], end[stale], usual, half_life)
-            at[stale] = len(past.rows) + np.arange(fresh.shape[0])
-            circles = vstack([past.circles, fresh], format="csr")[at]
-        self.past = Past(self.rows, begin, end, circles)
-        # So that a match reads only its probes' contacts.
-        self._by_contact, self._total = circles.T.tocsr(), _totals(circles)
-
-    def match(self, probes: Sequence[Line], span: Span, index: Mapping[str, int]) -> Matches:
-        return Matches.join(
-            [
-                self._best(*self.score(probes[at : at + _PROBES_AT_ONCE], span, index))
-                for at in range(0, len(probes), _PROBES_AT_ONCE)
-            ]
-        )
-
-    def overlaps(self, probes: Sequence[Line], span: Span, index: Mapping[str, int]) -> Overlaps:
-        span, cut, found = replace(span, own_past=False), self._is_cut(span), Overlaps([], [])
-        for at in range(0, len(probes), _PROBES_AT_ONCE):
-            contacts, pairs = self.score(probes[at : at + _PROBES_AT_ONCE], span, index)
-            probe, candidate, overlap, score = (column[cut[pairs.candidate]] for column in pairs)
-            columns = (
-                at + probe,
-                self._roster.keys[self.rows[candidate]],
-                overlap,
-                score / PRECISION,
-            )
-            found.contacts.extend(contacts.tolist())
-            found.pairs.extend(sorted(map(Overlap, *(column.tolist() for column in columns))))
-        return found
-
-    def degrees(self, span: Span, index: Mapping[str, int]) -> Degrees:
-        plain = np.ones(self._adjacency.size, bool)
-        plain[[index[name] for name in span.hubs]] = False
-        circles, counted = _ones(self.past.circles), plain[self.number]
-        sizes, memberships = (circles @ plain) * counted, (circles.T @ counted) * plain
-        cut = self._is_cut(span) & counted
-        keys = self._roster.keys[self.rows[cut]].tolist()
-        return Degrees(
-            _tally(sizes), _tally(memberships), dict(zip(keys, sizes[cut].tolist(), strict=True))
-        )
-
-    def score(
-        self, probes: Sequence[Line], span: Span, index: Mapping[str, int]
-    ) -> tuple[Ints, Pairs]:
-        """Each probe's number of contacts, and every candidate of those that have enough."""
-        method, size, roster = span.method, self._adjacency.size, self._roster
-        own = roster.rows_of(probes)
-        number, account = roster.number[own], roster.account[own]
-        stop = np.minimum(roster.until[own], span.stop)
-        since = np.full_like(stop, span.since)
-        now = self._read(number, since, stop, range(span.since, span.stop), np.inf)
-        contacts = np.diff(now.indptr).astype(np.int64)
-
-        new = np.array([index[name] for name in span.aliases], np.int64)
-        person = np.arange(size, dtype=np.int32)
-        person[new] = [index[old] for old in span.aliases.values()]
-        hub = np.zeros(size, bool)
-        hub[[index[name] for name in span.hubs]] = True
-        # Most contacts know one number only, and so can lead to nothing but the probe's own past.
-        shared = self._adjacency.degree > (0 if span.own_past else 1)
-        shared[new] = shared[person[new]] = True
-        usable = (shared & ~hub).take(now.indices)
-        entries = np.flatnonzero(usable & np.repeat(contacts >= method.min_contacts, contacts))
-        bounds = np.searchsorted(entries, now.indptr).astype(np.int32)
-        column = person.take(now.indices.take(entries))
-        # Nobody is their own contact.
-        weight = now.data.take(entries) * (column != np.repeat(person[number], np.diff(bounds)))
-        ours = _roots(weight, column, bounds, size)
-
-        wanted = np.zeros(size, bool)
-        wanted[ours.indices] = True
-        wanted[new] = wanted[person[new]]
-        people, theirs = self._known_to(np.flatnonzero(wanted & ~hub), person)
-        place = np.empty(size, np.int32)
-        place[people] = np.arange(len(people))
-        ours = csr_array((ours.data, place[ours.indices], ours.indptr), (len(probes), len(people)))
-
-        # Both products visit the same entries in the same order, so their results line up.
-        sums, counts = ours @ theirs, _ones(ours) @ _ones(theirs)
-        at = np.flatnonzero(counts.data >= method.min_shared)
-        probe = np.repeat(np.arange(len(probes)), np.diff(np.searchsorted(at, sums.indptr)))
-        candidate = sums.indices[at].astype(np.int64)
-
-        same_number = self.number[candidate] == number[probe]
-        same_account = (self._account[candidate] == account[probe]) & (account[probe] != NO_ACCOUNT)
-        allowed = ~(same_number | same_account)
-        if span.own_past:
-            allowed |= self.rows[candidate] == own[probe]
-        keep = np.flatnonzero(allowed & ~hub[self.number][candidate])
-        at, probe, candidate = at[keep], probe[keep], candidate[keep]
-
-        u = _totals(now)[probe] - _entries(now, probe, self.number[candidate])
-        v = self._total[candidate] - _entries(self._by_contact, number[probe], candidate)
-        overlap = counts.data[at].astype(np.int64)
-        score = sums.data[at] / np.sqrt(u * v) * overlap / (overlap + 2)
-        return contacts, Pairs(
-            probe, candidate, overlap, (score * PRECISION + 0.5).astype(np.int64)
-        )
-
-    def _is_cut(self, span: Span) -> Bools:
-        return self._roster.cut[self.rows] < span.since + span.method.grace
-
-    def _known_to(self, numbers: Ints, person: Indices) -> tuple[Indices, Matrix]:
-        """These numbers' people in order, each with a row of root weights to the candidates."""
-        numbers = numbers[np.argsort(person[numbers], kind="stable")]
-        rows, whose = self._by_contact[numbers], person[numbers]
-        owner = person[self.number].take(rows.indices)
-        rows.data[np.repeat(whose, np.diff(rows.indptr)) == owner] = 0
-        # A person's numbers lie side by side, so leaving out the bounds between them joins them.
-        first = np.flatnonzero(np.diff(whose, prepend=-1))
-        bounds = rows.indptr[np.append(first, len(numbers))]
-        return whose[first], _roots(rows.data, rows.indices, bounds, len(self.rows))
-
-    def _read(self, numbers: Ints, lo: Ints, hi: Ints, usual: range, half_life: float) -> Matrix:
-        circles = self._adjacency.circles(numbers, lo, hi, usual, half_life)
-        if self._ignored.any():
-            circles.data[self._ignored[circles.indices]] = 0
-            circles.eliminate_zeros()
-        return circles
-
-    def _best(self, contacts: Ints, pairs: Pairs) -> Matches:
-        matches = Matches.blank(len(contacts))
-        matches.contacts[:] = contacts
-        strength = pairs.score * len(self.rows) + (len(self.rows) - 1 - pairs.candidate)
-        won = _strongest(pairs.probe, strength, len(contacts))
-        rows = pairs.probe[won]
-        matches.best[rows] = self._roster.keys[self.rows[pairs.candidate[won]]]
-        matches.score[rows] = pairs.score[won] / PRECISION
-        matches.overlap[rows] = pairs.overlap[won]
-
-        best_account = np.full(len(contacts), NO_ACCOUNT)
-        best_account[rows] = self._account[pairs.candidate[won]]
-        account = self._account[pairs.candidate]
-        strength[(account != NO_ACCOUNT) & (account == best_account[pairs.probe])] = -1
-        strength[won] = -1
-        won = _strongest(pairs.probe, strength, len(contacts))
-        matches.second[pairs.probe[won]] = self._roster.keys[self.rows[pairs.candidate[won]]]
-        matches.runner_up[pairs.probe[won]] = pairs.score[won] / PRECISION
-        return matches
+    since: int
+    lookback: int
+    history: int
+    min_shared: int
+    own_past: bool
+    # A tick's weight, by its age.
+    decay: Floats
+    # By node.
+    ignored: Bools
+    # Sorted nodes: the hubs, and the aliases with their `Links.person`.
+    hubs: Ints32
+    aliases: Ints32
+    persons: Ints
 
 
-def _strongest(probe: Ints, strength: Ints, probes: int) -> Ints:
-    """Each probe's pair with the greatest strength. A negative strength never wins."""
-    greatest = np.zeros(probes, np.int64)
-    np.maximum.at(greatest, probe, strength)
-    return np.flatnonzero(strength == greatest[probe])
+@inner
+def weigh(graph: Adjacency, pair: int, lo: int, hi: int, end: int, decay: Floats) -> float:
+    """A pair's ticks in [lo, hi), each decayed by its age at `end`."""
+    total = 0.0
+    for at in range(graph.bounds[pair], graph.bounds[pair + 1]):
+        if graph.ticks[at] >= hi:
+            break
+        if graph.ticks[at] >= lo:
+            total += decay[end - graph.ticks[at]]
+    return total
 
 
-def _roots(weights: Floats, columns: Indices, bounds: Indices, width: int) -> Matrix:
-    """The roots of weights, with those of one cell added first. It overwrites its arguments."""
-    matrix = csr_array((weights, columns, bounds), shape=(len(bounds) - 1, width))
-    matrix.sum_duplicates()
-    matrix.eliminate_zeros()
-    np.sqrt(matrix.data, out=matrix.data)
-    return matrix
+@inner
+def count_ticks(graph: Adjacency, pair: int, lo: int, hi: int) -> int:
+    """How many of a pair's ticks lie in [lo, hi)."""
+    count = 0
+    for at in range(graph.bounds[pair], graph.bounds[pair + 1]):
+        count += lo <= graph.ticks[at] < hi
+    return count
 
 
-def _ones(matrix: Matrix) -> Matrix:
-    return csr_array((np.ones(matrix.nnz, np.int32), matrix.indices, matrix.indptr), matrix.shape)
+@compiled
+def read_circles(
+    graph: Adjacency, ignored: Bools, nodes: Ints32, lo: Ints, hi: Ints
+) -> tuple[Ints, Ints32, Ints]:
+    """A row for each of these nodes' contacts on its ticks [lo, hi): place, contact and ticks."""
+    most = 0
+    for node in nodes:
+        if node != MISSING:
+            most += graph.first[node + 1] - graph.first[node]
+    place, contact = np.empty(most, np.int64), np.empty(most, np.int32)
+    weight, size = np.empty(most, np.int64), 0
+    for row, node in enumerate(nodes):
+        if node == MISSING:
+            continue
+        for link in range(graph.first[node], graph.first[node + 1]):
+            ticks = count_ticks(graph, graph.pair[link], lo[row], hi[row])
+            if ticks and not ignored[graph.other[link]]:
+                place[size], contact[size], weight[size] = row, graph.other[link], ticks
+                size += 1
+    return place[:size], contact[:size], weight[:size]
 
 
-def _tally(degrees: Ints) -> dict[int, int]:
-    return {d: count for d, count in enumerate(np.bincount(degrees).tolist()) if d and count}
+@inner
+def _find(nodes: Ints32, node: int) -> int:
+    """A node's place among sorted ones, or `MISSING`."""
+    lo, hi = 0, len(nodes)
+    while lo < hi:
+        middle = (lo + hi) // 2
+        lo, hi = (middle + 1, hi) if nodes[middle] < node else (lo, middle)
+    return lo if lo < len(nodes) and nodes[lo] == node else MISSING
 
 
-def _totals(circles: Matrix) -> Floats:
-    return np.asarray(circles @ np.ones(circles.shape[1]), np.float64)
+@inner
+def _past(lines: Tenures, rules: Rules, row: int) -> tuple[int, int]:
+    """The ticks [begin, end) of a candidate's circle."""
+    end = min(rules.since, lines.cut[row])
+    return max(lines.since[row], end - rules.history), end
 
 
-def _entries(matrix: Matrix, row: Ints, column: Ints) -> Floats:
-    return np.asarray(matrix[row, column], np.float64) if len(row) else np.zeros(0)
+@inner
+def _total(graph: Adjacency, lines: Tenures, rules: Rules, row: int) -> float:
+    """A candidate's V, with the probe's number still in it."""
+    begin, end = _past(lines, rules, row)
+    total, node = 0.0, lines.node[row]
+    for link in range(graph.first[node], graph.first[node + 1]):
+        if not rules.ignored[graph.other[link]]:
+            total += weigh(graph, graph.pair[link], begin, end, end, rules.decay)
+    return total
+
+
+@inner
+def _shared(
+    graph: Adjacency, lines: Tenures, rules: Rules, row: int, links: Ints, hits: Ints, hit: int
+) -> tuple[int, float]:
+    """k and Σ √(u·v) of one candidate, whose hits begin at `hit`."""
+    begin, end = _past(lines, rules, row)
+    alias = _find(rules.aliases, lines.node[row])
+    k, shared, v = 0, 0.0, 0.0
+    while hit != MISSING:
+        link, pair, hit = hits[hit, 0], hits[hit, 1], hits[hit, 2]
+        u, person, lo, hi = links[link, 2], links[link, 3], links[link, 4], links[link, 5]
+        v += weigh(graph, pair, max(begin, lo), min(end, hi), end, rules.decay)
+        if hit == MISSING or links[hits[hit, 0], 3] != person:
+            # Nobody is their own contact.
+            if v > 0 and (alias == MISSING or rules.persons[alias] != person):
+                k, shared = k + 1, shared + np.sqrt(u * v)
+            v = 0.0
+    return k, shared
+
+
+@compiled
+def _room(table: Ints, rows: int) -> Ints:
+    """The table, or a copy of it that has room for so many rows."""
+    if rows <= len(table):
+        return table
+    grown = np.empty((2 * rows, table.shape[1]), np.int64)
+    for row in range(len(table)):
+        for column in range(table.shape[1]):
+            grown[row, column] = table[row, column]
+    return grown
+
+
+@compiled
+def _gather(
+    graph: Adjacency, lines: Tenures, links: Ints, link: int, skip: int, hits: Ints, notes: Ints32
+) -> tuple[Ints, int, int]:
+    """Follow one probe's links, from `link` on, to every subscriber but the node `skip`.
+
+    A hit is (link, pair, that subscriber's hit before, its latest row). Returns the hits, their
+    count, and the next probe's first link.
+    """
+    probe, count = links[link, 0], 0
+    while link < len(links) and links[link, 0] == probe:
+        node = links[link, 1]
+        lo, hi = (0, 0) if node == MISSING else (graph.first[node], graph.first[node + 1])
+        if count + hi - lo > len(hits):
+            hits = _room(hits, count + hi - lo)
+        for at in range(lo, hi):
+            row = lines.latest[graph.other[at]]
+            if row != MISSING and graph.other[at] != skip:
+                hits[count, 0], hits[count, 1], hits[count, 3] = link, graph.pair[at], row
+                hits[count, 2] = notes[row, 1] if notes[row, 0] else MISSING
+                notes[row, 0], notes[row, 1], notes[row, 2] = notes[row, 0] + 1, count, MISSING
+                count += 1
+        link += 1
+    return hits, count, link
+
+
+@compiled
+def score(
+    graph: Adjacency, lines: Tenures, rules: Rules, probes: Ints, links: Ints, depth: int
+) -> Ints:
+    """Rows of (probe, line's row, k, score): each probe's best `depth`, and any that tie with them.
+
+    A row of `probes` is (node, stop, U). One of `links` is as in `Links`, with the contact's node.
+    """
+    # By a subscriber's latest row: its count of hits, its last hit, and its pair with the probe.
+    notes = np.zeros((len(lines.node), 3), np.int32)
+    totals = np.zeros(len(lines.node))
+    hits, found = np.empty((1024, 4), np.int64), np.empty((1024, 4), np.int64)
+    size = link = np.int64(0).item()
+    while link < len(links):
+        probe, first = links[link, 0], size
+        own, stop, total = probes[probe, 0], probes[probe, 1], probes[probe, 2]
+        skip = MISSING if rules.own_past else own
+        hits, count, link = _gather(graph, lines, links, link, skip, hits, notes)
+        if own != MISSING:
+            for at in range(graph.first[own], graph.first[own + 1]):
+                if lines.latest[graph.other[at]] != MISSING:
+                    notes[lines.latest[graph.other[at]], 2] = graph.pair[at]
+
+        for hit in range(count):
+            latest = hits[hit, 3]
+            enough, node = notes[latest, 0] >= rules.min_shared, lines.node[latest]
+            notes[latest, 0], last, between = 0, notes[latest, 1], notes[latest, 2]
+            if not enough or rules.ignored[node] or _find(rules.hubs, node) != MISSING:
+                continue
+            for row in range(lines.oldest[latest], latest + 1):
+                if lines.since[row] >= rules.since or lines.cut[row] < rules.since - rules.lookback:
+                    continue
+                k, shared = _shared(graph, lines, rules, row, links, hits, last)
+                if k < rules.min_shared:
+                    continue
+                if not totals[row]:
+                    totals[row] = _total(graph, lines, rules, row)
+                ours, theirs = total, totals[row]
+                if between != MISSING:
+                    begin, end = _past(lines, rules, row)
+                    ours -= count_ticks(graph, between, rules.since, stop)
+                    if not rules.ignored[own]:
+                        theirs -= weigh(graph, between, begin, end, end, rules.decay)
+                if size == len(found):
+                    found = _room(found, size + 1)
+                value = shared / np.sqrt(ours * theirs) * k / (k + 2)
+                found[size, 0], found[size, 1], found[size, 2] = probe, row, k
+                found[size, 3] = int(value * PRECISION + 0.5)
+                size += 1
+        if size - first > depth:
+            size = first + _keep_best(found[first:size], depth)
+    return found[:size]
+
+
+@compiled
+def _keep_best(found: Ints, depth: int) -> int:
+    """Move the best `depth` rows and their ties to the front, and count them."""
+    kept = 0
+    while kept < depth:
+        best = 0
+        for row in range(kept, len(found)):
+            best = max(best, found[row, 3])
+        for row in range(kept, len(found)):
+            if found[row, 3] == best:
+                for column in range(4):
+                    found[kept, column], found[row, column] = (
+                        found[row, column],
+                        found[kept, column],
+                    )
+                kept += 1
+    return kept

@@ -1,4 +1,4 @@
-"""Nulls: what turns a new line's matches into p-values. To add one, see `seam.Null`."""
+"""Nulls: what turns a new line's matches into p-values. To add one, see `cohort.Null`."""
 
 from collections.abc import Mapping
 

@@ -3,19 +3,17 @@
 Its p-values are valid if honest newcomers resemble settled lines seen for the same few days.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from math import ceil
 
 import numpy as np
 from numpy.typing import NDArray
 
-from detector.deciding import fdr
+from detector.deciding.decisions import threshold
 from detector.deciding.looks import STRONG, Fit, Look, Suspect
 from detector.nulls.cohort import Cohort
 from detector.records.calls import Bools, Floats, Ints
-from detector.records.lines import Line
-from detector.scoring.matches import Matches, Span
+from detector.scoring.matches import Matches, Probes, Span
 
 # Controls grow until this many lines at the smallest p-value would alert.
 LINES_TO_ALERT = 10
@@ -45,10 +43,10 @@ class Reference:
 
 def examine(cohort: Cohort) -> tuple[list[Look], Fit | None]:
     span = cohort.span
-    matches = cohort.scorer.match(cohort.lines, span)
+    matches = cohort.scorer.match(Probes.of(cohort.lines), span)
     testable = matches.contacts >= span.method.min_contacts
     looks = [
-        Look(line.key, span.look, "controls", contacts)
+        Look(line.key, span.days, "controls", contacts)
         for line, contacts in zip(cohort.lines, matches.contacts.tolist(), strict=True)
     ]
     if not testable.any():
@@ -74,10 +72,10 @@ def examine(cohort: Cohort) -> tuple[list[Look], Fit | None]:
 
 def _fit(cohort: Cohort) -> tuple[Reference, Fit]:
     span, method = cohort.span, cohort.span.method
-    census = cohort.graph.census(span)
+    census = cohort.graph.lines.census(span)
     cuts = sum(count for reasons, count in census.cuts.items() if method.watches(reasons))
     watched_share = cuts / max(1, census.eligible)
-    smallest_p = fdr.threshold(LINES_TO_ALERT, cohort.family_size, method.q)
+    smallest_p = threshold(LINES_TO_ALERT, cohort.family_size, method)
 
     pool = _Pool(cohort)
     wanted = method.controls
@@ -92,7 +90,7 @@ def _fit(cohort: Cohort) -> tuple[Reference, Fit]:
     histogram, _ = np.histogram(reference.statistics, HISTOGRAM_BINS, range=(0, 2))
     return reference, Fit(
         since=span.since,
-        look=span.look,
+        look=span.days,
         controls=len(pool.controls),
         watched_chance=reference.watched_chance,
         histogram=tuple(histogram.tolist()),
@@ -107,27 +105,26 @@ class _Pool:
 
     def __init__(self, cohort: Cohort) -> None:
         self._cohort = cohort
-        self._last: Line | None = None
         self._drawn = 0
         self.controls = Matches.blank(0)
-        self.first: list[Line] = []
+        self.first = Probes.of([])
         self.exhausted = False
 
     def fill(self, wanted: int) -> None:
         cohort, span, method = self._cohort, self._cohort.span, self._cohort.span.method
-        # Recent lines stay out: returners among the controls would hide the others.
-        before = max(span.since - method.lookback - method.grace, cohort.start + 1)
         while len(self.controls) < wanted and not self.exhausted:
             count = missing = wanted - len(self.controls)
             if self._drawn:
                 # Some lines are too quiet to test. A little extra saves many small rounds.
                 count = ceil(1.1 * missing * self._drawn / max(1, len(self.controls))) + 20
             count = min(count, method.max_controls)
-            page = cohort.graph.settled(before, self._last, count)
-            self.exhausted = len(page) < count
-            self._last, self._drawn = page[-1] if page else None, self._drawn + len(page)
-            probes = [line for line in page if line.number not in span.hubs and method.tests(line)]
-            self.first += probes[: _KNOWN_RETURNERS - len(self.first)]
+            page, tested = cohort.established.page(span, self._drawn, count)
+            self.exhausted, self._drawn = len(page) < count, self._drawn + len(page)
+            if span.hubs:
+                tested = tested & ~np.fromiter(map(span.hubs.__contains__, page.number), bool)
+            probes = page.take(tested)
+            few = np.arange(min(len(probes), _KNOWN_RETURNERS - len(self.first)))
+            self.first = Probes.join([self.first, probes.take(few)])
             matches = cohort.scorer.match(probes, span)
             testable = np.flatnonzero(matches.contacts >= method.min_contacts)
             room = method.max_controls - len(self.controls)
@@ -147,11 +144,11 @@ def _reference(cohort: Cohort, controls: Matches, watched_share: float) -> Refer
 
 def _cuts_to_come(span: Span) -> float:
     method = span.method
-    return (method.lookback + method.grace) / (method.lookback + min(span.look, method.grace))
+    return (method.lookback + method.grace) / (method.lookback + min(span.days, method.grace))
 
 
 def _watched(cohort: Cohort, bests: NDArray[np.object_]) -> Bools:
-    lines = cohort.graph.lines({key.number for key in bests})
+    lines = cohort.graph.lines.of({key.number for key in bests})
     method, since = cohort.span.method, cohort.span.since
     return np.array([key in lines and method.is_watched(lines[key], since) for key in bests], bool)
 
@@ -166,9 +163,7 @@ def _held_out(cohort: Cohort, controls: Matches, watched_share: float) -> tuple[
     return passed, len(held_out) * min(1.0, reference.watched_chance * _HELD_OUT_TAIL)
 
 
-def _known_returners(
-    cohort: Cohort, lines: Sequence[Line], reference: Reference
-) -> tuple[float, ...]:
+def _known_returners(cohort: Cohort, lines: Probes, reference: Reference) -> tuple[float, ...]:
     matches = cohort.scorer.match(lines, replace(cohort.span, own_past=True))
-    found = np.array([best == line.key for best, line in zip(matches.best, lines, strict=True)])
+    found = matches.best_id == lines.id
     return tuple(np.where(found, reference.p_values(matches.statistic), 1.0).tolist())

@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,8 +18,9 @@ from detector.method import NullName
 from detector.nulls import random_graphs
 from detector.nulls.cohort import Cohort
 from detector.records.calls import Floats, Ints
-from detector.records.lines import Line
-from detector.scoring.matches import Span
+from detector.records.lines import Line, LineKey
+from detector.scoring.matches import PRECISION, Probes, Span
+from detector.scoring.ranking import EVERY, ranked
 
 # P(overlap ≥ k), from k and the sizes of the probe's and the watched line's circles.
 Tail = Callable[[Ints, Ints, Ints], Floats]
@@ -79,7 +81,7 @@ FITS: Mapping[NullName, Callable[[Sample], Tail]] = {
 
 def examine(cohort: Cohort) -> tuple[list[Look], None]:
     span, method = cohort.span, cohort.span.method
-    family = _Family(cohort.graph, cohort.lines, span)
+    family = _Pairs(cohort.graph, cohort.lines, span)
     suspects: dict[int, list[Suspect]] = defaultdict(list)
     if family.pairs:
         rows = [(p.shared, family.contacts[p.probe], family.sizes[p.line]) for p in family.pairs]
@@ -89,19 +91,19 @@ def examine(cohort: Cohort) -> tuple[list[Look], None]:
 
     looks = []
     for row, line in enumerate(cohort.lines):
-        ranked = sorted(suspects[row], key=lambda s: (s.p_value, -s.score, s.line))
-        lines = [family.watched[suspect.line] for suspect in ranked]
-        rivals = (s for at, s in enumerate(ranked) if at and not lines[at].shares_account(lines[0]))
+        best = sorted(suspects[row], key=lambda s: (s.p_value, -s.score, s.line))
+        lines = [family.watched[suspect.line] for suspect in best]
+        rivals = (s for at, s in enumerate(best) if at and not lines[at].shares_account(lines[0]))
         second = max(rivals, key=lambda suspect: suspect.score, default=None)
         looks.append(
             Look(
                 line.key,
-                span.look,
+                span.days,
                 method.null,
                 family.contacts[row],
                 family.hypotheses[row],
                 # No tier takes a p-value over q.
-                tuple(suspect for suspect in ranked if suspect.p_value <= method.q),
+                tuple(suspect for suspect in best if suspect.p_value <= method.q),
                 runner_up=second.score if second else 0.0,
                 runner_up_line=second.line if second else None,
             )
@@ -116,7 +118,7 @@ def overlap_curves(graph: Graph, probes: Sequence[Line], span: Span) -> dict[str
     contacts are left out. With no pair at all, every curve is [1].
     """
     span = replace(span, method=span.method.model_copy(update={"min_shared": 1}))
-    family = _Family(graph, [line for line in probes if line.number not in span.hubs], span)
+    family = _Pairs(graph, [line for line in probes if line.number not in span.hubs], span)
     size = sum(family.hypotheses)
     if not family.pairs:
         return {name: np.ones(1) for name in ("observed", *FITS)}
@@ -137,27 +139,37 @@ def overlap_curves(graph: Graph, probes: Sequence[Line], span: Span) -> dict[str
     return curves
 
 
-class _Family:
+class _Overlap(NamedTuple):
+    probe: int
+    line: LineKey
+    shared: int
+    score: float
+
+
+class _Pairs:
     """Every pair of a tested probe and a line that is watched for it now."""
 
     def __init__(self, graph: Graph, probes: Sequence[Line], span: Span) -> None:
         method = span.method
-        self.contacts, pairs = graph.overlaps(probes, span)
+        counts, found, _ = ranked(graph.contacts, Probes.of(probes), span, EVERY)
+        self.contacts: list[int] = counts.tolist()
+        columns = found.probe, found.line, found.overlap, found.score / PRECISION
+        pairs = sorted(map(_Overlap, *(column.tolist() for column in columns)))
         tested = [row for row, count in enumerate(self.contacts) if count >= method.min_contacts]
         self.hypotheses = [0] * len(probes)
         self.pairs, self.watched = pairs, {}
         if not tested:
             return
 
-        circles, contacts, self.sizes = graph.degrees(span)
-        lines = graph.lines({key.number for key in self.sizes})
+        circles, _, memberships, self.sizes = graph.contacts.degrees(span)
+        lines = graph.lines.of({key.number for key in self.sizes})
         self.watched = {key: lines[key] for key in self.sizes if method.watches(lines[key].reasons)}
         self.pairs = [pair for pair in pairs if pair.line in self.watched]
         self.sample = Sample(
             probes=np.array([self.contacts[row] for row in tested]),
             watched=np.array([self.sizes[key] for key in self.watched], np.int64),
-            circles=_histogram(circles),
-            contacts=_histogram(contacts),
+            circles=np.bincount(circles, minlength=1),
+            contacts=np.bincount(memberships, minlength=1),
         )
 
         by_number, by_account = defaultdict(set), defaultdict(set)
@@ -172,9 +184,3 @@ class _Family:
         }
         for row, own in self.own.items():
             self.hypotheses[row] = len(self.watched) - len(own)
-
-
-def _histogram(counts: Mapping[int, int]) -> Ints:
-    histogram = np.zeros(max(counts, default=0) + 1, np.int64)
-    histogram[list(counts)] = list(counts.values())
-    return histogram

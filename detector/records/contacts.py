@@ -15,13 +15,13 @@ Pair = tuple[str, str, list[int]]
 # A contact tick packs into 64 bits: two numbers' indices, then the tick.
 _NUMBER_BITS, _TICK_BITS = np.uint64(24), np.uint64(16)
 MOST_NUMBERS = 1 << 24
-_LAST_TICK = (1 << 16) - 1
+LAST_TICK = (1 << 16) - 1
 
 
 def in_history(calls: Calls, start: int) -> Calls:
     """The calls that a store keeps: contacts from its first tick on."""
     tick = calls.tick
-    return calls.where(calls.is_contact() & (tick >= max(start, 0)) & (tick <= _LAST_TICK))
+    return calls.where(calls.is_contact() & (tick >= max(start, 0)) & (tick <= LAST_TICK))
 
 
 class Contacts:
@@ -60,7 +60,7 @@ class Contacts:
         self._parts.append(_distinct(pair << _TICK_BITS | calls.tick.astype(np.uint64)))
 
     def drop_before(self, tick: int) -> None:
-        self._parts = [part[(part & np.uint64(_LAST_TICK)) >= max(tick, 0)] for part in self._parts]
+        self._parts = [part[(part & np.uint64(LAST_TICK)) >= max(tick, 0)] for part in self._parts]
 
     def merged(self) -> tuple[Ints, Ints, Ints, Ints]:
         """(a, b, bounds, ticks): pair i has the ticks `ticks[bounds[i]:bounds[i + 1]]`."""
@@ -70,7 +70,7 @@ class Contacts:
         pairs = (keys >> _TICK_BITS).view(np.int64)
         first = np.flatnonzero(np.diff(pairs, prepend=-1))
         a, b = np.divmod(pairs[first], MOST_NUMBERS)
-        return a, b, np.append(first, len(keys)), (keys & np.uint64(_LAST_TICK)).view(np.int64)
+        return a, b, np.append(first, len(keys)), (keys & np.uint64(LAST_TICK)).view(np.int64)
 
     def by_pair(self) -> Iterator[Pair]:
         """Each pair, its smaller number first, with its ticks in order."""

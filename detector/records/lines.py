@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from hashlib import blake2b
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from detector.ticks import TICK
 
@@ -87,6 +88,21 @@ def rank(number: str) -> int:
     return int.from_bytes(blake2b(number.encode(), digest_size=7, salt=b"controls").digest())
 
 
+def line_id(key: LineKey) -> int:
+    """A hash that stands for a line in columns of integers. Stored fits hold it."""
+    return _hashed(f"{key.number}\n{key.since}")
+
+
+def owner_id(key: LineKey, account: str | None) -> int:
+    """A hash that is the same for the lines of one account. A line without one is its own owner."""
+    return line_id(key) if account is None else _hashed(f"\n{account}")
+
+
+@lru_cache(maxsize=1 << 16)
+def _hashed(text: str) -> int:
+    return int.from_bytes(blake2b(text.encode(), digest_size=8).digest(), signed=True)
+
+
 def derive_lines(events: Iterable[LineEvent]) -> list[Line]:
     """The lines of one number, oldest first. The events' order and repeats do not matter."""
     lines: list[Line] = []
@@ -96,8 +112,9 @@ def derive_lines(events: Iterable[LineEvent]) -> list[Line]:
         if lines and lines[-1].until == NEVER:
             lines[-1] = _after(lines[-1], event)
         elif event.event == "connected":
-            line = Line(event.number, event.time // TICK, connected_time=event.time)
-            lines.append(_described(line, event, overwrite=True))
+            details: dict[str, Any] = {name: getattr(event, name) or None for name in _DETAILS}
+            since = event.time // TICK
+            lines.append(Line(event.number, since, connected_time=event.time, **details))
         if lines:
             lines[-1] = _noted(lines[-1], event)
     # A line closed on the day it opened owns no tick, and would share its key with the next.
@@ -106,6 +123,8 @@ def derive_lines(events: Iterable[LineEvent]) -> list[Line]:
 
 def _not_voided(events: Iterable[LineEvent]) -> list[LineEvent]:
     distinct = set(events)
+    if len(distinct) == 1:
+        return [event for event in distinct if not event.void]
     voided = {(e.event, e.time, e.other) for e in distinct if e.void}
     return sorted(
         (e for e in distinct if (e.event, e.time, e.other) not in voided),

@@ -1,4 +1,4 @@
-"""The question that both graphs answer, and its answer.
+"""The question that a graph is asked, and its answer.
 
 A probe's circle weighs each contact by u, its ticks in the span. A candidate's circle weighs
 it by v, its ticks before `end` (the earlier of the span's start and the candidate's cut),
@@ -9,7 +9,7 @@ each decayed by its age. With k shared contacts,
 where U and V are the circles' total weights, each leaving out the other line's number.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Self
 
@@ -18,9 +18,12 @@ from numpy.typing import NDArray
 
 from detector.method import Method
 from detector.records.calls import Bools, Floats, Ints
+from detector.records.lines import Line, line_id, owner_id
+from detector.scoring.people import People
 
 # Scores are ranked as whole multiples of 1 / PRECISION, so that the order of a sum decides nothing.
 PRECISION = 10**9
+Objects = NDArray[np.object_]
 
 
 @dataclass(frozen=True)
@@ -28,54 +31,110 @@ class Span:
     """The ticks [since, stop) of one look, and how circles are read for it."""
 
     since: int
-    look: int
+    days: int
     method: Method
     hubs: frozenset[str] = frozenset()
-    # New number to old. The two count as one shared contact, with their weights added.
-    aliases: Mapping[str, str] = field(default_factory=dict)
+    people: People = field(default_factory=People)
     # Lets a probe's own line be its candidate, which makes a control a known returner.
     own_past: bool = False
 
     @property
     def stop(self) -> int:
-        return self.since + self.look
+        return self.since + self.days
+
+
+def objects(values: Iterable[object]) -> Objects:
+    """A column of objects, in which a tuple stays one value."""
+    return np.fromiter(values, object)
 
 
 @dataclass(frozen=True)
-class Matches:
+class Columns:
+    """A table whose fields are arrays of one length."""
+
+    def __len__(self) -> int:
+        return len(getattr(self, fields(self)[0].name))
+
+    def take(self, rows: Ints | Bools) -> Self:
+        """These rows, by position or by mask."""
+        return type(self)(*(getattr(self, f.name)[rows] for f in fields(self)))
+
+    def updated(self, rows: Ints, values: Self) -> Self:
+        """A copy with other values in these rows."""
+        order = np.arange(len(self))
+        order[rows] = len(self) + np.arange(len(rows))
+        return self.join([self, values]).take(order)
+
+    @classmethod
+    def join(cls, parts: Sequence[Self]) -> Self:
+        """The rows of one or more tables, in order."""
+        return cls(*(np.concatenate([getattr(p, f.name) for p in parts]) for f in fields(cls)))
+
+
+@dataclass(frozen=True)
+class Probes(Columns):
+    """Lines whose circles are to be matched: new lines, or controls."""
+
+    number: Objects
+    since: Ints
+    until: Ints
+    id: Ints
+    owner: Ints
+
+    @classmethod
+    def of(cls, lines: Sequence[Line]) -> Self:
+        """One row a line."""
+        rows = [
+            (one.since, one.until, line_id(one.key), owner_id(one.key, one.account))
+            for one in lines
+        ]
+        columns = np.array(rows, np.int64).reshape(-1, 4).T
+        return cls(objects(line.number for line in lines), *columns)
+
+
+@dataclass(frozen=True)
+class Candidates(Columns):
+    """One row for each probe, by its row, and an older line that shares contacts with it."""
+
+    probe: Ints
+    # A `LineKey`, with its `line_id` and `owner_id`.
+    line: Objects
+    id: Ints
+    owner: Ints
+    overlap: Ints
+    # In units of 1 / PRECISION.
+    score: Ints
+
+
+@dataclass(frozen=True)
+class Matches(Columns):
     """One row a probe. `best` and `second` hold a `LineKey`, or None with a score of 0."""
 
     contacts: Ints
-    best: NDArray[np.object_]
+    best: Objects
+    best_id: Ints
+    best_owner: Ints
     score: Floats
     overlap: Ints
-    # The best candidate from another account than `best`.
-    second: NDArray[np.object_]
+    # The best candidate that is another person's than `best`.
+    second: Objects
     runner_up: Floats
 
     @classmethod
     def blank(cls, size: int) -> Self:
+        """Rows with no contact and no candidate."""
         return cls(
             contacts=np.zeros(size, np.int64),
             best=np.full(size, None),
+            best_id=np.zeros(size, np.int64),
+            best_owner=np.zeros(size, np.int64),
             score=np.zeros(size),
             overlap=np.zeros(size, np.int64),
             second=np.full(size, None),
             runner_up=np.zeros(size),
         )
 
-    @classmethod
-    def join(cls, parts: Sequence[Self]) -> Self:
-        parts = [cls.blank(0), *parts]
-        return cls(*(np.concatenate([getattr(p, f.name) for p in parts]) for f in fields(cls)))
-
-    def __len__(self) -> int:
-        return len(self.score)
-
-    def take(self, rows: Ints | Bools) -> Self:
-        return type(self)(*(getattr(self, f.name)[rows] for f in fields(self)))
-
     @property
     def statistic(self) -> Floats:
-        """The best score plus its lead: a relative resembles a family, a returner one account."""
+        """The best score plus its lead: a relative resembles a family, a returner one person."""
         return np.rint((2 * self.score - self.runner_up) * PRECISION) / PRECISION

@@ -17,7 +17,9 @@ from detector.method import Method
 from detector.records import volumes
 from detector.records.calls import Calls
 from detector.records.lines import NEVER, LineEvent, LineKey, derive_lines, rank
-from detector.scoring.matches import Span
+from detector.scoring.matches import Probes, Span
+from detector.scoring.people import People
+from detector.scoring.ranking import match
 from detector.ticks import TICK, moment
 from tests.detector.reference import check_overlaps_and_degrees, check_scores
 
@@ -44,8 +46,12 @@ def event(number, kind, tick, **details):
 
 def close_through(graph, last):
     for tick in range(START, last + 1):
-        graph.derive(tick)
-        graph.close(Closing(Report(tick)))
+        graph.lines.derive(tick)
+        graph.decisions.close(Closing(Report(tick)))
+
+
+def family(graph, ticks):
+    return graph.decisions.looks(ticks), graph.decisions.fits(ticks)
 
 
 def alert_of(new, since, old, **changes):
@@ -68,11 +74,13 @@ def test_adding_is_a_set_union(graph):
         graph.add(calls(("b", "a", 100), ("b", "a", 101)))
     graph.add()
     graph.add(calls())
-    graph.derive(START)
-    assert graph.circle("a", ALL) == {"b": [100, 101, 102], "c": [101]}
-    assert graph.circle("b", ALL) == {"a": [100, 101, 102]}
-    assert graph.connected(ALL) == derive_lines([event("a", "connected", 1)])
-    sizes = {key[1]: volumes.estimate(sketch) for key, sketch in graph.volumes(ALL).items()}
+    graph.lines.derive(START)
+    assert graph.contacts.circle("a", ALL) == {"b": [100, 101, 102], "c": [101]}
+    assert graph.contacts.circle("b", ALL) == {"a": [100, 101, 102]}
+    assert graph.lines.connected(ALL) == derive_lines([event("a", "connected", 1)])
+    sizes = {
+        key[1]: volumes.estimate(sketch) for key, sketch in graph.decisions.volumes(ALL).items()
+    }
     assert sizes == {100: 1, 101: 2, 102: 1}
 
 
@@ -80,29 +88,42 @@ def test_self_calls_withheld_callers_and_calls_before_the_start_are_left_out(gra
     batch = calls(("a", "a", 101), ("a", "b", 99), ("c", "a", 101))
     batch.caller[2] = -1
     graph.add(batch)
-    assert graph.circle("a", ALL) == {}
-    assert graph.volumes(ALL) == {}
+    assert graph.contacts.circle("a", ALL) == {}
+    assert graph.decisions.volumes(ALL) == {}
 
 
 def test_ranges_are_half_open(graph):
     graph.add(calls(("a", "b", 100), ("a", "b", 101), ("a", "c", 102), ("d", "e", 101)))
-    assert graph.circle("a", range(101, 102)) == {"b": [101]}
-    assert graph.contacts_of(["a", "e", "nobody"], range(101, 102)) == {"b", "d"}
-    assert list(graph.volumes(range(101, 102))) == [("default", 101)]
+    assert graph.contacts.circle("a", range(101, 102)) == {"b": [101]}
+    assert graph.contacts.days(["a", "e", "nobody"], range(101, 102)) == {
+        "a": {"b": [101]},
+        "e": {"d": [101]},
+        "nobody": {},
+    }
+    assert list(graph.decisions.volumes(range(101, 102))) == [("default", 101)]
 
 
 def test_an_empty_graph_has_empty_answers(graph):
-    graph.derive(START)
+    graph.lines.derive(START)
     span = Span(START, 3, Method())
-    assert graph.lines(["a"]) == graph.circle("a", ALL) == graph.volumes(ALL) == {}
-    assert graph.connected(ALL) == graph.settled(START, None, 5) == graph.cases(ALL, START) == []
-    assert graph.hubs(ALL, Method()) == graph.contacts_of(["a"], ALL) == set()
-    assert graph.census(span) == Census(0, {})
-    assert graph.family(ALL) == ([], [])
-    assert graph.alert("none") is None
-    assert len(graph.match([], span)) == 0
-    assert graph.overlaps([], span) == ([], [])
-    assert graph.degrees(span) == ({}, {}, {})
+    assert (
+        graph.lines.of(["a"])
+        == graph.contacts.circle("a", ALL)
+        == graph.decisions.volumes(ALL)
+        == {}
+    )
+    assert (
+        graph.lines.connected(ALL)
+        == graph.lines.established(START, None, 5)
+        == graph.decisions.cases(ALL, START)
+        == []
+    )
+    assert graph.contacts.hubs(ALL, Method()) == set()
+    assert graph.lines.census(span) == Census(0, {})
+    assert family(graph, ALL) == ([], [])
+    assert graph.decisions.alerts(["none"]).get("none") is None
+    assert len(match(graph.contacts, Probes.of([]), span)) == 0
+    assert not any(map(len, graph.contacts.degrees(span)))
 
 
 def test_lines_are_as_of_the_tick_being_closed(graph):
@@ -110,36 +131,40 @@ def test_lines_are_as_of_the_tick_being_closed(graph):
     events = [event("a", "connected", 1, account="A"), cut, event("a", "connected", 102)]
     graph.add(events=events)
     for known, tick in enumerate((100, 101, 102), 1):
-        graph.derive(tick)
-        graph.derive(tick)
-        assert graph.lines(["a"]) == {line.key: line for line in derive_lines(events[:known])}
-        graph.close(Closing(Report(tick)))
-    assert [line.since for line in graph.connected(range(102, 103))] == [102]
-    assert graph.connected(range(2, 102)) == []
+        graph.lines.derive(tick)
+        graph.lines.derive(tick)
+        assert graph.lines.of(["a"]) == {line.key: line for line in derive_lines(events[:known])}
+        graph.decisions.close(Closing(Report(tick)))
+    assert [line.since for line in graph.lines.connected(range(102, 103))] == [102]
+    assert graph.lines.connected(range(2, 102)) == []
 
 
 def test_a_late_void_removes_a_line_from_every_answer(graph):
     connected = event("a", "connected", 1, name="Ann")
     graph.add(events=[connected])
     close_through(graph, 100)
-    assert graph.holders("name", "ann", 5) == 1
+    assert graph.lines.holders("name", "ann", 5) == 1
     graph.add(events=[connected._replace(void=True)])
-    graph.derive(101)
-    assert graph.lines(["a"]) == {}
-    assert graph.connected(ALL) == graph.settled(101, None, 5) == []
-    assert graph.holders("name", "ann", 5) == graph.census(Span(101, 3, Method())).eligible == 0
+    graph.lines.derive(101)
+    assert graph.lines.of(["a"]) == {}
+    assert graph.lines.connected(ALL) == graph.lines.established(101, None, 5) == []
+    assert (
+        graph.lines.holders("name", "ann", 5)
+        == graph.lines.census(Span(101, 3, Method())).eligible
+        == 0
+    )
 
 
 def test_settled_lines_come_in_pages_by_rank(graph):
     numbers = [f"n{at}" for at in range(11)]
     others = [event("cut", "suspended", 60), event("recent", "connected", 50)]
     graph.add(events=[event(number, "connected", 49) for number in numbers] + others)
-    graph.derive(START)
-    first = graph.settled(50, None, 7)
-    rest = graph.settled(50, first[-1], 7)
+    graph.lines.derive(START)
+    first = graph.lines.established(50, None, 7)
+    rest = graph.lines.established(50, first[-1], 7)
     assert len(first) == 7
     assert [line.number for line in first + rest] == sorted(numbers, key=rank)
-    assert graph.settled(50, rest[-1], 7) == []
+    assert graph.lines.established(50, rest[-1], 7) == []
 
 
 def test_the_census_counts_older_lines_and_their_cuts_within_reach(graph):
@@ -147,29 +172,29 @@ def test_the_census_counts_older_lines_and_their_cuts_within_reach(graph):
     graph.add(events=[event(n, "disconnected", tick, reason=n) for n, tick in cuts.items()])
     graph.add(events=[event("older", "connected", 89), event("peer", "connected", 90)])
     graph.add(events=[event("peer", "suspended", 91), event("plain", "suspended", 85)])
-    graph.derive(START)
-    census = graph.census(Span(90, 3, Method(lookback=10, grace=5)))
+    graph.lines.derive(START)
+    census = graph.lines.census(Span(90, 3, Method(lookback=10, grace=5)))
     assert census == Census(5, {("first",): 1, ("last",): 1, (): 1})
 
 
 def test_holders_are_counted_by_trait_and_spelling_up_to_a_limit(graph):
     names = ("Ann Lee", "LEE, ANN", "ann lee", "Bo")
     graph.add(events=[event(n, "connected", 1, name=n, device="35-1") for n in names])
-    graph.derive(START)
-    assert [graph.holders("name", "ann lee", most) for most in (2, 9)] == [2, 3]
-    assert graph.holders("address", "ann lee", 9) == 0
-    assert graph.holders("device", "351", 9) == 4
+    graph.lines.derive(START)
+    assert [graph.lines.holders("name", "ann lee", most) for most in (2, 9)] == [2, 3]
+    assert graph.lines.holders("address", "ann lee", 9) == 0
+    assert graph.lines.holders("device", "351", 9) == 4
 
 
 def test_a_hub_has_more_than_the_limit_on_these_ticks_ignored_numbers_aside(graph):
     graph.add(calls(("h", "a", 100), ("h", "b", 101), ("h", "800", 101)))
-    assert graph.hubs(ALL, Method(hub_limit=2)) == {"h"}
-    assert not graph.hubs(ALL, Method(hub_limit=3))
-    assert not graph.hubs(range(101, 105), Method(hub_limit=2))
-    assert not graph.hubs(range(101), Method(hub_limit=2))
-    assert not graph.hubs(ALL, Method(hub_limit=2, ignore=("80*",)))
-    assert not graph.hubs(ALL, Method(hub_limit=2, ignore=("a",)))
-    assert graph.hubs(ALL, Method(hub_limit=2, ignore=("80",))) == {"h"}
+    assert graph.contacts.hubs(ALL, Method(hub_limit=2)) == {"h"}
+    assert not graph.contacts.hubs(ALL, Method(hub_limit=3))
+    assert not graph.contacts.hubs(range(101, 105), Method(hub_limit=2))
+    assert not graph.contacts.hubs(range(101), Method(hub_limit=2))
+    assert not graph.contacts.hubs(ALL, Method(hub_limit=2, ignore=("80*",)))
+    assert not graph.contacts.hubs(ALL, Method(hub_limit=2, ignore=("a",)))
+    assert graph.contacts.hubs(ALL, Method(hub_limit=2, ignore=("80",))) == {"h"}
 
 
 def test_a_match_by_hand_with_a_tie_an_alias_and_its_own_past(graph):
@@ -178,17 +203,19 @@ def test_a_match_by_hand_with_a_tie_an_alias_and_its_own_past(graph):
     graph.add(events=[event(old, "connected", 1) for old in ("o2", "o1")])
     graph.add(calls(*[("new", c, 101) for c in "abz"]), [event("new", "connected", 101)])
     close_through(graph, 103)
-    new, o2 = (next(iter(graph.lines([n]).values())) for n in ("new", "o2"))
+    new, o2 = (next(iter(graph.lines.of([n]).values())) for n in ("new", "o2"))
     span = Span(101, 3, Method())
-    plain = graph.match([new, o2], span)
+    plain = match(graph.contacts, Probes.of([new, o2]), span)
     assert list(plain.best) == [("o1", 1), ("o1", 1)]
     assert list(plain.second) == [("o2", 1), None]
     assert list(plain.contacts) == [3, 3]
     assert plain.score[0] == plain.runner_up[0] == pytest.approx(2 / sqrt(9) * 2 / 4)
-    ring = graph.match([new], replace(span, aliases={"z": "c"}))
+    ring = match(graph.contacts, Probes.of([new]), replace(span, people=People.of([("z", "c")])))
     assert (ring.overlap[0], ring.score[0]) == (3, pytest.approx(3 / 5))
-    assert graph.match([o2], replace(span, own_past=True)).second[0] == o2.key
-    assert graph.match([new], replace(span, hubs=frozenset("a"))).best[0] is None
+    assert match(graph.contacts, Probes.of([o2]), replace(span, own_past=True)).second[0] == o2.key
+    assert (
+        match(graph.contacts, Probes.of([new]), replace(span, hubs=frozenset("a"))).best[0] is None
+    )
 
 
 def test_scores_equal_the_brute_force_reference(graph):
@@ -207,23 +234,25 @@ def test_closing_stores_the_latest_look_and_revision(graph):
     fits = [Fit(100, days, 9, 1 / 7, (1, 8), (1.0, 1e-9), 0, 0.5) for days in (3, 7)]
     alerts = [alert_of("new", 100, "old"), alert_of("new", 100, "old", revision=2, tier="alert")]
     for at in range(2):
-        graph.close(Closing(Report(START + at), [looks[at]], [fits[at]], [alerts[at]]))
-    found, fitted = graph.family(range(100, 101))
+        graph.decisions.close(Closing(Report(START + at), [looks[at]], [fits[at]], [alerts[at]]))
+    found, fitted = family(graph, range(100, 101))
     assert (found, set(fitted)) == ([looks[1]], set(fits))
-    assert graph.family(range(100)) == graph.family(range(101, 200)) == ([], [])
-    assert graph.alert(alerts[0].id).to_bytes() == alerts[1].to_bytes()
-    assert graph.cases(range(100, 101), 102) == [alerts[1].case]
+    assert family(graph, range(100)) == family(graph, range(101, 200)) == ([], [])
+    assert (
+        graph.decisions.alerts([alerts[0].id]).get(alerts[0].id).to_bytes() == alerts[1].to_bytes()
+    )
+    assert graph.decisions.cases(range(100, 101), 102) == [alerts[1].case]
 
 
 @pytest.mark.parametrize("number", ["new", "old"])
 def test_an_event_brings_back_a_case_from_outside_the_range_for_one_tick(graph, number):
     alert = alert_of("new", 50, "old")
     graph.add(events=[event(number, "restored", 102)])
-    graph.close(Closing(Report(100), alerts=[alert, alert_of("other", 50, "another")]))
+    graph.decisions.close(Closing(Report(100), alerts=[alert, alert_of("other", 50, "another")]))
     for tick, expected in ((101, []), (102, [alert.case]), (103, [])):
-        graph.derive(tick)
-        assert graph.cases(range(90, 200), tick) == expected
-        graph.close(Closing(Report(tick)))
+        graph.lines.derive(tick)
+        assert graph.decisions.cases(range(90, 200), tick) == expected
+        graph.decisions.close(Closing(Report(tick)))
 
 
 @pytest.mark.parametrize("tick", [100, 102])
@@ -232,32 +261,34 @@ def test_only_the_next_tick_closes_and_an_overtaken_one_writes_nothing(graph, ti
     graph.add(events=[event("a", "connected", 1)])
     alert, look = alert_of("a", 100, "b"), Look(LineKey("a", 100), 3, "controls")
     with pytest.raises(Overtaken):
-        graph.derive(tick)
-    with pytest.raises(Overtaken):
-        graph.close(Closing(Report(tick), [look], [], [alert]))
-    assert (graph.lines(["a"]), graph.family(ALL), graph.alert(alert.id)) == ({}, ([], []), None)
-    graph.close(Closing(Report(101), [look]))
-    assert graph.family(ALL) == ([look], [])
+        graph.decisions.close(Closing(Report(tick), [look], [], [alert]))
+    assert (
+        graph.lines.of(["a"]),
+        family(graph, ALL),
+        graph.decisions.alerts([alert.id]).get(alert.id),
+    ) == ({}, ([], []), None)
+    graph.decisions.close(Closing(Report(101), [look]))
+    assert family(graph, ALL) == ([look], [])
 
 
 def test_pruning_drops_earlier_ticks_and_keeps_lines_and_cases(graph):
     graph.add(calls(("a", "b", 100), ("a", "b", 101), ("a", "c", 100), ("line", "d", 100)))
     graph.add(events=[event("line", "connected", 1)])
-    graph.derive(100)
+    graph.lines.derive(100)
     looks = [Look(LineKey("a", since), 3, "controls") for since in (100, 101)]
     fits = [Fit(since, 3, 1, 0.5, (), (), 0, 0.0) for since in (100, 101)]
     alert = alert_of("a", 100, "b")
-    graph.close(Closing(Report(100), looks, fits, [alert]))
+    graph.decisions.close(Closing(Report(100), looks, fits, [alert]))
     graph.prune(101)
     graph.prune(101)
-    assert graph.circle("a", ALL) == {"b": [101]}
-    assert graph.circle("c", ALL) == graph.circle("line", ALL) == {}
-    assert list(graph.volumes(ALL)) == [("default", 101)]
-    assert graph.family(ALL) == (looks[1:], fits[1:])
-    assert graph.lines(["line"])["line", 1].cut == NEVER
-    assert graph.alert(alert.id) == alert
+    assert graph.contacts.circle("a", ALL) == {"b": [101]}
+    assert graph.contacts.circle("c", ALL) == graph.contacts.circle("line", ALL) == {}
+    assert list(graph.decisions.volumes(ALL)) == [("default", 101)]
+    assert family(graph, ALL) == (looks[1:], fits[1:])
+    assert graph.lines.of(["line"])["line", 1].cut == NEVER
+    assert graph.decisions.alerts([alert.id]).get(alert.id) == alert
     graph.add(calls(("c", "a", 102)))
-    assert graph.circle("c", ALL) == {"a": [102]}
+    assert graph.contacts.circle("c", ALL) == {"a": [102]}
 
 
 @pytest.mark.parametrize("text", ["'}) DETACH DELETE n //", '"$since` \\u0027\n;', "名前 😀.*"])
@@ -265,17 +296,20 @@ def test_text_stays_text(graph, text):
     details = dict.fromkeys(("reason", "account", "segment", "name", "address", "device"), text)
     events = [event(text, "suspended", 99, **details)]
     graph.add(calls((text, "a", 100), (text, "b", 100), source=text), events)
-    graph.derive(100)
+    graph.lines.derive(100)
     [line] = derive_lines(events)
-    assert graph.lines([text]) == {line.key: line}
-    assert graph.circle("a", ALL) == {text: [100]}
-    assert list(graph.volumes(ALL)) == [(text, 100)]
-    assert graph.holders("name", spelling("name", text), 5) == 1
+    assert graph.lines.of([text]) == {line.key: line}
+    assert graph.contacts.circle("a", ALL) == {text: [100]}
+    assert list(graph.decisions.volumes(ALL)) == [(text, 100)]
+    assert graph.lines.holders("name", spelling("name", text), 5) == 1
     method = Method(hub_limit=1, ignore=(text, f"{text}*"))
-    assert graph.hubs(ALL, method) == {text}
-    assert list(graph.match([line], Span(100, 1, method, aliases={text: "a"})).contacts) == [2]
-    assert graph.overlaps([line], Span(100, 1, method, aliases={text: "a"})) == ([2], [])
-    assert graph.degrees(Span(100, 1, Method())).cut == {line.key: 0}
+    assert graph.contacts.hubs(ALL, method) == {text}
+    assert list(
+        match(
+            graph.contacts, Probes.of([line]), Span(100, 1, method, people=People.of([(text, "a")]))
+        ).contacts
+    ) == [2]
+    assert graph.contacts.degrees(Span(100, 1, Method())).cut == {line.key: 0}
     alert = alert_of(text, 100, text, old_reason=text)
-    graph.close(Closing(Report(100), alerts=[alert]))
-    assert graph.alert(alert.id) == alert
+    graph.decisions.close(Closing(Report(100), alerts=[alert]))
+    assert graph.decisions.alerts([alert.id]).get(alert.id) == alert

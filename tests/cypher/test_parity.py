@@ -12,8 +12,8 @@ from detector.nulls.textbook import overlap_curves
 from detector.scoring.matches import Span
 from tests.histories import History
 
-# Each takes Neo4j many seconds. Add seeds here when changing a query.
-SEEDS = (2,)
+# Each takes Neo4j several seconds.
+SEEDS = (2, 4, 7)
 
 
 def test_every_tick_closes_alike_although_neo4j_is_pruned(deployment):
@@ -62,7 +62,7 @@ def test_the_textbook_nulls_decide_alike(deployment):
     assert any(shared.old_contact for alert in alerts for shared in alert.evidence)
 
     since = history.start + 10
-    probes, span = memory.connected(range(since, since + 1)), Span(since, 4, method)
+    probes, span = memory.lines.connected(range(since, since + 1)), Span(since, 4, method)
     ours, theirs = (overlap_curves(graph, probes, span) for graph in graphs)
     assert len(ours["observed"]) > 2
     assert all(list(ours[name]) == list(curve) for name, curve in theirs.items())

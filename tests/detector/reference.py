@@ -11,7 +11,8 @@ from detector.deciding.report import Closing, Report
 from detector.method import Method
 from detector.records.calls import Calls
 from detector.records.lines import LineEvent
-from detector.scoring.matches import Span
+from detector.scoring.matches import Probes, Span
+from detector.scoring.ranking import EVERY, match, ranked
 
 DAY = 86_400
 
@@ -94,13 +95,13 @@ def _questions(graph, start, seed):
     tenures, events, calls = _random_graph(random, start)
     graph.add(Calls.of((a, b, tick * DAY) for a, b, tick in calls), events)
     for tick in range(start, start + 30):
-        graph.close(Closing(Report(tick)))
-    graph.derive(start + 30)
+        graph.decisions.close(Closing(Report(tick)))
+    graph.lines.derive(start + 30)
     contacts = {}
     for a, b, tick in calls:
         contacts.setdefault(a, set()).add((b, tick))
         contacts.setdefault(b, set()).add((a, tick))
-    lines = graph.lines({tenure.number for tenure in tenures})
+    lines = graph.lines.of({tenure.number for tenure in tenures})
     for since, look in ((start + 6, 2), (start + 9, 3), (start + 10, 5)):
         method = Method(
             history=random.choice((4, 8)),
@@ -111,7 +112,7 @@ def _questions(graph, start, seed):
             hub_limit=11,
             ignore=("n05", "n27"),
         )
-        hubs = graph.hubs(range(since + look - method.history, since + look), method)
+        hubs = graph.contacts.hubs(range(since + look - method.history, since + look), method)
         probes = [t for t in tenures if t.since <= since < t.until and t.number not in hubs]
         span = Span(since, look, method, hubs)
         yield contacts, tenures, probes, [lines[probe[:2]] for probe in probes], span
@@ -121,8 +122,8 @@ def check_scores(graph, start, seed):
     """Compare a random graph's matches, and count what the comparison met."""
     seen = Counter()
     for contacts, tenures, probes, lines, span in _questions(graph, start, seed):
-        since, look, method, hubs = span.since, span.look, span.method, span.hubs
-        found = graph.match(lines, span)
+        since, look, method, hubs = span.since, span.days, span.method, span.hubs
+        found = match(graph.contacts, Probes.of(lines), span)
         for row, probe in enumerate(probes):
             size, best, second = best_two(contacts, tenures, probe, since, look, method)
             first, other = -best[0] if best else 0, -second[0] if second else 0
@@ -140,7 +141,7 @@ def check_overlaps_and_degrees(graph, start, seed):
     """Compare what the textbook nulls read of a random graph, and count the pairs."""
     compared = 0
     for contacts, tenures, probes, lines, span in _questions(graph, start, seed):
-        since, look, method = span.since, span.look, span.method
+        since, look, method = span.since, span.days, span.method
         circle, is_hub = _readers(contacts, since, look, method)
         pasts, cut = [], {}
         for old in tenures:
@@ -154,15 +155,20 @@ def check_overlaps_and_degrees(graph, start, seed):
                 cut[old[:2]] = len(pasts[-1])
         memberships = Counter(contact for past in pasts for contact in past)
         sizes = Counter(len(past) for past in pasts if past)
-        assert graph.degrees(span) == (sizes, Counter(memberships.values()), cut)
+        degrees = graph.contacts.degrees(span)
+        assert Counter(degrees.sizes.tolist()) == sizes
+        assert sorted(degrees.memberships) == sorted(memberships.values())
+        assert degrees.cut == cut
 
         answers = [_candidates(contacts, tenures, probe, since, look, method) for probe in probes]
         pairs = sorted(
             (row, (number, connected), k, pytest.approx(-negated, abs=2e-9))
             for row, (_, scored) in enumerate(answers)
             for (negated, number, connected, k), _ in scored
-            if (number, connected) in cut
         )
-        assert graph.overlaps(lines, span) == ([size for size, _ in answers], pairs)
+        counts, found, _ = ranked(graph.contacts, Probes.of(lines), span, EVERY)
+        assert counts.tolist() == [size for size, _ in answers]
+        rows = zip(found.probe, found.line, found.overlap, found.score / 1e9, strict=True)
+        assert sorted(rows) == pairs
         compared += len(pairs)
     return compared

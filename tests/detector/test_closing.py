@@ -6,7 +6,7 @@ import pytest
 
 from detector.closing import close_tick
 from detector.memory import MemoryGraph
-from detector.scoring.rings import aliases_of
+from detector.scoring.people import People
 from detector.ticks import TICK, moment
 from tests.detector.town import SMALLEST_P, Town, friends
 from tests.histories import History
@@ -145,7 +145,8 @@ def test_one_who_calls_only_the_ring_is_found_on_the_same_tick(rings):
 
 
 def test_aliases_follow_chains_and_leave_loops_out():
-    assert aliases_of([("c", "b"), ("b", "a"), ("x", "y"), ("y", "x")]) == {"b": "a", "c": "a"}
+    aliases = People.of([("c", "b"), ("b", "a"), ("x", "y"), ("y", "x")]).aliases
+    assert {alias.number: alias.person for alias in aliases} == dict.fromkeys("abc", "a")
 
 
 def test_evidence_is_each_shared_contacts_term_of_the_score():
@@ -177,7 +178,7 @@ def test_a_source_that_falls_silent_marks_the_alerts_of_that_tick():
 
 
 def test_pruning_under_short_settings_keeps_the_usual_volume():
-    town = Town(window=3, lookback=1, history=1)
+    town = Town(window=3, grace=3, lookback=1, history=1)
     town.talk("pbx", friends("pbx", 60), stop=20, source="north")
     for tick in range(20):
         town.close(tick)

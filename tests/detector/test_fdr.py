@@ -3,6 +3,8 @@ import pytest
 from scipy.stats import false_discovery_control
 
 from detector.deciding import fdr
+from detector.deciding.decisions import threshold
+from detector.method import Method
 
 
 @pytest.mark.parametrize("unlisted", [0, 1, 5000])
@@ -23,5 +25,5 @@ def test_an_empty_family_has_no_discoveries():
 
 
 def test_so_many_p_values_at_the_threshold_adjust_to_q():
-    p = [fdr.threshold(10, 400, 0.05)] * 10 + [1] * 390
+    p = [threshold(10, 400, Method())] * 10 + [1] * 390
     assert false_discovery_control(p, method="by")[0] == pytest.approx(0.05)

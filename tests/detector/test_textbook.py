@@ -74,7 +74,7 @@ def test_circles_of_about_two_are_fitted_with_one_edge_a_node():
 
 def curves_of(town):
     town.close(12)
-    probes = town.graph.connected(range(10, 11))
+    probes = town.graph.lines.connected(range(10, 11))
     return textbook.overlap_curves(town.graph, probes, Span(10, 3, town.method))
 
 

@@ -2,4 +2,4 @@ CALL () {
   MATCH (c:CallprintCase) WHERE $lo <= c.new_since < $hi RETURN c
   UNION MATCH (c:CallprintCase {touched: $touched}) RETURN c
 }
-RETURN collect([c.new_number, c.new_since, c.old_number, c.old_cut, c.tier, c.revision])
+RETURN c.new_number, c.new_since, c.old_number, c.old_cut, c.tier, c.revision

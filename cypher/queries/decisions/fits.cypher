@@ -1,1 +1,1 @@
-MATCH (f:CallprintFit) WHERE $lo <= f.since < $hi RETURN collect(f.body)
+MATCH (f:CallprintFit) WHERE $lo <= f.since < $hi RETURN f.body

@@ -1,1 +1,1 @@
-MATCH (k:CallprintLook) WHERE $lo <= k.since < $hi RETURN collect(k.body)
+MATCH (k:CallprintLook) WHERE $lo <= k.since < $hi RETURN k.body

@@ -1,1 +1,1 @@
-MATCH (l:CallprintLine) WHERE $lo <= l.since < $hi RETURN collect(properties(l))
+MATCH (l:CallprintLine) WHERE $lo <= l.since < $hi RETURN properties(l)

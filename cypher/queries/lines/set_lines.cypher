@@ -1,6 +1,7 @@
+// Only a number's home marks it as held, and so scores its lines as candidates.
 UNWIND $numbers AS row
 MERGE (n:CallprintNumber {id: row.number})
-SET n:CallprintHeld
+FOREACH (_ IN CASE WHEN row.home = $shard THEN [1] ELSE [] END | SET n:CallprintHeld)
 WITH n, row
 CALL (n, row) {
   MATCH (l:CallprintLine)-[:HOLDS]->(n) WHERE NOT l.since IN [line IN row.lines | line.since]

@@ -84,7 +84,10 @@ def test_a_store_of_format_1_opens_whole_and_goes_on(restored, tmp_path):
     assert restored.contacts() == pairs
     state, graph = store.state(), Neo4jGraph(restored.connection)
     assert store.last_report().tick == state.closed
-    assert all(graph.alert(alert["id"]).evidence for alert in stored_alerts(restored))
+    assert all(
+        graph.decisions.alerts([alert["id"]]).get(alert["id"]).evidence
+        for alert in stored_alerts(restored)
+    )
 
     before = everything(restored)
     backups.back_up(restored.connection, tmp_path / "again")
@@ -162,4 +165,6 @@ def test_a_forgotten_number_is_nowhere_and_a_replay_does_not_bring_it_back(resto
     assert not [row for row in everything(restored) if any(n in row for n in numbers)]
     [cleared] = (alert for alert in closing.alerts if alert.id == two["id"])
     assert (cleared.cleared_because, cleared.old_number) == ("erased", ERASED)
-    assert ERASED in {shared.contact for shared in graph.alert(three["id"]).evidence}
+    assert ERASED in {
+        shared.contact for shared in graph.decisions.alerts([three["id"]]).get(three["id"]).evidence
+    }

@@ -1,3 +1,0 @@
-MATCH (c:CallprintCase {id: $id})
-MATCH (m:CallprintMessage {id: c.id + '/' + toString(c.revision)})
-RETURN m.body

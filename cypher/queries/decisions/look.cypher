@@ -1,0 +1,1 @@
+MATCH (k:CallprintLook {id: $id}) RETURN k.body

@@ -1,0 +1,62 @@
+"""`detector.graph.Decisions` in memory. Its methods are documented there."""
+
+from collections.abc import Mapping, Sequence
+
+from detector.cases.alerts import Alert, Case
+from detector.deciding.looks import Fit, Look
+from detector.deciding.report import Closing
+from detector.graph import Overtaken
+from detector.memory.lines import MemoryLines
+from detector.records.lines import LineKey
+from detector.records.volumes import Sketch, Sketches
+
+
+class MemoryDecisions:
+    """`closed` is the last closed tick, and `sketches` the sources' volumes."""
+
+    def __init__(self, lines: MemoryLines, closed: int) -> None:
+        self.closed = closed
+        self.sketches: dict[tuple[str, int], Sketch] = {}
+        self._lines = lines
+        self._looks: dict[LineKey, Look] = {}
+        self._fits: dict[tuple[int, int], Fit] = {}
+        self._alerts: dict[str, Alert] = {}
+        self._cases: dict[str, Case] = {}
+
+    def looks(self, ticks: range) -> list[Look]:
+        return [look for key, look in self._looks.items() if key.since in ticks]
+
+    def look(self, line: LineKey) -> Look | None:
+        return self._looks.get(line)
+
+    def fits(self, ticks: range) -> list[Fit]:
+        return [fit for fit in self._fits.values() if fit.since in ticks]
+
+    def cases(self, ticks: range, touched: int) -> list[Case]:
+        numbers = self._lines.touched
+        return [
+            case
+            for case in self._cases.values()
+            if case.new.since in ticks or case.new.number in numbers or case.old_number in numbers
+        ]
+
+    def alerts(self, case_ids: Sequence[str]) -> Mapping[str, Alert]:
+        return {name: self._alerts[name] for name in case_ids if name in self._alerts}
+
+    def volumes(self, ticks: range) -> Sketches:
+        return {key: sketch for key, sketch in self.sketches.items() if key[1] in ticks}
+
+    def close(self, closing: Closing) -> None:
+        if closing.report.tick != self.closed + 1:
+            raise Overtaken
+        self._looks.update((look.line, look) for look in closing.looks)
+        self._fits.update(((fit.since, fit.look), fit) for fit in closing.fits)
+        self._alerts.update((alert.id, alert) for alert in closing.alerts)
+        self._cases.update((alert.id, alert.case) for alert in closing.alerts)
+        self.closed += 1
+
+    def prune(self, before: int) -> None:
+        """Drop the volumes, looks and fits of earlier ticks."""
+        self.sketches = {key: sketch for key, sketch in self.sketches.items() if key[1] >= before}
+        self._looks = {key: look for key, look in self._looks.items() if key.since >= before}
+        self._fits = {key: fit for key, fit in self._fits.items() if fit.since >= before}
