@@ -56,8 +56,8 @@ class Decisions(Protocol):
     def looks(self, ticks: range) -> list[Look]:
         """The latest look of each line connected on these ticks, in no order."""
 
-    def look(self, line: LineKey) -> Look | None:
-        """One line's latest look."""
+    def look(self, case_id: str) -> Look | None:
+        """One line's latest look, by its `case_id`."""
 
     def fits(self, ticks: range) -> list[Fit]:
         """The fits of these connection ticks."""

@@ -9,7 +9,7 @@ from cypher.cases.rows import add_alerts
 from cypher.connection import Connection
 from cypher.graph.turn import Turn
 from cypher.graph.writer import chunks
-from detector.cases.alerts import Alert, Case, case_id
+from detector.cases.alerts import Alert, Case
 from detector.deciding.looks import Fit, Look
 from detector.deciding.report import Closing
 from detector.records.lines import LineKey
@@ -26,8 +26,8 @@ class Neo4jDecisions:
         found = self._connection.stream("decisions/looks", **rows.bounds(ticks))
         return [rows.LOOK.validate_json(body) for (body,) in found]
 
-    def look(self, line: LineKey) -> Look | None:
-        body = self._connection.value("decisions/look", id=case_id(line))
+    def look(self, case_id: str) -> Look | None:
+        body = self._connection.value("decisions/look", id=case_id)
         return rows.LOOK.validate_json(body) if body else None
 
     def fits(self, ticks: range) -> list[Fit]:

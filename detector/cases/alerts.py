@@ -1,6 +1,7 @@
 """The alert, as consumers read it. Within a schema version, fields are only ever added."""
 
 from datetime import datetime
+from decimal import Decimal
 from hashlib import sha256
 from typing import Literal, NamedTuple
 
@@ -9,9 +10,10 @@ from pydantic import BaseModel, ConfigDict, Field
 from detector.records.lines import LineKey
 from detector.ticks import tick_of
 
-Tier = Literal["alert", "review", "cleared"]
-Clearance = Literal["not_cut", "voided", "same_account", "erased"]
+Tier = Literal["alert", "review", "cleared", "lead"]
+Clearance = Literal["not_cut", "voided", "same_account", "erased", "settled", "unrelated"]
 Trait = Literal["name", "address", "device"]
+ClueName = Literal["handset", "name", "address", "called_each_other", "called_before"]
 
 
 class _Frozen(BaseModel):
@@ -25,6 +27,8 @@ class _Frozen(BaseModel):
 
 
 class SharedContact(_Frozen):
+    """One contact of both lines, and its term of the score."""
+
     contact: str
     share: float
     """This contact's part of the score. An alert's shares add up to 1."""
@@ -37,11 +41,31 @@ class SharedContact(_Frozen):
 
 
 class Likeness(_Frozen):
+    """How a detail of the new line compares with the old line's."""
+
     field: Trait
     new: str
     old: str
     verdict: Literal["same", "alike", "different", "common"]
     """`common` is a match on a value that very many lines share, which counts for nothing."""
+
+
+class Clue(_Frozen):
+    """Something other than shared contacts that speaks for or against a match."""
+
+    clue: ClueName
+    present: bool
+    factor: float
+    """By how much it multiplied the odds of `contact_chance`: under 1, it spoke against."""
+
+
+class EarlierLine(_Frozen):
+    """A line that the same person had before."""
+
+    number: str
+    connected: datetime | None
+    cut: datetime | None
+    debt: Decimal | None
 
 
 class Alert(_Frozen):
@@ -53,7 +77,8 @@ class Alert(_Frozen):
     revision: int
     """Counts from 1. Keep the highest; a repeat is identical, byte for byte."""
     tier: Tier
-    """`alert` carries the false-discovery guarantee, `review` does not, `cleared` withdraws."""
+    """`alert` carries the false-discovery guarantee, `review` and `lead` do not.
+    `cleared` withdraws. A `lead` is only ever sent to the topic of leads."""
     raised: datetime
     """The end of the tick whose closing raised this revision."""
     new_number: str
@@ -93,13 +118,26 @@ class Alert(_Frozen):
     """Some source delivered far fewer calls than usual on the closed tick."""
     degraded_sources: tuple[str, ...] = ()
     cleared_because: Clearance | None = None
-    """`not_cut`: the old line was restored or its cut voided. `voided`: a line was an error."""
+    """`not_cut`: the old line was restored or its cut voided. `voided`: a line was an error.
+    `settled`: the old line's debt was paid. `unrelated`: the two were declared different people."""
     likeness: tuple[Likeness, ...] = ()
     """Name, address and device, where both lines have one. They never change the p-value."""
     evidence: tuple[SharedContact, ...]
     """The shared contacts, largest share first."""
+    chance: float | None = None
+    """An estimate that the two lines are one person's, from contacts and clues. It carries no
+    guarantee. Null with a textbook null, and in revisions from before it was estimated."""
+    contact_chance: float | None = None
+    """The same, before the clues."""
+    clues: tuple[Clue, ...] = ()
+    """Those that could be checked for these two lines. They never change the p-value."""
+    chain: tuple[EarlierLine, ...] = ()
+    """The person's earlier lines, oldest first. The last is the old line."""
+    old_debt: Decimal | None = None
+    """The debts of the chain that were unsettled when this revision was raised, added up."""
 
     def to_bytes(self) -> bytes:
+        """The message's value."""
         return self.model_dump_json().encode()
 
     @property
@@ -119,4 +157,5 @@ class Case(NamedTuple):
 
 
 def case_id(new: LineKey) -> str:
+    """Names a new line's case and its look, whether or not it has either."""
     return sha256(f"{new.number}\n{new.since}".encode()).hexdigest()[:20]

@@ -23,6 +23,13 @@ class Health:
     # Held-out controls with a small p-value, and the most that a calibrated null expects.
     held_out_passed: int
     held_out_expected: float
+    # New lines that match a line which is not watched as well as few controls do, and how many
+    # the controls predict. `decoys_failed` says that there are too many for chance.
+    decoys_passed: int = 0
+    decoys_expected: float = 0.0
+    decoys_failed: bool = False
+    # The window has so many lines for its controls that only a crowd of returners could alert.
+    crowded: bool = False
 
     @property
     def calibration(self) -> float:
@@ -31,7 +38,19 @@ class Health:
 
 
 @dataclass(frozen=True)
+class NearMiss:
+    """A watched match that has no tier. `id` is the `case_id` of its new line."""
+
+    id: str
+    p_value: float
+    q_value: float
+    chance: float | None
+
+
+@dataclass(frozen=True)
 class Report:
+    """One closed tick in figures. It holds no phone number."""
+
     tick: int
     tested: int = 0
     untested: int = 0
@@ -42,6 +61,10 @@ class Report:
     threshold: float = 0.0
     health: Health | None = None
     volumes: tuple[Volume, ...] = ()
+    # Among the lines due a look, those left untested as hubs.
+    hubs: int = 0
+    # The likeliest watched matches without a case, likeliest first.
+    near_misses: tuple[NearMiss, ...] = ()
 
     @property
     def degraded_sources(self) -> tuple[str, ...]:
@@ -56,3 +79,10 @@ class Closing:
     looks: Sequence[Look] = ()
     fits: Sequence[Fit] = ()
     alerts: Sequence[Alert] = ()
+    # Revisions for the topic of leads. A case's revisions are numbered across both.
+    leads: Sequence[Alert] = ()
+
+    @property
+    def revisions(self) -> list[Alert]:
+        """Alerts and leads together, in the order in which they are printed."""
+        return sorted([*self.alerts, *self.leads], key=lambda alert: (alert.id, alert.revision))

@@ -2,12 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 
-from detector.cases.alerts import Alert, Case
+from detector.cases.alerts import Alert, Case, case_id
 from detector.deciding.looks import Fit, Look
 from detector.deciding.report import Closing
 from detector.graph import Overtaken
 from detector.memory.lines import MemoryLines
-from detector.records.lines import LineKey
 from detector.records.volumes import Sketch, Sketches
 
 
@@ -18,16 +17,16 @@ class MemoryDecisions:
         self.closed = closed
         self.sketches: dict[tuple[str, int], Sketch] = {}
         self._lines = lines
-        self._looks: dict[LineKey, Look] = {}
+        self._looks: dict[str, Look] = {}
         self._fits: dict[tuple[int, int], Fit] = {}
         self._alerts: dict[str, Alert] = {}
         self._cases: dict[str, Case] = {}
 
     def looks(self, ticks: range) -> list[Look]:
-        return [look for key, look in self._looks.items() if key.since in ticks]
+        return [look for look in self._looks.values() if look.line.since in ticks]
 
-    def look(self, line: LineKey) -> Look | None:
-        return self._looks.get(line)
+    def look(self, case_id: str) -> Look | None:
+        return self._looks.get(case_id)
 
     def fits(self, ticks: range) -> list[Fit]:
         return [fit for fit in self._fits.values() if fit.since in ticks]
@@ -49,7 +48,7 @@ class MemoryDecisions:
     def close(self, closing: Closing) -> None:
         if closing.report.tick != self.closed + 1:
             raise Overtaken
-        self._looks.update((look.line, look) for look in closing.looks)
+        self._looks.update((case_id(look.line), look) for look in closing.looks)
         self._fits.update(((fit.since, fit.look), fit) for fit in closing.fits)
         self._alerts.update((alert.id, alert) for alert in closing.alerts)
         self._cases.update((alert.id, alert.case) for alert in closing.alerts)
@@ -58,5 +57,5 @@ class MemoryDecisions:
     def prune(self, before: int) -> None:
         """Drop the volumes, looks and fits of earlier ticks."""
         self.sketches = {key: sketch for key, sketch in self.sketches.items() if key[1] >= before}
-        self._looks = {key: look for key, look in self._looks.items() if key.since >= before}
+        self._looks = {at: one for at, one in self._looks.items() if one.line.since >= before}
         self._fits = {key: fit for key, fit in self._fits.items() if fit.since >= before}

@@ -19,6 +19,10 @@ _ORDER_ON_TIES: tuple[Kind, ...] = (
 )
 _DETAILS = ("account", "segment", "name", "address", "device")
 
+# The reason on a `connected` event that gives a line's own activation time, as a snapshot does.
+ACTIVATION = "activation"
+RECYCLED = "recycled"
+
 # Ticks that stand for an open end, so that tenures compare as plain integers.
 ALWAYS = -1_000_000
 NEVER = 10_000_000
@@ -107,6 +111,9 @@ def derive_lines(events: Iterable[LineEvent]) -> list[Line]:
     """The lines of one number, oldest first. The events' order and repeats do not matter."""
     lines: list[Line] = []
     for event in _not_voided(events):
+        if lines and _replaces(event, lines[-1]):
+            gone = LineEvent(event.number, "disconnected", event.time, RECYCLED)
+            lines[-1] = _after(lines[-1], gone)
         if not lines and event.event in ("suspended", "disconnected"):
             lines.append(Line(event.number))
         if lines and lines[-1].until == NEVER:
@@ -128,8 +135,20 @@ def _not_voided(events: Iterable[LineEvent]) -> list[LineEvent]:
     voided = {(e.event, e.time, e.other) for e in distinct if e.void}
     return sorted(
         (e for e in distinct if (e.event, e.time, e.other) not in voided),
-        key=lambda e: (e.time, _ORDER_ON_TIES.index(e.event), [str(x or "") for x in e]),
+        # Daily snapshots repeat one cut with a growing debt, so the largest comes last.
+        key=lambda e: (
+            e.time,
+            _ORDER_ON_TIES.index(e.event),
+            float(e.debt or 0),
+            [str(x or "") for x in e],
+        ),
     )
+
+
+def _replaces(event: LineEvent, line: Line) -> bool:
+    """A later activation shows that the number was recycled, though no disconnection was seen."""
+    activation = event.event == "connected" and event.reason == ACTIVATION
+    return activation and line.until == NEVER and line.since < event.time // TICK
 
 
 def _after(line: Line, event: LineEvent) -> Line:
