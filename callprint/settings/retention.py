@@ -1,0 +1,34 @@
+"""How long personal data is kept. Nothing expires until a period is set."""
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from cypher.privacy.periods import Periods
+
+_CENTURY = 36_500
+
+
+class RetentionSettings(BaseModel):
+    """Periods in days. `Periods.check` refuses those that are too short for a method."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    retain_cases: int | None = Field(
+        None,
+        ge=1,
+        le=_CENTURY,
+        description="Days to keep a case, with its evidence and verdicts, after its last change.",
+    )
+    retain_lines: int | None = Field(
+        None,
+        ge=1,
+        le=_CENTURY,
+        description="Days to keep a disconnected line, with its events, name and address.",
+    )
+    retain_audit: int | None = Field(
+        None, ge=30, le=_CENTURY, description="Days to keep an entry of the console's audit log."
+    )
+
+    @property
+    def periods(self) -> Periods:
+        """These settings, as `expire` takes them."""
+        return Periods(self.retain_cases, self.retain_lines, self.retain_audit)
