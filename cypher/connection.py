@@ -1,106 +1,121 @@
-"""The one place that speaks to the Neo4j driver: queries by name, the store lock, and errors."""
+"""Speaking to the Neo4j driver: queries by name, the store lock, and a deadline on every call."""
 
 import logging
+import os
+import re
+import socket
 import ssl
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from concurrent.futures import Future, wait
+from contextlib import contextmanager, suppress
 from functools import cache
 from importlib.resources import files
+from itertools import count
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeVar
+from uuid import uuid4
 
 import neo4j
 from neo4j import exceptions
-from pydantic import BaseModel, ConfigDict, Field, FilePath, SecretStr, field_validator
 
+from cypher import deadlines, failures
+from cypher.settings import Neo4jSettings
 from detector.errors import CallprintError, InputError, Outage
 
+__all__ = ["Connection", "Neo4jSettings", "Row", "Transaction", "query"]
+
+T = TypeVar("T")
 Row = list[Any]
 # The driver logs each failure that it also raises, and at debug level the queries' parameters.
 logging.getLogger("neo4j").setLevel(logging.CRITICAL)
 
-# The server could not finish for reasons of its own, or a read met another's deletion.
-_PASSING = ("Neo.DatabaseError.", "Neo.ClientError.Statement.EntityNotFound", ".Terminated")
-
-
-class Neo4jSettings(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
-
-    neo4j_uri: str | None = Field(
-        None, description="bolt://HOST:PORT, or neo4j:// for a cluster; +s after either for TLS."
-    )
-    neo4j_user: str = Field("neo4j", description="The Neo4j user.")
-    neo4j_password: SecretStr | None = Field(None, description="The Neo4j user's password.")
-    neo4j_database: str = Field("neo4j", description="The database that holds the store.")
-    neo4j_ca_file: FilePath | None = Field(
-        None, description="PEM file of the authority that signed Neo4j's certificate."
-    )
-    neo4j_shards: tuple[str, ...] = Field(
-        (),
-        description="Further shards, in order: bolt://HOST:PORT, or that with /DATABASE.",
-    )
-    scoring_threads: int = Field(2, ge=1, le=64, description="Scoring queries to run at once.")
-
-    @field_validator("neo4j_uri")
-    @classmethod
-    def _without_credentials(cls, uri: str | None) -> str | None:
-        if uri and "@" in uri:
-            raise ValueError("give the user and password as settings, not in the address")
-        return uri
-
-    @field_validator("neo4j_shards")
-    @classmethod
-    def _shards_without_credentials(cls, addresses: tuple[str, ...]) -> tuple[str, ...]:
-        for address in addresses:
-            cls._without_credentials(address)
-        return addresses
-
-    def of_shard(self, address: str) -> Self:
-        """The settings that reach one further shard, with the same user and authority."""
-        scheme, _, rest = address.partition("://")
-        host, _, database = rest.partition("/")
-        where = {
-            "neo4j_uri": f"{scheme}://{host}",
-            "neo4j_database": database or self.neo4j_database,
-        }
-        return self.model_copy(update=where | {"neo4j_shards": ()})
+OLDEST_SERVER = (5, 26)
+_ROWS_A_FETCH = 1000
 
 
 @cache
 def query(name: str) -> str:
+    """The text of cypher/queries/NAME.cypher."""
     return (files("cypher") / "queries" / f"{name}.cypher").read_text("utf-8")
 
 
 class Transaction:
     """A write transaction that holds the store lock. `state` is the store node as locked."""
 
-    def __init__(self, inner: neo4j.Transaction) -> None:
-        self._inner = inner
-        locked = self.run("store/lock")
+    def __init__(
+        self, connection: "Connection", thread: deadlines.SessionThread, session: neo4j.Session
+    ) -> None:
+        self._connection, self._thread = connection, thread
+        self._tags = {"callprint": f"{os.getpid()} on {socket.gethostname()}", "id": uuid4().hex}
+        self._streams, self._beats = 0, count()
+
+        def lock() -> list[Row]:
+            self._inner = session.begin_transaction(self._tags)
+            return self._inner.run(query("store/lock")).values()
+
+        seconds = connection.settings.neo4j_timeout
+        watch = deadlines.LockWatch(connection._unwatched, self._tags["id"], seconds)
+        locked = connection._await(thread.submit(lock), watch)
         if not locked:
             raise CallprintError("the store has gone from Neo4j: was the database emptied?")
         self.state: dict[str, Any] = locked[0][0]
+        thread.when_idle = self._show_life
 
     def run(self, name: str, /, **parameters: object) -> list[Row]:
-        return self._inner.run(query(name), parameters).values()
+        """All the rows of a named query."""
+        return self._call(lambda: self._inner.run(query(name), parameters).values())
 
     def stream(self, name: str, /, **parameters: object) -> Iterator[Row]:
-        return map(list, self._inner.run(query(name), parameters))
+        """The rows of a named query as they come. Read them before running another."""
+        self._streams += 1
+        result = self._call(lambda: self._inner.run(query(name), parameters))
+        return self._rows(result)
+
+    def _rows(self, result: neo4j.Result) -> Iterator[Row]:
+        try:
+            while rows := self._call(lambda: _fetch(result)):
+                yield from rows
+        finally:
+            self._streams -= 1
+
+    def _commit(self) -> None:
+        def commit() -> None:
+            self._thread.when_idle = None
+            self._inner.commit()
+
+        self._call(commit)
+
+    def _call(self, function: Callable[[], T]) -> T:
+        return self._connection._await(self._thread.submit(function))
+
+    def _show_life(self) -> None:
+        """For those who wait for the lock while we work elsewhere."""
+        # Another query would make the driver fetch the whole of an open stream.
+        if not self._streams:
+            tags = self._tags | {"beat": next(self._beats)}
+            self._inner.run(query("store/show_life"), tags=tags).consume()
 
 
 class Connection:
     """Nothing here retries: a failure that may pass is an `Outage`, for the caller to wait out.
 
-    Reads go to a cluster's leader like writes, as a tick must see all that ingest has stored.
+    A call may take any time while the server lives, and fails within `neo4j_timeout` of its
+    freezing. Reads go to a cluster's leader like writes, as a tick must see all that ingest has
+    stored. Any number of threads may share a connection.
     """
 
-    def __init__(self, settings: Neo4jSettings, pulse: Callable[[], None] = lambda: None) -> None:
+    def __init__(
+        self, settings: Neo4jSettings, pulse: Callable[[], None] = lambda: None, *, shard: int = 1
+    ) -> None:
         """`pulse` is called before each query or transaction, and may raise to abandon it."""
         if not settings.neo4j_uri:
             raise InputError(
                 "no Neo4j server is set: set CALLPRINT_NEO4J_URI, or run `callprint stack up`"
             )
         self.settings, self._pulse = settings, pulse
+        which = f" shard {shard}" * bool(shard > 1 or settings.neo4j_shards)
+        # What messages call this server. Shards count from 1.
+        self.name = f"Neo4j{which} at {settings.neo4j_uri}"
         uri, trust = _with_authority(settings.neo4j_uri, settings.neo4j_ca_file)
         password = settings.neo4j_password
         try:
@@ -108,7 +123,7 @@ class Connection:
                 uri,
                 auth=(settings.neo4j_user, password.get_secret_value()) if password else None,
                 connection_timeout=10,
-                connection_acquisition_timeout=20,
+                connection_acquisition_timeout=2 * settings.neo4j_timeout,
                 notifications_min_severity="OFF",
                 telemetry_disabled=True,
                 **trust,
@@ -116,20 +131,22 @@ class Connection:
         except (exceptions.ConfigurationError, ValueError) as error:
             raise InputError(f"neo4j_uri {settings.neo4j_uri!r} is not usable: {error}") from None
         # Every server that holds contacts, in order. This one is the first, and holds all else too.
-        self.shards: list[Connection] = [
-            self,
-            *(Connection(settings.of_shard(address), pulse) for address in settings.neo4j_shards),
+        self.shards: list[Connection] = [self] + [
+            Connection(settings.of_shard(address), pulse, shard=number)
+            for number, address in enumerate(settings.neo4j_shards, 2)
         ]
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        for shard in self.shards:
-            shard._driver.close()
+        wait([deadlines.in_background(shard._driver.close) for shard in self.shards], 2)
 
-    def read(self, name: str, /, **parameters: object) -> list[Row]:
+    def run(self, name: str, /, **parameters: object) -> list[Row]:
+        """All the rows of a named query, run on its own, without the store lock."""
         return self.run_text(query(name), **parameters)
+
+    read = run
 
     def value(self, name: str, /, **parameters: object) -> Any:
         """The first column of the first row, or None."""
@@ -137,14 +154,20 @@ class Connection:
         return rows[0][0] if rows else None
 
     def stream(self, name: str, /, **parameters: object) -> Iterator[Row]:
-        with self._session() as session:
-            for record in session.run(query(name), parameters):
-                yield list(record)
+        """The rows of a named query as they come, without the store lock."""
+        with self._session() as (thread, session):
+            result = self._await(thread.submit(lambda: session.run(query(name), parameters)))
+            while rows := self._await(thread.submit(lambda: _fetch(result))):
+                yield from rows
 
     def run_text(self, text: str, /, **parameters: object) -> list[Row]:
-        """Run a statement on its own, without the store lock."""
-        with self._session() as session:
-            return session.run(text, parameters).values()
+        """As `run`, for a statement that is in no file."""
+        self._pulse()
+        return self._await(deadlines.in_background(lambda: self._rows(text, parameters)))
+
+    def finish(self, name: str, /, **parameters: object) -> None:
+        """As `run`, for a last step that a request to stop must not skip."""
+        self._await(deadlines.in_background(lambda: self._unwatched(name, **parameters)))
 
     @contextmanager
     def write(self) -> Iterator[Transaction]:
@@ -153,58 +176,75 @@ class Connection:
         Every writer first locks the one store node. With edge locks alone, pruning beside a
         writer can lose ticks, and two writers deadlock.
         """
-        with self._session() as session, session.begin_transaction() as inner:
-            yield Transaction(inner)
+        with self._session() as (thread, session):
+            transaction = Transaction(self, thread, session)
+            yield transaction
+            transaction._commit()
+
+    def shards_down(self) -> dict[int, Outage]:
+        """Ask every shard at once. Gives the failures, by shard number from 1."""
+        asked = [deadlines.in_background(shard.require_version) for shard in self.shards]
+        down = {}
+        for number, outcome in enumerate(asked, 1):
+            try:
+                outcome.result()
+            except Outage as outage:
+                down[number] = outage
+        return down
+
+    def require_version(self) -> None:
+        """Raise `InputError` if the server is older than the queries need."""
+
+        def agent() -> str:
+            with self._driver.session(database=self.settings.neo4j_database) as session:
+                return session.run("RETURN 1").consume().server.agent
+
+        self._pulse()
+        found = re.search(r"(\d+)\.(\d+)", self._await(deadlines.in_background(agent)))
+        if found and (int(found[1]), int(found[2])) < OLDEST_SERVER:
+            oldest = ".".join(map(str, OLDEST_SERVER))
+            raise InputError(
+                f"{self.name} is version {found[0]}: callprint needs {oldest} or later"
+            )
+
+    def _rows(self, text: str, parameters: dict[str, object]) -> list[Row]:
+        with self._driver.session(database=self.settings.neo4j_database) as session:
+            return session.run(text, parameters).values()
+
+    def _unwatched(self, name: str, /, **parameters: object) -> list[Row]:
+        return self._rows(query(name), parameters)
+
+    def _await(self, outcome: Future[T], probe: Callable[[], object] | None = None) -> T:
+        seconds = self.settings.neo4j_timeout
+        try:
+            return deadlines.answer_of(outcome, probe or self._ping, seconds)
+        except deadlines.Silence:
+            raise Outage(f"cannot reach {self.name}: no answer for {seconds:g} s") from None
+        except (exceptions.Neo4jError, exceptions.DriverError) as error:
+            raise failures.explain(self.settings, self.name, error) from error
+
+    def _ping(self) -> None:
+        # A refusal, as for lack of memory, is a sign of life too.
+        with suppress(exceptions.Neo4jError):
+            self._rows("RETURN 1", {})
 
     @contextmanager
-    def _session(self) -> Iterator[neo4j.Session]:
-        where, database = f"Neo4j at {self.settings.neo4j_uri}", self.settings.neo4j_database
+    def _session(self) -> Iterator[tuple[deadlines.SessionThread, neo4j.Session]]:
         self._pulse()
+        session = self._driver.session(database=self.settings.neo4j_database)
+        thread = deadlines.SessionThread()
         try:
-            with self._driver.session(database=database) as session:
-                yield session
-        except exceptions.Neo4jError as error:
-            code = error.code or ""
-            if ".Security." in code:
-                user = self.settings.neo4j_user
-                raise InputError(
-                    f"{where} refused the user {user!r}: check CALLPRINT_NEO4J_USER and "
-                    f"CALLPRINT_NEO4J_PASSWORD ({code.rsplit('.', 1)[-1]})"
-                ) from None
-            if code.endswith("DatabaseNotFound"):
-                raise InputError(f"{where} has no database {database!r}") from None
-            if error.is_retryable() or "Transient" in code or any(p in code for p in _PASSING):
-                raise Outage(f"{where} could not finish: {error.message}") from error
-            raise
-        except exceptions.DriverError as error:
-            raise _unreachable(self.settings, error) from error
+            yield thread, session
+        finally:
+            stuck = thread.busy
+            # This rolls back whatever is not committed. If it fails, so does the server by itself.
+            closed = thread.submit(session.close, last=True)
+            if not stuck:
+                wait([closed], 2)
 
 
-def _unreachable(settings: Neo4jSettings, error: BaseException) -> CallprintError:
-    where, causes = f"Neo4j at {settings.neo4j_uri}", list(_causes(error))
-    for cause in causes:
-        if isinstance(cause, ssl.SSLCertVerificationError):
-            why = cause.verify_message.rstrip(".")
-            return InputError(
-                f"{where} has a certificate for another host name ({why}): check neo4j_uri"
-                if "mismatch" in why
-                else f"{where} has a certificate that is not trusted ({why}): check neo4j_ca_file"
-            )
-    why = str(error).strip().splitlines()[-1]
-    # A wrong scheme looks like a proxy whose server is down, so it is only suggested.
-    if any(type(cause).__name__ == "BoltSecurityError" for cause in causes):
-        why = "the TLS handshake failed, as on a port without TLS; check neo4j_uri's scheme"
-    elif any("handshake response" in str(cause) for cause in causes):
-        tls = settings.neo4j_ca_file or "+s" in str(settings.neo4j_uri)
-        why = why if tls else "it hung up at once, as a port that wants TLS does; try bolt+s://"
-    return Outage(f"cannot reach {where}: {why}")
-
-
-def _causes(error: BaseException) -> Iterator[BaseException]:
-    yield error
-    for inner in (*getattr(error, "exceptions", ()), error.__cause__ or error.__context__):
-        if inner:
-            yield from _causes(inner)
+def _fetch(result: neo4j.Result) -> list[Row]:
+    return list(map(list, result.fetch(_ROWS_A_FETCH)))
 
 
 def _with_authority(uri: str, authority: Path | None) -> tuple[str, dict[str, Any]]:

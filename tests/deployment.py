@@ -1,5 +1,6 @@
 """One test's use of the real servers, through the commands that a user has."""
 
+import faulthandler
 import os
 import subprocess
 import sys
@@ -37,7 +38,9 @@ def eventually(condition, seconds=120):
     """The condition's first true value. The limit only keeps a broken test from hanging."""
     deadline = time.monotonic() + seconds
     while not (value := condition()):
-        assert time.monotonic() < deadline, "the condition never held"
+        if time.monotonic() > deadline:
+            faulthandler.dump_traceback(sys.__stderr__)
+            raise AssertionError("the condition never held")
         time.sleep(0.1)
     return value
 

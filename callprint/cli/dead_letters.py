@@ -95,7 +95,8 @@ def _entry(letter: Letter) -> dict[str, object]:
         "topic": letter.topic,
         **letter.origin._asdict(),
         "detail": letter.detail,
-        "text": _shown(letter.value),
+        "text": _shown(letter),
+        "size": letter.size,
         "base64": b64encode(letter.value).decode(),
     }
 
@@ -105,12 +106,12 @@ def _rows(tally: _Tally) -> Iterable[list[object]]:
         for at, letter in enumerate(tally.examples[cause]):
             where = f"{letter.topic}/{letter.origin.partition}@{letter.origin.offset}"
             heading = ("", "") if at else (_escaped(cause), f"{count:,}")
-            yield [*heading, _escaped(where), _escaped(letter.detail), _shown(letter.value)]
+            yield [*heading, _escaped(where), _escaped(letter.detail), _shown(letter)]
 
 
-def _shown(value: bytes) -> str:
-    text = _escaped(value[:_SHOWN_BYTES].decode(errors="backslashreplace"))
-    return text if len(value) <= _SHOWN_BYTES else f"{text}… ({len(value):,} bytes)"
+def _shown(letter: Letter) -> str:
+    text = _escaped(letter.value[:_SHOWN_BYTES].decode(errors="backslashreplace"))
+    return text if letter.size <= _SHOWN_BYTES else f"{text}… ({letter.size:,} bytes)"
 
 
 def _escaped(text: str) -> str:

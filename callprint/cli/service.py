@@ -28,6 +28,9 @@ log = logging.getLogger(__name__)
     help="Read the topics to their end, close the days through this one, and exit.",
 )
 @click.option("--accept-settings", is_flag=True, help="Apply changed method settings from now on.")
+@click.option(
+    "--accept-jump", is_flag=True, help="Obey a --through or --alert-from far past the calls."
+)
 @click.option("--accept-gap", is_flag=True, help="Read on past expired or re-created topics.")
 def run(settings: Settings, role: str | None, through: datetime | None, **accepted: bool) -> None:
     """Run the service: Kafka to Neo4j, close each day, publish alerts, serve /metrics.

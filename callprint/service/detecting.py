@@ -4,14 +4,16 @@ import logging
 from collections import Counter
 from contextlib import AbstractContextManager, suppress
 
-from callprint.service.health import UNFINISHED_LOAD, Warnings
-from callprint.service.publishing import publish
-from callprint.service.role import Every, Role, Servers
+from callprint.service.health import Warnings
+from callprint.service.publishing import send_unsent
+from callprint.service.role import Context, Every, Role, Servers
+from callprint.service.timekeeping import Timekeeper
 from cypher.graph.neo4j_graph import Neo4jGraph
-from cypher.store.state import Message, State, require_same
+from cypher.store.state import State, Store, same_method
 from detector.closing import close_tick
 from detector.graph import Overtaken
-from detector.ticks import day_of
+from detector.records.traffic import require_reached
+from detector.ticks import day_of, tick_of
 from ingest.stream import positions
 from ingest.stream.positions import Barrier
 
@@ -24,52 +26,87 @@ class Detect(Role):
 
     name = "detect"
 
-    def work(self, servers: Servers) -> None:
-        store, goal = servers.store, self.context.goal
-        barrier, upkeep, warnings, was_loading = goal, Every(2), Warnings(), False
-        self._publish(servers)
-        waited: list[Message] = []
-        while True:
-            state, stored = store.state(), store.positions()
-            require_same(state.method or self.settings.method, self.settings.method)
-            ours = [p for p in stored.values() if p.topic == self.settings.kafka.topic("calls")]
-            time = positions.event_time(ours)
-            if upkeep.due():
-                self.metrics.show_lag(positions.lag(servers.cluster, stored))
-                self.metrics.show_closed(state.closed, store.last_report())
-                # A fresh message is left to the detector that stored it, or both would send it.
-                oldest = store.unsent(1)
-                if oldest == waited:
-                    self._publish(servers)
-                waited = oldest
-                self.working()
-            if time is not None:
-                self.metrics.event_time.set(time)
-                due = positions.due_tick(time, self.settings.service.lateness_seconds)
-                self.metrics.due.set(due)
-                if (
-                    due > state.closed
-                    and (not barrier or barrier.through <= state.closed)
-                    and not goal
-                ):
-                    barrier = Barrier(servers.cluster, due)
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self._warnings, self._told = Warnings(), set[str]()
+        self._attempts: Counter[int] = Counter()
 
-            if state.loading and not was_loading:
-                log.warning(UNFINISHED_LOAD)
-            was_loading = state.loading
+    def work(self, servers: Servers) -> None:
+        """Days come due, Kafka's ends are noted, all before those is stored, and the days close."""
+        store, goal, upkeep = servers.store, self.context.goal, Every(2)
+        keeper = Timekeeper(store, self.settings.service)
+        barrier, seen = goal, None
+        while True:
+            state, stored = store.state(), servers.positions()
+            if (routine := upkeep.due()) or seen != (state, stored):
+                if routine:
+                    self._keep_up(servers, state)
+                due, seen = self._due(keeper, state), (state, stored)
+                if not barrier and due > state.closed:
+                    barrier = Barrier(servers.cluster, due)
             if state.loading or not barrier or barrier.remaining(stored):
                 self.context.stop.wait(_IDLE_SECONDS)
-            elif state.closed < barrier.through:
-                with suppress(Overtaken), self.untimed():
-                    self._close(servers, state, warnings)
-            elif goal:
-                self._publish(servers)
-                return
-            else:
+                continue
+            # What was unread may have changed the picture, as when wild calls came first.
+            through = self._checked_goal(store) if goal else min(barrier.through, due)
+            with suppress(Overtaken):
+                self._close_through(servers, keeper, through, upkeep)
+            if not goal:
                 barrier = None
+            elif store.state().closed >= through:
+                while self._publish(servers):
+                    self.context.stop.wait(_IDLE_SECONDS)
+                return
 
-    def _close(self, servers: Servers, state: State, warnings: Warnings) -> None:
-        method, tick, metrics = self.settings.method, state.closed + 1, self.metrics
+    def _keep_up(self, servers: Servers, state: State) -> None:
+        same_method(state.method or self.settings.method, self.settings.method)
+        self.check_shards(servers.store.connection)
+        self.metrics.show_lag(positions.lag(servers.cluster, servers.positions()))
+        self.metrics.show_closed(state.closed, servers.store.last_report())
+        self._publish(servers)
+        # If the same day keeps failing, only closing it shows that the fault has passed.
+        if self._attempts[state.closed + 1] < 2:
+            self.working()
+
+    def _due(self, keeper: Timekeeper, state: State) -> int:
+        progress = keeper.progress(state)
+        self.metrics.show_time(progress)
+        problems = progress.problems
+        if self.context.goal:
+            # The operator has said how far to go, and only a load holds that up.
+            problems = {key: words for key, words in problems.items() if key in ("load", "late")}
+        self.held = tuple(cause for cause in progress.holds if cause in problems)
+        for key in sorted(problems.keys() - self._told):
+            log.warning("%s", problems[key])
+        self._told = set(problems)
+        return progress.due
+
+    def _checked_goal(self, store: Store) -> int:
+        assert self.context.goal
+        through, alert_from = self.context.goal.through, self.settings.service.alert_from
+        if not self.context.accept_jump:
+            reached = store.reached()
+            require_reached("--through", through, reached)
+            if alert_from:
+                require_reached("--alert-from", tick_of(alert_from), reached)
+        return through
+
+    def _close_through(
+        self, servers: Servers, keeper: Timekeeper, through: int, upkeep: Every
+    ) -> None:
+        store, alert_from = servers.store, self.settings.service.alert_from
+        if alert_from and (self.context.goal or through >= tick_of(alert_from) - 1):
+            store.skip_to(tick_of(alert_from), accept_jump=True)
+        while (state := store.state()).closed < through and not state.loading:
+            if upkeep.due():
+                self._keep_up(servers, state)
+            with self.untimed():
+                self._close(servers, keeper, state)
+
+    def _close(self, servers: Servers, keeper: Timekeeper, state: State) -> None:
+        method = same_method(state.method or self.settings.method, self.settings.method)
+        tick, metrics = state.closed + 1, self.metrics
+        self._attempts = Counter({tick: self._attempts[tick] + 1})
         graph = Neo4jGraph(servers.store.connection)
         closing = close_tick(graph, method, state.start, tick, self._stage)
         report, tiers = closing.report, Counter(alert.tier for alert in closing.alerts)
@@ -82,17 +119,31 @@ class Detect(Role):
             "closed %s: %d tested, %d alerts, %d for review, %d cleared",
             *(day_of(tick), report.tested, tiers["alert"], tiers["review"], tiers["cleared"]),
         )
-        warnings.about(report)
+        self._warnings.about(report)
         self._publish(servers)
         self.context.progress("ticks", 1)
-        horizon = tick - method.retention
-        if horizon >= state.pruned + self.settings.service.prune_every:
-            with self._stage("prune"):
-                graph.prune(horizon)
+        soonest = state.pruned + self.settings.service.prune_every
+        if tick - method.retention >= soonest:
+            horizon = keeper.traffic(state).horizon(tick, method.retention)
+            if horizon >= soonest:
+                with self._stage("prune"):
+                    graph.prune(horizon)
+        self.succeeded()
 
-    def _publish(self, servers: Servers) -> None:
-        with self._stage("publish"):
-            publish(servers.store, servers.producer, self.metrics)
+    def _publish(self, servers: Servers) -> bool:
+        """Send what waits. Gives whether any is left, as it is while another process sends it."""
+        store = servers.store
+        while oldest := store.unsent(1):
+            self.metrics.unsent.set(store.count_unsent())
+            # A producer cannot tell a missing topic from a broker that is down.
+            servers.cluster.require([oldest[0].kind])
+            with self._stage("publish"):
+                sent = send_unsent(store, servers.producer)
+            self.metrics.published.inc(sent)
+            if not sent:
+                return True
+        self.metrics.unsent.set(0)
+        return False
 
     def _stage(self, name: str) -> AbstractContextManager[object]:
         return self.metrics.stage.labels(name).time()

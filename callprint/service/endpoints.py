@@ -25,8 +25,11 @@ def _liveness(role: Role) -> str:
 
 
 def _readiness(role: Role) -> str:
-    # The reason stays in the log: it names servers, and this port asks for no login.
-    return {None: _OK, "starting": "starting"}.get(role.waiting, "waiting for a server")
+    # The whole reason stays in the log: it names servers, and this port asks for no login.
+    if role.waiting:
+        return "starting" if role.waiting == "starting" else "waiting for a server"
+    # Neither a restart nor another pod would help, so this is said and is no failure.
+    return f"{_OK}; days are held open by: {', '.join(role.held)}" if role.held else _OK
 
 
 _PROBES = {"/healthz": _liveness, "/readyz": _readiness}
@@ -41,6 +44,8 @@ class _Server(ThreadingHTTPServer):
 
 @contextmanager
 def serving(settings: ServiceSettings, metrics: Metrics, roles: Sequence[Role]) -> Iterator[None]:
+    """Answer on the metrics port while the block runs."""
+
     class Handler(MetricsHandler):
         registry = metrics.registry
 
@@ -50,7 +55,7 @@ def serving(settings: ServiceSettings, metrics: Metrics, roles: Sequence[Role]) 
                 super().do_GET()
             elif path in _PROBES:
                 states = {role.name: _PROBES[path](role) for role in roles}
-                well = all(state == _OK for state in states.values())
+                well = all(state.startswith(_OK) for state in states.values())
                 self._answer(
                     HTTPStatus.OK if well else HTTPStatus.SERVICE_UNAVAILABLE,
                     "".join(f"{name}: {state}\n" for name, state in states.items()),

@@ -8,12 +8,9 @@ from detector.ticks import day_of
 
 log = logging.getLogger(__name__)
 
-UNFINISHED_LOAD = (
-    "no day closes while a load is unfinished; if it was interrupted, run `callprint load` again"
-)
-
 
 def broken_promise(method: Method) -> str:
+    """Why a textbook null's alerts cannot be trusted, to follow the word "real"."""
     return (
         f"call graphs break the promise of --null {method.null}: relatives and colleagues share "
         f"more contacts than a random graph allows, so far more than {100 * method.q:g}% of its "
@@ -22,6 +19,7 @@ def broken_promise(method: Method) -> str:
 
 
 def warn_of_textbook_null(method: Method) -> None:
+    """Log a warning unless the null is `controls`."""
     if method.null != "controls":
         log.warning("real %s", broken_promise(method))
 
@@ -51,6 +49,7 @@ class Warnings:
         self._known: set[str] = set()
 
     def about(self, report: Report) -> None:
+        """Take the next closed tick's report."""
         found = problems(report)
         for key in sorted(found.keys() - self._known):
             log.warning("%s: %s", day_of(report.tick), found[key])

@@ -1,9 +1,11 @@
 """The ingest role: Kafka to graph."""
 
+import logging
 from collections import Counter
 from concurrent.futures import Future, ThreadPoolExecutor
 
-from callprint.service.role import Every, Role, Servers
+from callprint.service.role import Context, Every, Role, Servers
+from cypher.failures import Overload
 from cypher.graph.writer import Writer
 from detector.ticks import TICK
 from ingest.kafka import GroupConsumer, Partition, Producer
@@ -11,9 +13,30 @@ from ingest.parsing.messages import Decoder
 from ingest.stream import dead_letters, positions
 from ingest.stream.consumer import Batch, Consumer
 
+log = logging.getLogger(__name__)
+# Full batches that must go well before a reduced batch size is doubled again.
+_BATCHES_TO_GROW = 200
+
 
 class Ingest(Role):
+    """Any number may run. Kafka's consumer group shares the partitions among them."""
+
     name = "ingest"
+
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self._batch_size = self.settings.service.batch_size
+        self._being_written = self._full_batches = 0
+        self.metrics.batch_size.set_function(lambda: self._batch_size)
+
+    def on_overload(self, overload: Overload) -> None:
+        """Try smaller batches first."""
+        if self._being_written > 1:
+            self._batch_size, self._full_batches = max(1, self._being_written // 4), 0
+            log.warning("ingest now stores %d records at a time", self._batch_size)
+        else:
+            super().on_overload(overload)
+        self._being_written = 0
 
     def work(self, servers: Servers) -> None:
         kafka, service, goal = self.settings.kafka, self.settings.service, self.context.goal
@@ -27,7 +50,7 @@ class Ingest(Role):
             consumer = Consumer(
                 group,
                 servers.cluster,
-                store.positions,
+                servers.positions,
                 Decoder(self.settings.reading),
                 lateness=service.lateness_seconds,
                 skip_bad=service.skip_bad,
@@ -38,17 +61,22 @@ class Ingest(Role):
                 self.pulse()
                 if upkeep.due():
                     consumer.check()
-                    self.metrics.show_lag(positions.lag(servers.cluster, store.positions()))
-                    self.working()
+                    self.check_shards(store.connection)
+                    self.metrics.show_lag(
+                        lag := positions.lag(servers.cluster, servers.positions())
+                    )
+                    # While records wait, only storing some shows that a fault has passed.
+                    if self.waiting == "starting" or consumer.has_caught_up(lag):
+                        self.working()
                 with self.metrics.stage.labels("read").time():
-                    batch = consumer.read(service.batch_size)
+                    batch = consumer.read(self._batch_size)
                 if writing:
-                    stored = writing.result().delivery.positions
+                    stored = writing.result().positions
                     group.commit({Partition(p.topic, p.partition): p.offset for p in stored})
                     writing = None
                 if batch:
                     writing = background.submit(self._store, batch, servers.producer, writer, start)
-                elif goal and not goal.remaining(store.positions()):
+                elif goal and not goal.remaining(servers.positions()):
                     return
 
     def _store(self, batch: Batch, producer: Producer, writer: Writer, start: int) -> Batch:
@@ -59,13 +87,18 @@ class Ingest(Role):
         3. The caller commits the offsets, which only lag tools read.
         """
         with self.metrics.stage.labels("write").time():
-            for record, refusal in batch.dead:
-                dead_letters.bury(producer, record, refusal)
-            producer.confirm()
-            delivery = batch.delivery
-            reached = [position._asdict() for position in delivery.positions]
-            closed = writer.write(delivery.calls, delivery.events, reached)
+            dead_letters.send(producer, batch.dead)
+            reached = [position._asdict() for position in batch.positions]
+            self._being_written = batch.size
+            closed = writer.write(batch.calls, batch.events, reached)
+            self._being_written = 0
         self._count(batch, start, closed)
+        if batch.size:
+            self.succeeded()
+        self._full_batches += batch.size >= self._batch_size
+        if self._full_batches >= _BATCHES_TO_GROW:
+            most = self.settings.service.batch_size
+            self._batch_size, self._full_batches = min(2 * self._batch_size, most), 0
         return batch
 
     def _count(self, batch: Batch, start: int, closed: int) -> None:
@@ -73,9 +106,9 @@ class Ingest(Role):
         for record, refusal in batch.dead:
             outcomes[record.topic.rsplit(".", 1)[-1], "dead_letter"] += 1
             self.metrics.dead_letters.labels(refusal.cause).inc()
-        for event in batch.delivery.events:
+        for event in batch.events:
             outcomes["lines", "late" if start < event.time // TICK <= closed else "stored"] += 1
-        if calls := batch.delivery.calls:
+        if calls := batch.calls:
             self.metrics.last_call.set_to_current_time()
             ticks = calls.tick[calls.is_contact()]
             outcomes["calls", "no_contact"] = len(calls) - len(ticks)

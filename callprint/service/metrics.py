@@ -14,6 +14,7 @@ from prometheus_client import (
     disable_created_metrics,
 )
 
+from callprint.service.timekeeping import Hold, Progress
 from detector.cases.alerts import Tier
 from detector.deciding.report import Report
 from detector.ticks import TICK
@@ -30,6 +31,8 @@ _NAN = float("nan")
 
 
 class Metrics:
+    """One process's metrics, in a registry of their own."""
+
     def __init__(self) -> None:
         disable_created_metrics()  # type: ignore[no-untyped-call]
         self.registry = CollectorRegistry()
@@ -55,7 +58,18 @@ class Metrics:
         self.waiting = gauge("waiting", "1 while a role starts, or waits for a server.", "role")
         self.lag = gauge("lag_records", "Records in Kafka and not yet in the store.", "topic")
         self.event_time = gauge(
-            "event_time_seconds", "The median time of recent calls. It stands still without calls."
+            "event_time_seconds", "How far real traffic has come. It stands still without calls."
+        )
+        self.held = gauge("held", "1 while days are held open, by cause.", "cause")
+        self.source_lagging = gauge(
+            "source_lagging", "1 while a usual source has fallen behind and holds a day.", "source"
+        )
+        self.late = gauge(
+            "late_ratio", "The share of the last 14 closed days' pairs that came after closing."
+        )
+        self.shard_up = gauge("shard_up", "1 if a Neo4j shard answers. They count from 1.", "shard")
+        self.batch_size = gauge(
+            "batch_size", "Most records in a transaction. It falls when Neo4j's limits refuse one."
         )
         self.last_call = gauge(
             "last_call_timestamp_seconds", "When this worker last stored a call, or else started."
@@ -97,10 +111,24 @@ class Metrics:
                 labelled.labels(value)
 
     def show_lag(self, lag: Mapping[Partition, int]) -> None:
+        """Set the lag of each input topic from its partitions'."""
         for kind in _OUTCOMES:
             self.lag.labels(kind).set(sum(n for p, n in lag.items() if p.topic.endswith(kind)))
 
+    def show_time(self, progress: Progress) -> None:
+        """Set event time, and what holds it up."""
+        if progress.time is not None:
+            self.event_time.set(progress.time)
+            self.due.set(progress.due)
+        self.late.set(progress.late_share)
+        for cause in get_args(Hold):
+            self.held.labels(cause).set(cause in progress.holds)
+        self.source_lagging.clear()
+        for source in progress.lagging[:_MOST_SOURCES]:
+            self.source_lagging.labels(source_label(source)).set(1)
+
     def show_closed(self, tick: int, report: Report | None) -> None:
+        """Set the last closed day, and the figures of its report."""
         self.closed.set(tick)
         self.closed_time.set((tick + 1) * TICK)
         if report is None:

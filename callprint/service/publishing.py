@@ -1,24 +1,30 @@
-"""From the store's outbox to Kafka. A crash may repeat a message, byte for byte; none is lost."""
+"""From the store's outbox to Kafka.
 
-from callprint.service.metrics import Metrics
+None is lost, and each goes once however many senders there are. Only a crash, or an
+acknowledgement that is lost on its way, repeats a message, and then byte for byte.
+"""
+
+from cypher.store import outbox
 from cypher.store.state import Store
 from ingest.kafka import Producer
-
-_AT_ONCE = 500
-
-
-def publish(store: Store, producer: Producer, metrics: Metrics) -> None:
-    while store.unsent(1):
-        metrics.unsent.set(store.counts().unsent)
-        metrics.published.inc(send_unsent(store, producer))
-    metrics.unsent.set(0)
+from ingest.stream.keys import record_key
 
 
-def send_unsent(store: Store, producer: Producer, kind: str | None = None) -> int:
-    """Send the oldest messages that wait, and return how many."""
-    if messages := store.unsent(_AT_ONCE, kind):
-        for message in messages:
-            producer.send(message.kind, message.body.encode(), message.key.encode())
-        producer.confirm()
-        store.mark_sent([message.id for message in messages])
-    return len(messages)
+def send_unsent(store: Store, producer: Producer, *kinds: str) -> int:
+    """Send the oldest messages of these kinds, or of any, and return how many.
+
+    Gives 0 when none waits, or when another sender has them. Raises `Outage` if a server is down.
+    """
+    if not any(store.unsent(1, kind) for kind in kinds or [None]):
+        return 0
+    with outbox.claim(store.connection, kinds) as claim:
+        receipts = {}
+        try:
+            for message in claim.messages:
+                body = message.body.encode()
+                key = record_key(body) if message.kind == "lines" else message.key.encode()
+                receipts[message.id] = producer.send(message.kind, body, key)
+            producer.confirm()
+        finally:
+            claim.sent.extend(id for id, receipt in receipts.items() if receipt.succeeded())
+    return len(claim.sent)

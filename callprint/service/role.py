@@ -12,13 +12,16 @@ from callprint.progress import Advance
 from callprint.service.metrics import Metrics
 from callprint.settings import Settings
 from cypher.connection import Connection
+from cypher.failures import Overload
 from cypher.store.state import Store
-from detector.errors import Outage
+from detector.errors import CallprintError, Outage
 from ingest.kafka import Cluster, Producer
-from ingest.stream.positions import Barrier
+from ingest.stream.positions import Barrier, Positions, by_partition
 
 log = logging.getLogger(__name__)
 _LONGEST_PAUSE = 5.0
+# Another client may have had the memory, or the lock, the first time.
+_MOST_OVERLOADS = 3
 
 
 class Stopped(Exception):
@@ -27,24 +30,35 @@ class Stopped(Exception):
 
 @dataclass(frozen=True)
 class Context:
+    """What the roles of one process share."""
+
     settings: Settings
     metrics: Metrics = field(default_factory=Metrics)
     stop: Event = field(default_factory=Event)
     # With one, a role ends when its part is done.
     goal: Barrier | None = None
+    # The operator means --through and --alert-from, however far past the calls they are.
+    accept_jump: bool = False
     # Progress towards the goal, in "records" and "ticks".
     bars: Mapping[str, Advance] = field(default_factory=dict)
 
     def progress(self, what: str, count: int) -> None:
+        """Move a bar on, if there is one."""
         if what in self.bars:
             self.bars[what](count)
 
 
 @dataclass(frozen=True)
 class Servers:
+    """One role's clients, until the next outage."""
+
     store: Store
     cluster: Cluster
     producer: Producer
+
+    def positions(self) -> Positions:
+        """How far into each partition the store reaches now."""
+        return by_partition(self.store.positions())
 
 
 class Role(ABC):
@@ -58,7 +72,9 @@ class Role(ABC):
         self.last_progress = monotonic()
         # Why it is not working, while it is not.
         self.waiting: str | None = "starting"
-        self._untimed = False
+        # Why no day closes although the servers answer, in words that name nobody.
+        self.held: tuple[str, ...] = ()
+        self._untimed, self._overloads = False, 0
         self.metrics.waiting.labels(self.name).set_function(lambda: self.waiting is not None)
 
     @abstractmethod
@@ -66,6 +82,7 @@ class Role(ABC):
         """Return when the goal is met. May raise `Outage` or `Stopped` at any point."""
 
     def run(self) -> None:
+        """Work until stopped or done, waiting out outages. Any other failure is raised."""
         pause = 0.25
         while True:
             try:
@@ -77,14 +94,40 @@ class Role(ABC):
             except Stopped:
                 return
             except Outage as outage:
+                if isinstance(outage, Overload):
+                    self.on_overload(outage)
                 if self.waiting in (None, "starting"):
                     pause = 0.25
                     self.metrics.outages.labels(self.name).inc()
+                # What follows the colon varies from one attempt to the next.
+                if str(outage).split(": ")[0] != str(self.waiting).split(": ")[0]:
                     log.warning("%s is waiting: %s", self.name, outage)
                 self.waiting, self.last_progress = str(outage), monotonic()
                 pause = min(2 * pause, _LONGEST_PAUSE)
                 if self.context.stop.wait(pause):
                     return
+
+    def on_overload(self, overload: Overload) -> None:
+        """Stop with the cause, rather than try for ever what Neo4j's limits do not allow."""
+        self._overloads += 1
+        if self._overloads >= _MOST_OVERLOADS:
+            raise CallprintError(
+                f"{self.name} stopped after {self._overloads} attempts: {overload} Raise that "
+                "limit in Neo4j's settings, and start the service again. Nothing is lost"
+            ) from overload
+
+    def succeeded(self) -> None:
+        """Note that a piece of real work is done."""
+        self._overloads = 0
+        self.working()
+
+    def check_shards(self, connection: Connection) -> None:
+        """Raise the `Outage` of the first shard that is down, and show every shard's state."""
+        down = connection.shards_down()
+        for number in range(1, len(connection.shards) + 1):
+            self.metrics.shard_up.labels(number).set(number not in down)
+        if down:
+            raise down[min(down)]
 
     def pulse(self) -> None:
         """Note progress, and stop here if asked to."""
@@ -93,6 +136,7 @@ class Role(ABC):
             raise Stopped
 
     def stalled(self) -> bool:
+        """Whether its loop has stood still for longer than `stall_limit`."""
         limit = self.settings.service.stall_limit
         return not self._untimed and monotonic() - self.last_progress > limit
 
@@ -107,13 +151,15 @@ class Role(ABC):
             self._untimed = False
 
     def working(self) -> None:
-        """Note that both servers have answered."""
+        """Note that whatever it was waiting for has come back."""
         if self.waiting not in (None, "starting"):
             log.info("%s is working again", self.name)
         self.waiting = None
 
     def _connect(self, resources: ExitStack) -> Servers:
-        store = Store(resources.enter_context(Connection(self.settings.neo4j, self.pulse)))
+        connection = resources.enter_context(Connection(self.settings.neo4j, self.pulse))
+        self.check_shards(connection)
+        store = Store(connection)
         cluster = resources.enter_context(Cluster(self.settings.kafka))
         return Servers(store, cluster, resources.enter_context(Producer(self.settings.kafka)))
 
@@ -125,6 +171,7 @@ class Every:
         self._seconds, self._next = seconds, 0.0
 
     def due(self) -> bool:
+        """Whether the time has come. If so, the wait begins again."""
         if monotonic() < self._next:
             return False
         self._next = monotonic() + self._seconds

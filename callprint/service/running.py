@@ -1,10 +1,11 @@
 """Starting the service's roles, and ending them together."""
 
 import logging
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from concurrent.futures import FIRST_EXCEPTION, Future, wait
 from datetime import date
 from threading import Thread
+from time import time
 
 from callprint.progress import Track, untracked
 from callprint.service.detecting import Detect
@@ -15,9 +16,11 @@ from callprint.service.role import Context, Role
 from callprint.settings import Settings
 from cypher.connection import Connection
 from cypher.store.state import Store
-from detector.ticks import tick_of
+from detector.errors import InputError
+from detector.records.traffic import SHORT_SILENCE, require_reached
+from detector.ticks import TICK, day_of, tick_of
 from ingest.kafka import Cluster
-from ingest.stream.positions import Barrier, survey
+from ingest.stream.positions import Barrier, by_partition, lag, survey
 
 log = logging.getLogger(__name__)
 ROLES: dict[str, type[Role]] = {"ingest": Ingest, "detect": Detect}
@@ -32,41 +35,68 @@ def run(
     *,
     accept_settings: bool = False,
     accept_gap: bool = False,
+    accept_jump: bool = False,
     track: Track = untracked,
 ) -> None:
     """Run until interrupted, or until the topics are read and `through` is closed.
 
-    A server that does not answer at the start is an error. A later outage is waited out.
+    A server that does not answer at the start is an error. A later outage is waited out. A date
+    far past the calls raises `InputError` and closes nothing, unless `accept_jump` is given.
     """
     service, goal, bars = settings.service, None, {}
+    dates = {"--through": through, "--alert-from": service.alert_from}
+    checked = {flag: tick_of(day) for flag, day in dates.items() if day}
+    if accept_jump or "detect" not in roles:
+        checked = {}
+    _refuse_the_future(checked)
     with Connection(settings.neo4j) as connection, Cluster(settings.kafka) as cluster:
+        if down := connection.shards_down():
+            raise down[min(down)]
         store = Store(connection, tick_of(service.start) if service.start else None)
-        if "detect" in roles:
-            store.use_method(settings.method, accept=accept_settings)
-            warn_of_textbook_null(settings.method)
-            if service.alert_from:
-                store.skip_to(tick_of(service.alert_from))
         cluster.create_missing()
-        resume, gaps = survey(cluster, store.positions())
+        stored = by_partition(store.positions())
+        resume, gaps = survey(cluster, stored)
         if gaps and not accept_gap:
             raise gaps[0]
+        # With records unread, or none yet, the detector judges the dates once it has the calls.
+        knows_the_calls = bool(
+            checked and not any(lag(cluster, stored).values()) and store.counts().pairs
+        )
+        if knows_the_calls:
+            for flag, tick in checked.items():
+                require_reached(flag, tick, store.reached())
+        if "detect" in roles:
+            warn_of_textbook_null(store.use_method(settings.method, accept=accept_settings))
+            if service.alert_from and (accept_jump or knows_the_calls):
+                store.skip_to(tick_of(service.alert_from), accept_jump=True)
+        for risk in cluster.risks():
+            log.warning("%s", risk)
         if gaps:
             log.warning("reading on past gaps in %d partitions", len(gaps))
-            store.reset_positions(list(resume.values()))
+            store.reset_positions([position._asdict() for position in resume.values()])
         if through:
             goal = Barrier(cluster, tick_of(through))
             amounts = {
-                "records": goal.remaining(store.positions()) * ("ingest" in roles),
+                "records": goal.remaining(by_partition(store.positions())) * ("ingest" in roles),
                 "ticks": (goal.through - store.state().closed) * ("detect" in roles),
             }
             bars = {what: track(what, n) for what, n in amounts.items() if n > 0}
 
-    context = Context(settings, goal=goal, bars=bars)
+    context = Context(settings, goal=goal, accept_jump=accept_jump, bars=bars)
     if "ingest" in roles:
         context.metrics.last_call.set_to_current_time()
     started = [ROLES[name](context) for name in roles]
     with serving(service, context.metrics, started):
         _run_together(started, context)
+
+
+def _refuse_the_future(dates: Mapping[str, int]) -> None:
+    for flag, tick in dates.items():
+        if tick > time() // TICK + SHORT_SILENCE:
+            raise InputError(
+                f"{flag} {day_of(tick)} is in the future, and a closed day cannot be opened again. "
+                "Nothing was changed. Correct the date, or add --accept-jump if you mean it"
+            )
 
 
 def _run_together(roles: list[Role], context: Context) -> None:

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date, datetime
 
-from callprint.service.health import UNFINISHED_LOAD, problems
+from callprint.service.health import problems
+from callprint.service.timekeeping import Timekeeper
 from callprint.settings import Settings
 from cypher.connection import Connection
 from cypher.store.state import Store
@@ -19,10 +20,13 @@ Rows = list[tuple[str, str]]
 
 @dataclass(frozen=True)
 class Status:
+    """What `callprint status` shows. Its fields are the keys of the JSON form."""
+
     start: date
     last_closed: date | None
     event_time: datetime | None
     lag: dict[str, int]
+    late_share: float
     dead_letters: int
     unsent: int
     numbers: int
@@ -38,27 +42,34 @@ class Status:
 
 
 def read_status(settings: Settings) -> Status:
+    """Ask both servers. Raises `Outage`, which names it, if one is down."""
     kafka = settings.kafka
     with Connection(settings.neo4j) as connection, Cluster(kafka) as cluster:
         store = Store(connection)
-        state, counts, stored = store.state(), store.counts(), store.positions()
+        state, counts = store.state(), store.counts()
+        stored = positions.by_partition(store.positions())
+        progress = Timekeeper(store, settings.service).progress(state)
         last = store.last_report()
         # A store that `load` made may have no topics yet.
         streaming = cluster.partitions([kafka.topic("calls")])
         lag = positions.lag(cluster, stored) if streaming else {}
         gaps = positions.survey(cluster, stored)[1] if streaming else []
+        risks = cluster.risks()
         dead = cluster.partitions([kafka.topic("dead-letters")])
-        buried = sum(cluster.end_offsets(dead).values()) - sum(cluster.first_offsets(dead).values())
-    time, report = positions.event_time(stored.values()), last or Report(state.closed)
+        letters = sum(cluster.end_offsets(dead).values()) - sum(
+            cluster.first_offsets(dead).values()
+        )
+    time, report = progress.time, last or Report(state.closed)
     return Status(
         start=day_of(state.start),
-        last_closed=day_of(last.tick) if last else None,
+        last_closed=day_of(state.closed) if state.closed >= state.start else None,
         event_time=None if time is None else moment(time),
         lag={
             kind: sum(n for partition, n in lag.items() if partition.topic == kafka.topic(kind))
             for kind in ("calls", "lines")
         },
-        dead_letters=buried,
+        late_share=progress.late_share,
+        dead_letters=letters,
         unsent=counts.unsent,
         numbers=counts.numbers,
         pairs=counts.pairs,
@@ -71,18 +82,21 @@ def read_status(settings: Settings) -> Status:
         sources=report.volumes,
         problems=[
             *map(str, gaps[:1]),
-            *[UNFINISHED_LOAD] * state.loading,
+            *progress.problems.values(),
             *problems(report).values(),
+            *risks,
         ],
     )
 
 
 def sections(status: Status) -> Iterator[tuple[str, Rows]]:
+    """Titled tables of labels and values, for people."""
     time = status.event_time
     stream = [
         ("Last closed day", str(status.last_closed or "none yet")),
         ("Calls have reached", f"{time:%Y-%m-%d %H:%M} UTC" if time else "none yet"),
         ("Lag", "{calls:,} calls, {lines:,} line events".format(**status.lag)),
+        ("Late contacts", f"{status.late_share:.0%} on the last closed days"),
         ("Dead letters", f"{status.dead_letters:,}"),
         ("Unsent messages", f"{status.unsent:,}"),
     ]
@@ -107,6 +121,7 @@ def sections(status: Status) -> Iterator[tuple[str, Rows]]:
 
 
 def health_rows(health: Health | None) -> Rows:
+    """The self-check, as labels and values."""
     if health is None:
         return []
     passed, expected = health.held_out_passed, health.held_out_expected

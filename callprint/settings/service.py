@@ -7,6 +7,8 @@ from pydantic import BaseModel, ConfigDict, Field
 
 
 class ServiceSettings(BaseModel):
+    """Hours of waiting are event time: the time of the calls, not of the clock."""
+
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     start: date | None = Field(
@@ -17,6 +19,9 @@ class ServiceSettings(BaseModel):
     )
     skip_bad: bool = Field(False, description="Go on even when most records are bad.")
     lateness: float = Field(6, ge=0, description="Hours to wait for a day's last calls.")
+    source_wait: float = Field(
+        48, ge=0, description="Further hours for which a usual source that lags holds a day open."
+    )
     batch_size: int = Field(
         100_000, ge=1, le=1_000_000, description="Most records to store in one transaction."
     )
@@ -37,4 +42,5 @@ class ServiceSettings(BaseModel):
 
     @property
     def lateness_seconds(self) -> int:
+        """`lateness`, in seconds."""
         return round(self.lateness * 3600)

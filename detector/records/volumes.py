@@ -2,17 +2,21 @@
 
 A plain count would grow with every replay. Volume is therefore the number of distinct pairs,
 held in a HyperLogLog sketch (Flajolet et al. 2007), whose union is idempotent.
+
+After its REGISTERS, a sketch has _CLOCKS more. Each holds the latest time of day at which a pair
+that hashes to it was in contact. They unite in the same way, and tell how far the day has come.
 """
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from statistics import median
+from statistics import median, median_low
 from zlib import crc32
 
 import numpy as np
 from numpy.typing import NDArray
 
 from detector.records.calls import Calls
+from detector.ticks import TICK
 
 Sketch = NDArray[np.uint8]
 Sketches = Mapping[tuple[str, int], Sketch]
@@ -20,6 +24,9 @@ Sketches = Mapping[tuple[str, int], Sketch]
 # 256 registers: a standard error of 6.5%.
 _BITS = 8
 REGISTERS = 1 << _BITS
+_CLOCKS = 64
+# The steps of a day must fit in a byte, beside 0 for "no call".
+_STEP_SECONDS = 360
 USUAL_TICKS = 14
 _FEWEST_TICKS = 3
 # Below this, chance alone would often halve a day's volume.
@@ -28,6 +35,8 @@ _FEWEST_PAIRS = 30
 
 @dataclass(frozen=True)
 class Volume:
+    """A source's pairs in contact on one tick, against its median on the ticks before."""
+
     source: str
     pairs: int
     usual: int
@@ -46,20 +55,35 @@ def sketch(calls: Calls) -> Sketches:
 
     sources = len(calls.sources)
     keys, row = np.unique(calls.tick * sources + calls.source, return_inverse=True)
-    table = np.zeros(len(keys) * REGISTERS, np.uint8)
-    np.maximum.at(table, row * REGISTERS + register, (leading_zeros + 1).astype(np.uint8))
+    width = REGISTERS + _CLOCKS
+    table, row = np.zeros(len(keys) * width, np.uint8), row * width
+    np.maximum.at(table, row + register, (leading_zeros + 1).astype(np.uint8))
+    steps = (calls.time % TICK // _STEP_SECONDS + 1).astype(np.uint8)
+    np.maximum.at(table, row + REGISTERS + (register & (_CLOCKS - 1)), steps)
     return {
         (calls.sources[key % sources], key // sources): registers
-        for key, registers in zip(keys.tolist(), table.reshape(-1, REGISTERS), strict=True)
+        for key, registers in zip(keys.tolist(), table.reshape(-1, width), strict=True)
     }
 
 
 def unite(into: dict[tuple[str, int], Sketch], more: Sketches) -> None:
+    """Add `more` to `into`. The order does not matter, and nor does a repeat."""
     for key, registers in more.items():
         into[key] = np.maximum(into.get(key, registers), registers)
 
 
-def estimate(registers: Sketch) -> int:
+def time_of_day(sketch: Sketch) -> int:
+    """The second of its day that the calls have reached: a median, which a few cannot move.
+
+    With hundreds of pairs it is near the latest call. A sketch of format 1 gives 0.
+    """
+    steps = [step for step in sketch[REGISTERS:].tolist() if step]
+    return int(median_low(steps) - 1) * _STEP_SECONDS if steps else 0
+
+
+def estimate(sketch: Sketch) -> int:
+    """The number of distinct pairs, with a standard error of 6.5%."""
+    registers = sketch[:REGISTERS]
     alpha = 0.7213 / (1 + 1.079 / REGISTERS)
     raw = alpha * REGISTERS**2 / float(np.sum(0.5 ** registers.astype(np.float64)))
     empty = REGISTERS - np.count_nonzero(registers)

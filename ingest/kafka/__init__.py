@@ -1,6 +1,6 @@
 """kafka-python, which ships no types, wrapped once. A failure that may pass is an `Outage`."""
 
-from ingest.kafka.client import Partition, Record
+from ingest.kafka.client import Partition, Record, TooLarge
 from ingest.kafka.cluster import Cluster
 from ingest.kafka.consumers import GroupConsumer, read_topic
 from ingest.kafka.producer import Producer
@@ -13,5 +13,6 @@ __all__ = [
     "Partition",
     "Producer",
     "Record",
+    "TooLarge",
     "read_topic",
 ]

@@ -7,23 +7,47 @@ from typing import NamedTuple, Protocol
 
 from kafka import errors
 
-from detector.errors import InputError, Outage
+from detector.errors import CallprintError, InputError, Outage
 from ingest.kafka.connecting import refusal
 from ingest.kafka.settings import KafkaSettings
 
 # The library logs every failed attempt that it then retries or raises.
 logging.getLogger("kafka").setLevel(logging.CRITICAL)
 
-# A dead letter must hold any message that the other topics can.
-LARGEST_MESSAGE = 32 << 20
+_PERMANENT = (
+    errors.InvalidConfigurationError,
+    errors.InvalidPartitionsError,
+    errors.InvalidReplicationFactorError,
+    errors.InvalidRequestError,
+    errors.InvalidRequiredAcksError,
+    errors.InvalidTimestampError,
+    errors.InvalidTopicError,
+    errors.PolicyViolationError,
+    errors.UnsupportedCodecError,
+    errors.UnsupportedCompressionTypeError,
+    errors.UnsupportedForMessageFormatError,
+    errors.UnsupportedVersionError,
+)
+
+
+class Refused(CallprintError):
+    """The brokers will never take this request, however often it is repeated."""
+
+
+class TooLarge(InputError):
+    """A message is over its topic's limit."""
 
 
 class Partition(NamedTuple):
+    """One partition of a topic."""
+
     topic: str
     partition: int
 
 
 class Record(Protocol):
+    """A message as it was read."""
+
     topic: str
     partition: int
     offset: int
@@ -36,16 +60,29 @@ class Record(Protocol):
 
 @contextmanager
 def explained(settings: KafkaSettings) -> Iterator[None]:
+    """Turns the library's errors into ours. Only one that may pass is an `Outage`."""
     where = f"Kafka at {settings.kafka_servers}"
     try:
         yield
     except errors.AuthorizationError as error:
         raise InputError(f"{where} does not allow this user that: {error}") from None
     except (errors.MessageSizeTooLargeError, errors.RecordListTooLargeError):
-        raise InputError(
-            f"{where} refused a message: raise the topic's max.message.bytes"
+        raise TooLarge(f"{where} refused a message: raise the topic's max.message.bytes") from None
+    except errors.InvalidRecordError as error:
+        raise Refused(
+            f"{where} refused a message ({error}), as a compacted topic does if it has no key"
         ) from None
+    except _PERMANENT as error:
+        raise Refused(f"{where} refused a request: {error}{_remedy(error)}") from None
     except (errors.KafkaTimeoutError, errors.KafkaConnectionError) as error:
         raise refusal(settings, error) or Outage(f"cannot reach {where}: {error}") from error
     except errors.KafkaError as error:
         raise refusal(settings, error) or Outage(f"{where} could not finish: {error}") from error
+
+
+def _remedy(error: BaseException) -> str:
+    if isinstance(
+        error, errors.UnsupportedCompressionTypeError | errors.UnsupportedForMessageFormatError
+    ):
+        return "; try --kafka-compression none"
+    return "; check --replicas" * isinstance(error, errors.InvalidReplicationFactorError)

@@ -47,6 +47,8 @@ class _Listener(ConsumerRebalanceListener):  # type: ignore[misc]
 
 
 class GroupConsumer:
+    """A member of a consumer group, which shares the partitions out. It commits nothing unasked."""
+
     def __init__(
         self, settings: KafkaSettings, group: str, topics: Sequence[str], patience: float
     ) -> None:
@@ -75,11 +77,13 @@ class GroupConsumer:
         return self._listener.rebalances
 
     def poll(self, seconds: float, most: int) -> Mapping[Partition, list[Record]]:
+        """Up to `most` records, within `seconds`. It is silent about a broker that is down."""
         with explained(self._settings):
             polled = self._consumer.poll(timeout_ms=int(seconds * 1000), max_records=most)
         return {Partition(*partition): records for partition, records in polled.items()}
 
     def assigned(self) -> list[Partition]:
+        """The partitions that are ours for now."""
         return [Partition(*partition) for partition in self._consumer.assignment()]
 
     def position(self, partition: Partition) -> int | None:
@@ -89,6 +93,7 @@ class GroupConsumer:
         return position
 
     def seek(self, partition: Partition, offset: int) -> None:
+        """Make `offset` the next that a poll returns of this partition."""
         with explained(self._settings):
             self._consumer.seek(TopicPartition(*partition), offset)
 

@@ -25,6 +25,12 @@ class KafkaSettings(BaseModel):
         description="Topics are named PREFIX.calls, PREFIX.lines and so on.",
     )
     partitions: int = Field(6, ge=1, description="Partitions of the calls topic, if it is created.")
+    replicas: int | None = Field(
+        None, ge=1, description="Copies of each topic that is created; else the brokers' default."
+    )
+    kafka_compression: Literal["lz4", "gzip", "snappy", "zstd", "none"] = Field(
+        "lz4", description="How to compress what is sent. Not every service takes every codec."
+    )
     kafka_protocol: Literal["PLAINTEXT", "SSL", "SASL_SSL", "SASL_PLAINTEXT"] = Field(
         "PLAINTEXT", description="The security protocol of the brokers' listener."
     )

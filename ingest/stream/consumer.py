@@ -1,19 +1,19 @@
-"""Records from Kafka, validated and gathered into deliveries."""
+"""Records from Kafka, validated and gathered into batches."""
 
 from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from time import time
 
 import numpy as np
 
-from detector.deliveries import Delivery, Position
 from detector.records.calls import Calls
 from detector.records.lines import LineEvent
 from ingest.kafka import Cluster, GroupConsumer, Partition, Record
 from ingest.parsing.batches import Refusal
 from ingest.parsing.guard import Guard
 from ingest.parsing.messages import Decoder
-from ingest.stream.positions import RECENT_CALLS, Positions, survey
+from ingest.stream.positions import Position, Positions, survey
 
 _POLL_SECONDS = 0.2
 # While a backlog drains, the next fetch is at most this far off.
@@ -24,10 +24,19 @@ _MOST_BYTES = 32 << 20
 
 @dataclass
 class Batch:
-    delivery: Delivery
+    """Records, and how far into the stream they reach: stored all together, or not at all."""
+
+    calls: Calls | None = None
+    events: list[LineEvent] = field(default_factory=list)
+    positions: list[Position] = field(default_factory=list)
     dead: list[tuple[Record, Refusal]] = field(default_factory=list)
     # Null and empty values, by kind of topic: tombstones and heartbeats, which are not errors.
     empty: Counter[str] = field(default_factory=Counter)
+
+    @property
+    def size(self) -> int:
+        """The records in it, good and bad."""
+        return len(self.calls or ()) + len(self.events) + len(self.dead) + self.empty.total()
 
 
 class Consumer:
@@ -66,7 +75,7 @@ class Consumer:
             for partition, records in polled.items():
                 gathered.setdefault(partition, []).extend(records)
                 count += len(records)
-                size += len(records) * len(records[0].value or b"")
+                size += sum(len(record.value or b"") for record in records)
         if self._at == self._delivered:
             return None
         return self._validate(gathered)
@@ -79,6 +88,10 @@ class Consumer:
         resume = self._survey()
         if any(at.topic_id != resume[partition].topic_id for partition, at in self._at.items()):
             self._resume()
+
+    def has_caught_up(self, lag: Mapping[Partition, int]) -> bool:
+        """Whether it has joined the group, and none of its own partitions lags."""
+        return self._group.rebalances > 0 and not any(lag.get(p) for p in self._group.assigned())
 
     def _survey(self) -> dict[Partition, Position]:
         resume, gaps = survey(self._cluster, self._stored())
@@ -114,41 +127,26 @@ class Consumer:
         return self._cluster.first_offsets([partition])[partition]
 
     def _validate(self, gathered: Mapping[Partition, list[Record]]) -> Batch:
-        batch = Batch(Delivery())
+        batch = Batch()
         full: dict[str, list[Record]] = {"calls": [], "lines": []}
-        bounds: dict[Partition, tuple[int, int]] = {}
         for partition, records in gathered.items():
             kind = self._kinds[partition.topic]
-            before = len(full[kind])
-            full[kind] += [record for record in records if record.value]
-            batch.empty[kind] += len(records) - (len(full[kind]) - before)
-            if kind == "calls":
-                bounds[partition] = before, len(full[kind])
-
-        calls = self._calls(full["calls"], bounds, batch) if full["calls"] else None
-        events = self._events(full["lines"], batch) if full["lines"] else []
-        moved = [at for partition, at in self._at.items() if at != self._delivered.get(partition)]
+            filled = [record for record in records if record.value]
+            full[kind] += filled
+            batch.empty[kind] += len(records) - len(filled)
+        batch.calls = self._calls(full["calls"], batch) if full["calls"] else None
+        batch.events = self._events(full["lines"], batch) if full["lines"] else []
+        batch.positions = [at for p, at in self._at.items() if at != self._delivered.get(p)]
         self._delivered = dict(self._at)
-        batch.delivery = Delivery(calls, events, moved)
         return batch
 
-    def _calls(
-        self, records: list[Record], bounds: Mapping[Partition, tuple[int, int]], batch: Batch
-    ) -> Calls:
+    def _calls(self, records: list[Record], batch: Batch) -> Calls:
         stamps = np.array([record.timestamp for record in records])
         # A producer may send no timestamp, which arrives as -1.
-        not_after = np.where(
-            stamps < 0, np.iinfo(np.int32).max * 2, stamps // 1000 + self._lateness
-        )
+        not_after = np.where(stamps < 0, int(time()), stamps // 1000) + self._lateness
         decoded = self._decoder.calls([r.value or b"" for r in records], not_after.tolist())
         self._refuse("calls", records, decoded.refused, batch)
-        calls = decoded.calls()
-        for partition, rows in bounds.items():
-            lo, hi = np.searchsorted(decoded.rows, rows)
-            at = self._at[partition]
-            recent = (*at.recent, *calls.time[lo:hi][-RECENT_CALLS:].tolist())
-            self._at[partition] = at._replace(recent=recent[-RECENT_CALLS:])
-        return calls
+        return decoded.calls()
 
     def _events(self, records: list[Record], batch: Batch) -> list[LineEvent]:
         decoded = self._decoder.lines([record.value or b"" for record in records])

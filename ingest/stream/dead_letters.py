@@ -10,11 +10,14 @@ from collections.abc import Iterator, Sequence
 from hashlib import blake2b
 from typing import NamedTuple
 
-from ingest.kafka import Cluster, Producer, Record, read_topic
+from ingest.kafka import Cluster, Producer, Record, TooLarge, read_topic
 from ingest.parsing.batches import Refusal
 from ingest.parsing.messages import Decoder
+from ingest.stream.keys import record_key
 
 _KINDS = ("calls", "lines")
+# With its key and headers, a letter stays under the 1 MiB that a topic takes by default.
+_MOST_BYTES, _FEWEST_BYTES = 1_000_000, 500
 _REPLAY_OF = "callprint-replay-of"
 _PLACE = re.compile(rb"(\d{1,10}):(\d{1,19}):(-?\d{1,19})")
 
@@ -28,18 +31,23 @@ class Place(NamedTuple):
 
     @classmethod
     def of(cls, record: Record) -> "Place":
+        """Where this record lies."""
         return cls(record.partition, record.offset, record.timestamp)
 
     @classmethod
     def parse(cls, text: bytes) -> "Place | None":
+        """The reverse of `to_bytes`, or None for anything else."""
         found = _PLACE.fullmatch(text)
         return cls(*map(int, found.groups())) if found else None
 
     def to_bytes(self) -> bytes:
+        """As headers and receipts hold it."""
         return b"%d:%d:%d" % self
 
 
 class Letter(NamedTuple):
+    """A refused record. If `size` is more than its value's, it was cut, and cannot be replayed."""
+
     topic: str
     # Where the record first arrived, and where this copy lies among the dead letters.
     origin: Place
@@ -48,23 +56,44 @@ class Letter(NamedTuple):
     detail: str
     key: bytes | None
     value: bytes
+    size: int
 
     @property
     def id(self) -> bytes:
+        """The same for every copy."""
         named = b"\n".join((self.topic.encode(), self.origin.to_bytes(), self.value))
         return blake2b(named, digest_size=16).digest()
 
 
-def bury(producer: Producer, record: Record, refusal: Refusal) -> None:
+def send(producer: Producer, refused: Sequence[tuple[Record, Refusal]]) -> None:
+    """Return once Kafka holds a letter for each record. One that is too large is cut to fit."""
+    try:
+        for record, refusal in refused:
+            _queue(producer, record, refusal, _MOST_BYTES)
+        producer.confirm()
+    except TooLarge:
+        # The topic's limit is lower than Kafka's default, and we may have no right to ask it.
+        for record, refusal in refused:
+            try:
+                _queue(producer, record, refusal, _MOST_BYTES)
+                producer.confirm()
+            except TooLarge:
+                _queue(producer, record, refusal, _FEWEST_BYTES)
+                producer.confirm()
+
+
+def _queue(producer: Producer, record: Record, refusal: Refusal, most: int) -> None:
     origin = Place.parse(dict(record.headers).get(_REPLAY_OF) or b"") or Place.of(record)
+    value, key = record.value or b"", record.key and record.key[:_FEWEST_BYTES]
     ours = {
         "topic": record.topic,
         **origin._asdict(),
         "cause": refusal.cause,
-        "detail": refusal.detail,
+        "detail": refusal.detail[:_FEWEST_BYTES],
+        **({"size": len(value)} if len(value) > most else {}),
     }
-    headers = [(name, str(value).encode(errors="replace")) for name, value in ours.items()]
-    producer.send("dead-letters", record.value, record.key, headers)
+    headers = [(name, str(text).encode(errors="replace")) for name, text in ours.items()]
+    producer.send("dead-letters", value[:most], key, headers)
 
 
 def waiting(cluster: Cluster, cause: str | None = None) -> Iterator[Letter]:
@@ -81,9 +110,11 @@ def replay(
     kinds = {cluster.settings.topic(kind): kind for kind in _KINDS}
     sent: set[bytes] = set()
     for letters, repeats in _unreplayed(cluster, cause):
-        outcomes = [(letter, False) for letter in letters if letter.topic not in kinds]
+        whole = [one for one in letters if one.topic in kinds and one.size == len(one.value)]
+        copies = {letter.copy for letter in whole}
+        outcomes = [(letter, False) for letter in letters if letter.copy not in copies]
         for topic, kind in kinds.items():
-            ours = [letter for letter in letters if letter.topic == topic]
+            ours = [letter for letter in whole if letter.topic == topic]
             faults = _faults(ours, kind, decoder, lateness)
             for row, letter in enumerate(ours):
                 if fault := faults.get(row):
@@ -91,7 +122,8 @@ def replay(
                 else:
                     # With its old timestamp, the topic's retention could drop it unread.
                     headers = [(_REPLAY_OF, letter.origin.to_bytes())]
-                    producer.send(kind, letter.value, letter.key, headers)
+                    key = record_key(letter.value) if kind == "lines" else letter.key
+                    producer.send(kind, letter.value, key, headers)
                     sent.add(letter.id)
                 outcomes.append((letter, not fault))
         # Records before receipts: a crash in between sends some twice, which does no harm.
@@ -146,5 +178,6 @@ def _letter(record: Record) -> Letter:
     )
     if not (origin and topic and cause):
         detail = "callprint did not write this message"
-        return Letter(record.topic, copy, copy, "unknown", detail, record.key, value)
-    return Letter(topic, origin, copy, cause, detail, record.key, value)
+        return Letter(record.topic, copy, copy, "unknown", detail, record.key, value, len(value))
+    size = int(text) if re.fullmatch(rb"\d{1,10}", text := headers.get("size", b"")) else len(value)
+    return Letter(topic, origin, copy, cause, detail, record.key, value, size)

@@ -1,18 +1,27 @@
 """Stored positions against what Kafka holds: where to resume, and when a tick may close."""
 
 from collections.abc import Iterable, Mapping
-from statistics import median_low
+from typing import Any, NamedTuple
 
-from detector.deliveries import Position
 from detector.errors import CallprintError
-from detector.ticks import TICK
 from ingest.kafka import Cluster, Partition
+
+
+class Position(NamedTuple):
+    """Everything in a partition before `offset` is in the store, or among the dead letters."""
+
+    topic: str
+    partition: int
+    topic_id: str
+    offset: int
+
 
 Positions = Mapping[tuple[str, int], Position]
 
-RECENT_CALLS = 101
-# One wild call in an idle partition must not be its own median.
-_FEWEST_CALLS = 5
+
+def by_partition(stored: Iterable[Mapping[str, Any]]) -> Positions:
+    """Positions from their fields, as a store keeps them."""
+    return {(one["topic"], one["partition"]): Position(**one) for one in stored}
 
 
 class Gap(CallprintError):
@@ -47,15 +56,10 @@ def survey(cluster: Cluster, stored: Positions) -> tuple[dict[Partition, Positio
 
 
 def lag(cluster: Cluster, stored: Positions) -> dict[Partition, int]:
+    """The records in each input partition that are not yet stored."""
     resume, _ = survey(cluster, stored)
     ends = cluster.end_offsets(resume)
     return {partition: max(0, ends[partition] - at.offset) for partition, at in resume.items()}
-
-
-def event_time(positions: Iterable[Position]) -> int | None:
-    """The furthest that any partition's median recent call has come. No calls, no time."""
-    recents = (position.recent for position in positions)
-    return max((median_low(r) for r in recents if len(r) >= _FEWEST_CALLS), default=None)
 
 
 class Barrier:
@@ -79,8 +83,3 @@ class Barrier:
                 raise Gap(partition, "was deleted and created again")
             left += max(0, end - (position.offset if position else self._firsts[partition]))
         return left
-
-
-def due_tick(time: int, lateness: int) -> int:
-    """The last tick whose end, plus the lateness allowance, this event time has passed."""
-    return (time - lateness) // TICK - 1

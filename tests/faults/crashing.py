@@ -15,7 +15,7 @@ from ingest.stream.consumer import Consumer
 
 
 def _query(name):
-    return Transaction, "run", lambda result, query, **_: query == name
+    return Transaction, "run", lambda result, query, **_: query.endswith(f"/{name}")
 
 
 def _always(*_, **__):
@@ -29,7 +29,7 @@ INGEST = {
     "dead-letter-acknowledged": (Producer, "confirm", _always),
     "records-uncommitted": _query("add_events"),
     "positions-uncommitted": _query("set_positions"),
-    "stored": (Writer, "write", lambda _, delivery: delivery.calls),
+    "stored": (Writer, "write", lambda _, calls, *rest: calls),
 }
 DETECT = {
     "lines-uncommitted": _query("set_lines"),

@@ -1,12 +1,13 @@
 """A history sent to Kafka a day at a time, and what a clean run makes of it."""
 
 import json
+from copy import copy
 from itertools import cycle
 
 from cypher.store.state import Store
 from detector.ticks import TICK, moment
 from ingest.parsing.batches import CANONICAL_TIME, line_message
-from ingest.stream.positions import RECENT_CALLS, lag
+from ingest.stream.positions import by_partition, lag
 from tests.deployment import eventually
 
 
@@ -23,7 +24,7 @@ def create_store(deployment, start, **variables):
 
 
 def drained(deployment):
-    return not any(lag(deployment.cluster, deployment.store.positions()).values())
+    return not any(lag(deployment.cluster, by_partition(deployment.store.positions())).values())
 
 
 class Feed:
@@ -35,7 +36,10 @@ class Feed:
         self.day = 0
         self.bad = set()
         deployment.configure(history.variables())
-        create_store(deployment, history.start, prune_every=1, **variables)
+        create_store(deployment, history.start, **{"prune_every": 1, "source_wait": 0} | variables)
+        # The last day is due once another has begun. That one is the last again, a day later.
+        last = history.ticks[-1]
+        self._morrow = [(a, b, t + TICK, s) for a, b, t, s in history.calls if t // TICK == last]
 
     def through(self, day):
         while self.day <= day:
@@ -43,20 +47,15 @@ class Feed:
             self.day += 1
 
     def finish(self):
-        """The rest of the history, and the noon after it, at which its last day is due."""
+        """The rest of the history, and a day after it, on which its last day is due."""
         self.through(len(self.history.ticks))
 
     def send_day(self, day):
         """Afterwards the day before is due, and this one is not."""
-        start, producer = self.history.start, self.deployment.producer
+        start = self.history.start
         events = [e for e in self.history.events if max(0, e.time // TICK - start) == day]
-        calls = [c for c in self.history.calls if c[2] // TICK - start == day]
+        calls = [c for c in self.history.calls + self._morrow if c[2] // TICK - start == day]
         self.send(calls, events)
-        # Withheld callers are nobody's contacts, and move time on all the same.
-        noon = call(None, None, (start + day) * TICK + TICK // 2)
-        for partition in range(3):
-            producer.send_all("calls", [noon] * (RECENT_CALLS // 2 + 1), partition)
-        producer.confirm()
 
     def send(self, calls=(), events=()):
         producer = self.deployment.producer
@@ -91,7 +90,9 @@ class Feed:
         assert deployment.store.last_report() == closings[-1].report
 
         horizon = history.ticks[-1] - history.method.retention
-        kept = [(a, b, [t for t in ticks if t >= horizon]) for a, b, ticks in history.contacts()]
+        sent = copy(history)
+        sent.calls = history.calls + self._morrow
+        kept = [(a, b, [t for t in ticks if t >= horizon]) for a, b, ticks in sent.contacts()]
         assert deployment.contacts() == [contact for contact in kept if contact[2]]
 
         published = [record.value for record in deployment.records("alerts")]

@@ -42,7 +42,7 @@ def test_each_server_is_killed_in_mid_stream(stack, tmp_path, monkeypatch):
     in_transaction, before_write, run = Gate(), Gate(), Transaction.run
 
     def gated(self, name, /, **parameters):
-        if name == "set_positions":
+        if name == "store/set_positions":
             in_transaction.passing()
         return run(self, name, **parameters)
 

@@ -52,21 +52,6 @@ def test_three_workers_join_and_leave_beside_two_detectors_that_prune(deployment
     assert min(closed) > 0
 
 
-def test_a_standby_leaves_fresh_alerts_to_the_detector_that_raised_them(deployment):
-    create_store(deployment, START)
-    standby = Worker(deployment, Detect)
-    eventually(lambda: standby.role.waiting is None)
-    rounds = []
-    standby.role.working = lambda: rounds.append(bool(deployment.store.unsent(1)))
-    eventually(lambda: rounds)
-    deployment.connection.run_text(
-        "CREATE (:CallprintMessage {id: 'm', kind: 'alerts', key: 'k', body: 'b', unsent: 1})"
-    )
-    eventually(lambda: not deployment.store.unsent(1))
-    assert True in rounds
-    assert [record.value for record in deployment.records("alerts")] == [b"b"]
-
-
 def test_a_worker_whose_write_outlasts_the_poll_interval_rejoins(deployment):
     create_store(deployment, START, poll_interval=2)
     gate, sent = Gate(), []

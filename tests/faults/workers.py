@@ -76,7 +76,7 @@ def stalling(gate):
 
     class Stalling(Ingest):
         def _store(self, batch, *rest):
-            if batch.delivery.calls:
+            if batch.calls:
                 gate.passing()
             return super()._store(batch, *rest)
 

@@ -1,1 +1,1 @@
-MATCH (p:CallprintPosition) RETURN p.topic, p.partition, p.topic_id, p.offset, p.recent
+MATCH (p:CallprintPosition) RETURN p {.topic, .partition, .topic_id, .offset}

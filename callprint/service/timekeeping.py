@@ -1,0 +1,100 @@
+"""How far a store's calls have come: which days are due, and why the others are not."""
+
+from dataclasses import dataclass
+from time import time
+from typing import Literal
+
+from callprint.settings.service import ServiceSettings
+from cypher.store.state import State, Store
+from detector.records.traffic import Activity, Traffic, ended_by
+from detector.records.volumes import USUAL_TICKS
+from detector.ticks import day_of, tick_of
+
+Hold = Literal["load", "alert_from", "lagging_source", "silence", "future"]
+LARGE_LATE_SHARE = 0.05
+UNFINISHED_LOAD = (
+    "no day closes while a load is unfinished; if it was interrupted, run `callprint load` again"
+)
+
+
+@dataclass(frozen=True)
+class Progress:
+    """Where event time stands."""
+
+    time: int | None
+    # The last tick that may close, once the records now in Kafka are stored.
+    due: int
+    # What keeps days open, each with a sentence for the operator.
+    holds: dict[Hold, str]
+    lagging: tuple[str, ...]
+    # Of the pairs on the last closed days. A replay adds no pair, so it is not late.
+    late_share: float
+
+    @property
+    def problems(self) -> dict[str, str]:
+        """What an operator must be told, by a key that names the problem."""
+        found = {str(cause): words for cause, words in self.holds.items()}
+        if self.late_share >= LARGE_LATE_SHARE:
+            found["late"] = (
+                f"about {self.late_share:.0%} of the contacts on the last closed days came late, "
+                "after their day had closed, so alerts may have been missed. Send all sources "
+                "together and oldest first, or raise --lateness or --source-wait"
+            )
+        return found
+
+
+class Timekeeper:
+    """Applies the rule of `detector.records.traffic` to a store, and to the clock on the wall."""
+
+    def __init__(self, store: Store, settings: ServiceSettings) -> None:
+        self._store, self._settings = store, settings
+        self._seen: dict[tuple[str, int], Activity] = {}
+        # Days before this are long closed, and are not read again.
+        self._settled = 0
+
+    def traffic(self, state: State) -> Traffic:
+        """From the volumes as they are now."""
+        first = max(state.pruned, self._settled)
+        kept = {key: one for key, one in self._seen.items() if state.pruned <= key[1] < first}
+        self._seen = kept | self._store.activity(first)
+        self._settled = state.closed + 1 - USUAL_TICKS
+        return Traffic(self._seen, state.pruned, state.closed)
+
+    def progress(self, state: State) -> Progress:
+        """As of now. `state` should be fresh."""
+        settings, traffic = self._settings, self.traffic(state)
+        lateness, holds = settings.lateness_seconds, dict[Hold, str]()
+        due, lagging = traffic.due(lateness, round(settings.source_wait * 3600))
+        if lagging:
+            holds["lagging_source"] = (
+                f"{day_of(due + 1)} is held open for up to {settings.source_wait:g} hours of "
+                f"calls, as these sources have fallen behind: {', '.join(map(repr, lagging[:10]))}"
+            )
+        if due > (over := max(state.closed, ended_by(int(time()) - lateness))):
+            due = over
+            holds["future"] = (
+                f"the calls have reached {day_of(traffic.reached)}, ahead of this machine's clock. "
+                "No day closes before it is over: check the clocks, and --zone"
+            )
+        if ahead := traffic.ahead:
+            holds["silence"] = (
+                f"time holds at {day_of(traffic.reached)}: about {sum(ahead.values()):,} pairs "
+                f"dated from {day_of(min(ahead))} lie past a silence, and are too few to be real "
+                "traffic. Check their source's clock. If they are right, close the days between "
+                "with `callprint run --through DATE --accept-jump`"
+            )
+        if settings.alert_from and due < tick_of(settings.alert_from) - 1:
+            due = state.closed
+            holds["alert_from"] = (
+                f"no day closes until the calls reach --alert-from {settings.alert_from}"
+            )
+        if state.loading:
+            holds["load"] = UNFINISHED_LOAD
+        return Progress(traffic.time, due, holds, lagging, self._late_share(state))
+
+    def _late_share(self, state: State) -> float:
+        reports = self._store.reports(max(state.pruned, state.closed + 1 - USUAL_TICKS))
+        ticks = {report.tick for report in reports if report.tick <= state.closed}
+        then = sum(v.pairs for report in reports if report.tick in ticks for v in report.volumes)
+        now = sum(one.pairs for (_, tick), one in self._seen.items() if tick in ticks)
+        return max(0.0, 1 - then / now) if now else 0.0

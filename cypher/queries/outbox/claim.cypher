@@ -1,0 +1,10 @@
+// Under the store's lock. A kind has one sender at a time, so that its messages keep their order.
+CALL () {
+  MATCH (m:CallprintMessage) WHERE m.unsent IS NOT NULL AND m.claimed_until > timestamp()
+  RETURN collect(DISTINCT m.kind) AS taken
+}
+MATCH (m:CallprintMessage)
+WHERE m.unsent IS NOT NULL AND NOT m.kind IN taken AND ($kinds = [] OR m.kind IN $kinds)
+WITH m ORDER BY m.unsent LIMIT $count
+SET m.claimed_by = $sender, m.claimed_until = timestamp() + $milliseconds
+RETURN m.id, m.kind, m.key, m.body ORDER BY m.unsent

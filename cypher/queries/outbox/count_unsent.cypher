@@ -1,0 +1,1 @@
+MATCH (m:CallprintMessage) WHERE m.unsent IS NOT NULL RETURN count(m)

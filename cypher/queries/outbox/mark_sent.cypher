@@ -1,2 +1,0 @@
-UNWIND $ids AS id
-MATCH (m:CallprintMessage {id: id}) REMOVE m.unsent

@@ -1,0 +1,1 @@
+MATCH (t:CallprintTick) WHERE t.tick >= $first RETURN t.body

@@ -1,0 +1,1 @@
+MATCH (v:CallprintVolume) WHERE v.tick >= $first RETURN v.source, v.tick, v.sketch
