@@ -1,7 +1,7 @@
 """The command that measures the detector on a user's own calls."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from textwrap import fill
@@ -21,9 +21,10 @@ from callprint.cli.options import (
 )
 from callprint.cli.terminal import bars, print_table, say
 from callprint.lab import backtest as lab
+from callprint.lab.backtest.queue import Queue
 from callprint.lab.backtest.report import html
 from callprint.lab.backtest.results import Level
-from callprint.lab.backtest.wording import with_interval
+from callprint.lab.backtest.wording import TIERS, of_queue, with_interval
 from callprint.reports.pages import percent
 from callprint.settings.sources import Settings, flag_of, model_from_flags
 from detector.errors import InputError
@@ -31,14 +32,16 @@ from ingest.files.opening import expand
 from ingest.files.truth import read_truth
 
 _FLAGS = [Setting(name, info, "Backtest") for name, info in lab.Plan.model_fields.items()]
-_APPLY_TO_TRUTH = {"every_null", "truth_columns"}
+_APPLY_TO_TRUTH = {"every_null", "truth_columns", "truth_complete"}
 _HEADERS = (">alerts", ">false, fullest window", ">false, cumulative", ">recall", ">median days")
 _WIDTH = 100
 
 
 @command("method", "reading", "inference", "start", "skip_bad")
 @call_files()
-@click.option("--truth", metavar="FILE", help="Confirmed cases, as new_number,old_number.")
+@click.option(
+    "--truth", metavar="FILE", help="Judged cases, as new_number,old_number and perhaps verdict."
+)
 @click.option(
     "--report",
     type=click.Path(dir_okay=False, readable=False, writable=True, path_type=Path),
@@ -57,7 +60,7 @@ def backtest(
 ) -> None:
     """Measure recall and false alerts on your own calls.
 
-    It plants returners, leavers and honest joiners in CALLS, or with --truth uses your confirmed
+    It plants returners, leavers and honest joiners in CALLS, or with --truth uses your judged
     cases. Planting works without --lines. The report holds no phone number.
     """
     plan = model_from_flags(lab.Plan, take_given(arguments, _FLAGS))
@@ -65,10 +68,12 @@ def backtest(
         require_lines(settings, lines)
         if idle := sorted(plan.model_fields_set - _APPLY_TO_TRUTH):
             raise InputError(f"{flag_of(idle[0])} is for planting, and --truth plants nothing")
+    elif plan.truth_complete or plan.truth_columns:
+        raise InputError("--truth-complete and --truth-columns need --truth")
     intake, truth_files = intake_of(settings, calls, lines), expand([truth] if truth else [])
     require_writable(report, [*intake.call_files, *intake.line_files, *truth_files])
     reading, columns = settings.reading, plan.truth_columns
-    cases = {pair for path in truth_files for pair in read_truth(path, reading, columns)}
+    cases = {pair: True for path in truth_files for pair in read_truth(path, reading, columns)}
     with bars() as track:
         result = lab.backtest(intake, settings.method, plan, cases if truth else None, track)
     report.write_text(html(result), "utf-8")
@@ -80,9 +85,10 @@ def backtest(
 
 
 def _print(result: lab.Result) -> None:
-    print(fill(result.summary, _WIDTH))
+    print(fill(f"{result.summary} {of_queue(result.queue)}", _WIDTH))
     for warning in result.warnings:
         print(f"\n{_wrapped(f'Warning: {warning}')}")
+    _print_queue(result.queue)
     rows = ([percent(at.q), *_cells(at)] for at in result.nulls[result.null].levels)
     at_q = f"q = {percent(result.q)}"
     print_table(rows, ("q", *_HEADERS), f"By q, from one run's p-values at {at_q} (95% intervals)")
@@ -105,6 +111,48 @@ def _print(result: lab.Result) -> None:
         print(_wrapped(f"Note: {note}"))
 
 
+def _print_queue(queue: Queue) -> None:
+    rows: Iterable[list[object]] = (
+        [
+            TIERS[one.down_to],
+            f"{one.cases:,}",
+            f"{one.unjudged:,}",
+            *map(with_interval, (one.false_share, one.recall)),
+        ]
+        for one in queue.depths
+    )
+    print_table(
+        rows, ("tiers", ">cases", ">unknown", ">false", ">recall"), "The queue (95% intervals)"
+    )
+    if not queue.depths[0].recall.total:
+        return
+    rows = (
+        [TIERS[one.down_to], *(percent(share.value or 0) for share in one.recall_by_days.values())]
+        for one in queue.depths
+    )
+    headers = ("tiers", *(f">day {day}" for day in queue.depths[0].recall_by_days))
+    print_table(rows, headers, "Recall by days since connection")
+    if queue.efforts:
+        rows = (
+            [f"{one.cases_a_day:,g}", with_interval(one.recall), with_interval(one.false_share)]
+            for one in queue.efforts
+        )
+        title = f"By cases opened a day, of {queue.new_lines_a_day:,.0f} new lines a day"
+        print_table(rows, (">cases a day", ">recall", ">false"), title)
+    if queue.all_chances:
+        rows = (
+            [
+                "all" if one is queue.all_chances else f"{percent(one.low)} to {percent(one.high)}",
+                f"{one.right.total:,}",
+                percent(one.mean_chance),
+                with_interval(one.right),
+            ]
+            for one in (*queue.chances, queue.all_chances)
+        )
+        headers = ("chance", ">cases", ">mean chance", ">right")
+        print_table(rows, headers, "Chance as first raised, against the truth")
+
+
 def _wrapped(text: str) -> str:
     return fill(text, _WIDTH, subsequent_indent="  ", break_on_hyphens=False)
 
@@ -112,7 +160,7 @@ def _wrapped(text: str) -> str:
 def _cells(level: Level) -> list[object]:
     shares = level.window_false_share, level.false_share, level.recall
     days = "–" if level.median_days is None else f"{level.median_days:g}"
-    return [f"{level.false_share.total:,}", *map(with_interval, shares), days]
+    return [f"{level.alerts:,}", *map(with_interval, shares), days]
 
 
 backtest.params += _FLAGS

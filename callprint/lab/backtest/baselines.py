@@ -5,18 +5,23 @@ of the share of a circle's weight that lies on shared contacts.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import cache
 
 import numpy as np
-from scipy.sparse import diags_array
+from scipy.sparse import csr_array, diags_array
 
-from callprint.lab.backtest.trials import Pair, Trial, lines_of
-from detector.memory.adjacency import Adjacency, Matrix
+from callprint.lab.backtest.replay import Run
+from callprint.lab.backtest.trials import Trial, circles_of, lines_of
+from callprint.lab.planting import Pair
+from detector.graph import Graph
 from detector.method import Method
 from detector.records.calls import Bools, Floats, Ints
-from detector.records.contacts import Contacts
 from detector.records.lines import NEVER, Line, rank
 
+Matrix = csr_array
+# For each measure and look, the pairs that it would raise.
+Tops = dict[tuple[str, int], set[Pair]]
 MEASURES = ("plain count", "Jaccard", "weighted Dice")
 
 
@@ -37,13 +42,20 @@ def similarities(
     return new, old, dict(zip(MEASURES, (count, count / union, dice), strict=True))
 
 
-def top_pairs(trial: Trial, method: Method, count: int) -> dict[tuple[str, int], set[Pair]]:
-    """For each measure and look, the best watched match of the `count` highest new lines."""
+def top_pairs(graph: Graph, run: Run, method: Method, start: int) -> Tops:
+    """The best watched match of the highest new lines, for as many lines as the run alerted."""
+    trial = run.trial
+
+    def counts(pair: Pair) -> bool:
+        # With a user's few verdicts, keeping only judged pairs would hand a score the answers.
+        return not trial.covered or trial.can_judge(pair)
+
+    count = sum(map(counts, run.ages(method.q)))
     best: dict[tuple[str, int], list[tuple[float, Pair]]] = {
         (measure, look): [] for measure in MEASURES for look in method.looks
     }
-    for measure, look, value, pair in _best_matches(trial, method) if count else ():
-        if trial.can_judge(pair):
+    for measure, look, value, pair in _best_matches(graph, trial, method, start) if count else ():
+        if counts(pair):
             best[measure, look].append((value, pair))
     # Counts tie often, and the numbers' own order would put the planted ones first.
     return {
@@ -52,45 +64,81 @@ def top_pairs(trial: Trial, method: Method, count: int) -> dict[tuple[str, int],
     }
 
 
-def _best_matches(trial: Trial, method: Method) -> Iterator[tuple[str, int, float, Pair]]:
-    log, contacts = trial.log, Contacts()
-    ignored = np.fromiter(map(method.ignores, log.numbers), bool)
-    contacts.add(log.calls().where(~(ignored[log.a] | ignored[log.b])))
-    adjacency, index = Adjacency(contacts), contacts.index
-    lines = [line for line in lines_of(log.events) if line.number in index]
-    cut = [line for line in lines if line.cut != NEVER]
-    cohorts = defaultdict(list)
-    for line in lines:
-        if log.span.start < line.since < trial.ticks.stop and method.tests(line):
-            cohorts[line.since].append(line)
+class _Circles:
+    """Some lines' contact days, read once, as a row for each (line, contact, tick)."""
 
-    def column(of: list[Line], name: str) -> Ints:
-        return np.array([getattr(line, name) for line in of], np.int64)
+    def __init__(
+        self,
+        graph: Graph,
+        lines: Sequence[Line],
+        ticks: range,
+        method: Method,
+        index: dict[str, int],
+    ) -> None:
+        """`index` numbers the contacts, and gains those that are new to it."""
+        self.lines, rows_of = lines, defaultdict(list)
+        for row, line in enumerate(lines):
+            rows_of[line.number].append(row)
+        days = (
+            (row, index.setdefault(contact, len(index)), tick)
+            for number, circle in circles_of(graph, list(rows_of), ticks)
+            for row in rows_of[number]
+            for contact, seen in circle.items()
+            if not method.ignores(contact)
+            for tick in seen
+            if lines[row].since <= tick < lines[row].until
+        )
+        self._row, self._contact, self._tick = np.fromiter(days, np.dtype((np.int32, 3))).T
 
-    for since, cohort in cohorts.items():
-        watched = [old for old in cut if old.since < since and method.is_watched(old, since)]
-        if not watched or since + method.window <= trial.ticks.start:
-            continue
-        olds, news = (np.array([index[line.number] for line in of]) for of in (watched, cohort))
-        end = np.minimum(since, column(watched, "cut"))
-        begin = np.maximum(column(watched, "since"), end - method.history)
-        usual = range(since - method.history, since)
-        past = adjacency.circles(olds, begin, end, usual, method.half_life)
+    def weights(self, begin: Ints, end: Ints, half_life: float, contacts: int) -> Matrix:
+        """Each line's contacts on its ticks [begin, end), with a tick's weight halving by age."""
+        inside = (self._tick >= begin[self._row]) & (self._tick < end[self._row])
+        row, contact = self._row[inside], self._contact[inside]
+        weight = 2.0 ** ((self._tick[inside] - end[row]) / half_life)
+        return csr_array((weight, (row, contact)), shape=(len(self.lines), contacts))
+
+
+def _best_matches(
+    graph: Graph, trial: Trial, method: Method, start: int
+) -> Iterator[tuple[str, int, float, Pair]]:
+    lines, index = lines_of(trial.events), dict[str, int]()
+    ticks, first = range(start, trial.ticks.stop), max(start, trial.ticks.start - method.window)
+    tested = [line for line in lines if first < line.since < ticks.stop and method.tests(line)]
+    cut = [
+        line
+        for line in lines
+        if first - method.lookback < line.cut < NEVER and method.watches(line.reasons)
+        if not method.ignores(line.number)
+    ]
+    news, olds = (_Circles(graph, some, ticks, method, index) for some in (tested, cut))
+    new_since, old_since = (np.array([one.since for one in some], int) for some in (tested, cut))
+    old_cut = np.array([line.cut for line in cut], int)
+
+    @cache
+    def hubs_at(stop: int) -> frozenset[str]:
+        return graph.contacts.hubs(range(stop - method.history, stop), method)
+
+    for since in np.unique(new_since).tolist():
+        watched = (old_cut >= since - method.lookback) & (old_cut < since + method.grace)
+        end = np.where(watched & (old_since < since), np.minimum(since, old_cut), 0)
+        past = olds.weights(end - method.history, end, method.half_life, len(index))
         for look in method.looks:
-            stop = min(since + look, trial.ticks.stop)
-            until = np.minimum(stop, column(cohort, "until"))
-            now = adjacency.circles(news, column(cohort, "since"), until, range(since, stop))
-            shareable, nobody = np.ones(adjacency.size, bool), np.zeros(adjacency.size, bool)
-            recent = range(stop - method.history, stop)
-            shareable[adjacency.hubs(recent, method.hub_limit, nobody)] = False
+            stop = min(since + look, ticks.stop)
+            now = news.weights(new_since, (new_since == since) * stop, np.inf, len(index))
+            hubs, shareable = hubs_at(stop), np.ones(len(index), bool)
+            shareable[[index[hub] for hub in hubs if hub in index]] = False
             new, old, measures = similarities(now, past, shareable)
-            enough = (measures[MEASURES[0]] >= method.min_shared) & (news[new] != olds[old])
+            enough = measures[MEASURES[0]] >= method.min_shared
             enough &= np.diff(now.indptr)[new] >= method.min_contacts
-            enough &= shareable[news[new]] & shareable[olds[old]]
             rows = np.flatnonzero(enough)
-            rows = rows[[not cohort[new[at]].shares_account(watched[old[at]]) for at in rows]]
+            rows = rows[[_may_match(tested[new[at]], cut[old[at]], hubs) for at in rows]]
             for measure, values in measures.items():
                 order = rows[np.argsort(-values[rows], kind="stable")]
                 for at in order[np.unique(new[order], return_index=True)[1]]:
-                    pair = cohort[new[at]].number, watched[old[at]].number
+                    pair = tested[new[at]].number, cut[old[at]].number
                     yield measure, look, float(values[at]), pair
+
+
+def _may_match(new: Line, old: Line, hubs: frozenset[str]) -> bool:
+    numbers = {new.number, old.number}
+    return len(numbers - hubs) == 2 and not new.shares_account(old)

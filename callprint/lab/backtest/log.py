@@ -1,76 +1,115 @@
-"""A user's calls and lines, read once and held for every run."""
+"""A user's calls and lines, and the graphs that are made from them."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 
-import numpy as np
+import polars as pl
 
 from callprint.files.doubts import warn_of_lines
 from callprint.files.intake import Intake, require_called, require_established
 from callprint.progress import Track
 from detector.errors import InputError
+from detector.graph import Graph
+from detector.memory import MemoryGraph
 from detector.method import Method
-from detector.records.calls import UNNAMED_SOURCE, Calls, Ints
-from detector.records.contacts import MOST_NUMBERS, Contacts, in_history
+from detector.records.calls import Calls
 from detector.records.lines import LineEvent
 from detector.ticks import TICK
+
+Change = Callable[[Calls], Calls]
 
 
 @dataclass(frozen=True)
 class Log:
-    """One row for each pair and tick of contact. `a` and `b` index `numbers`."""
+    """Files that have been read once and found usable. It holds no calls."""
 
-    numbers: Sequence[str]
-    a: Ints
-    b: Ints
-    tick: Ints
+    intake: Intake
     events: Sequence[LineEvent]
     span: range
+    # What was assumed about the lines, if anything. It names no number or prefix.
+    assumed: str
 
-    def calls(self) -> Calls:
-        source = np.zeros_like(self.tick)
-        return Calls(self.numbers, self.a, self.b, self.tick * TICK, [UNNAMED_SOURCE], source)
+    @contextmanager
+    def graph(
+        self, events: Sequence[LineEvent], change: Change | None, first_tick: int
+    ) -> Iterator[Graph]:
+        """The calls, read again through `change`, as a graph whose next tick is `first_tick`."""
+        graph = MemoryGraph(self.span.start)
+        for batch in _quiet(self.intake).calls():
+            graph.add(change(batch.calls()) if change else batch.calls())
+        graph.add(events=events)
+        graph.begin(self.span.start, first_tick)
+        yield graph
 
 
-def read_log(intake: Intake, method: Method, min_called: int, track: Track) -> tuple[Log, str]:
-    """Also says what was assumed about the lines, if anything. That names no number or prefix."""
+@contextmanager
+def open_log(
+    intake: Intake, method: Method, min_called: int, track: Track
+) -> Iterator[tuple[Log, Graph]]:
+    """The log, and the graph of its calls as they are. Raises `InputError` if it cannot be used."""
     has_events = bool(intake.line_files) or intake.inference.infer_lines
-    prefixes = intake.inference.on_net
     events = [event for batch in intake.events() for event in batch] if has_events else []
-    contacts, dialled = Contacts(), []
+    graph = MemoryGraph()
     for batch in intake.calls(track("bytes", intake.size)):
-        calls = in_history(batch.calls(), 0)
-        contacts.add(calls)
-        if not has_events and not prefixes:
-            ours = np.array([contacts.index.get(number, 0) for number in calls.numbers], np.int64)
-            dialled.append(np.unique(ours[calls.caller] * MOST_NUMBERS + ours[calls.callee]))
+        graph.add(batch.calls())
     span = intake.ticks(intake.start)
-
     if has_events:
         require_established(events, span.start)
-        require_called(events, lambda number: number in contacts.index)
+        require_called(events, graph.knows)
         warn_of_lines(events, method)
         assumed = "Line events are guessed from the calls." * intake.inference.infer_lines
     else:
-        if prefixes:
-            subscribers = [number for number in contacts.numbers if number.startswith(prefixes)]
-            rule = "begin with an --on-net prefix"
-        else:
-            called = np.bincount(np.unique(np.concatenate(dialled)) // MOST_NUMBERS)
-            subscribers = [contacts.numbers[at] for at in np.flatnonzero(called >= min_called)]
-            rule = f"called at least {min_called} others"
-        if not subscribers:
-            raise InputError(
-                f"found no subscriber: no numbers {rule}. Give --lines, or --on-net with prefixes "
-                "as `callprint check` shows the numbers"
-            )
+        subscribers, assumed = _guess_subscribers(intake, min_called)
         events = [LineEvent(number, "connected", span.start * TICK) for number in subscribers]
-        assumed = (
-            f"With no line events, the {len(subscribers):,} numbers that {rule} are taken to be "
-            "subscribers, all connected from the start and never cut."
-        ) + " That leaves out quiet lines, which flatters recall." * (not prefixes)
+    yield Log(intake, events, span, assumed), graph
 
-    a, b, bounds, ticks = contacts.merged()
-    inside = (ticks >= span.start) & (ticks < span.stop)
-    a, b = (np.repeat(side, np.diff(bounds))[inside] for side in (a, b))
-    return Log(contacts.numbers, a, b, ticks[inside], events, span), assumed
+
+def _quiet(intake: Intake) -> Intake:
+    return replace(intake.only(intake.call_files), warns=False, on_refusal=None)
+
+
+def _guess_subscribers(intake: Intake, min_called: int) -> tuple[list[str], str]:
+    contacts = (batch.calls() for batch in _quiet(intake).calls())
+    contacts = (calls.where(calls.is_contact()) for calls in contacts)
+    if prefixes := intake.inference.on_net:
+        found, rule = _with_prefix(contacts, prefixes), "begin with an --on-net prefix"
+    else:
+        found, rule = _callers(contacts, min_called), f"called at least {min_called} others"
+    if not found:
+        raise InputError(
+            f"found no subscriber: no numbers {rule}. Give --lines, or --on-net with prefixes "
+            "as `callprint check` shows the numbers"
+        )
+    return sorted(found), (
+        f"With no line events, the {len(found):,} numbers that {rule} are taken to be "
+        "subscribers, all connected from the start and never cut."
+    ) + " That leaves out quiet lines, which flatters recall." * (not prefixes)
+
+
+def _with_prefix(batches: Iterable[Calls], prefixes: tuple[str, ...]) -> set[str]:
+    return {
+        number
+        for calls in batches
+        for at in {*calls.caller.tolist(), *calls.callee.tolist()}
+        if (number := calls.numbers[at]).startswith(prefixes)
+    }
+
+
+def _callers(batches: Iterable[Calls], least: int) -> set[str]:
+    """The numbers that called `least` others. No more than that are remembered for each."""
+
+    def trimmed(parts: list[pl.DataFrame]) -> pl.DataFrame:
+        return pl.concat(parts).unique().group_by("caller").head(least)
+
+    parts = [pl.DataFrame(schema={"caller": pl.String, "callee": pl.UInt64})]
+    for calls in batches:
+        numbers = pl.Series(calls.numbers, dtype=pl.String)
+        ends = {
+            "caller": numbers.gather(calls.caller),
+            "callee": numbers.hash().gather(calls.callee),
+        }
+        parts.append(pl.DataFrame(ends))
+        if sum(map(len, parts)) > 2 * len(parts[0]):
+            parts = [trimmed(parts)]
+    return set(trimmed(parts).filter(pl.len().over("caller") >= least)["caller"])

@@ -1,7 +1,9 @@
 """What to plant, and on which days."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date
+from math import ceil
 from typing import Self
 
 import numpy as np
@@ -9,25 +11,36 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from detector.errors import InputError
 from detector.method import Method
-from detector.records.calls import Ints
 from detector.ticks import day_of, tick_of
 from ingest.files.truth import FIELDS
 
 # The part of a short log that is left alone, so that the cut lines have circles.
 _PAST_SHARE = 0.4
+_FEWEST_DAYS = 9
+# Fewer returns than this, over all seeds, measure recall too roughly.
+ENOUGH_RETURNS = 30
+_MOST_SEEDS = 10
+_MOST_RETURNERS = 0.03
 
 
 class Plan(BaseModel):
+    """What a backtest plants. By default one new line in seventy is a returner."""
+
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
-    seeds: int = Field(3, ge=1, le=100, description="Plantings, each run on its own.")
+    seeds: int = Field(
+        3, ge=1, le=100, description="Plantings, each run on its own. A small log gets up to 10."
+    )
     seed: int = Field(0, ge=0, description="The first planting's seed.")
     returners: float = Field(
-        0.03, ge=0, le=0.5, description="Share of active lines that are cut and come back."
+        0.003,
+        ge=0,
+        le=0.5,
+        description="Share of active lines that are cut and come back. A small log gets more.",
     )
-    leavers: float = Field(0.05, ge=0, le=0.5, description="Share that are cut for good.")
+    leavers: float = Field(0.027, ge=0, le=0.5, description="Share that are cut for good.")
     joiners: float = Field(
-        0.12, gt=0, le=0.5, description="Share whose past is erased, to join honestly."
+        0.2, gt=0, le=0.5, description="Share whose past is erased, to join honestly."
     )
     min_gap_days: int = Field(
         -7, ge=-3650, le=3650, description="Fewest days from cut to return; under 0 is before it."
@@ -35,6 +48,15 @@ class Plan(BaseModel):
     max_gap_days: int = Field(21, ge=-3650, le=3650, description="Most days from cut to return.")
     keep: float = Field(
         1, ge=0, le=1, description="Share of a returner's circle that is not swapped for strangers."
+    )
+    kept_handsets: float = Field(
+        0.5, ge=0, le=1, description="Share of returners who keep their handset, if calls have one."
+    )
+    second_hand: float = Field(
+        0.1, ge=0, le=1, description="Share of joiners who get another subscriber's handset."
+    )
+    handed_down: float = Field(
+        0.05, ge=0, le=1, description="Share of joiners who get their closest contact's handset."
     )
     churn_days: int = Field(30, ge=1, le=3650, description="Days over which the cuts are spread.")
     first_cut: date | None = Field(
@@ -44,6 +66,9 @@ class Plan(BaseModel):
         10, ge=1, description="With no --lines or --on-net, a subscriber called so many numbers."
     )
     every_null: bool = Field(True, description="Run the other nulls too, for comparison.")
+    truth_complete: bool = Field(
+        False, description="--truth lists every return, so any other alert is false."
+    )
     truth_columns: dict[str, str] = Field(
         default_factory=dict, description="The columns of --truth, by name or position."
     )
@@ -52,29 +77,59 @@ class Plan(BaseModel):
     def _consistent(self) -> Self:
         if self.min_gap_days > self.max_gap_days:
             raise ValueError("--min-gap-days is more than --max-gap-days")
-        if self.returners + self.leavers + self.joiners > 0.6:
-            raise ValueError("--returners, --leavers and --joiners add up to more than 0.6")
+        if self.returners + self.leavers + self.joiners > 0.75:
+            raise ValueError("--returners, --leavers and --joiners add up to more than 0.75")
+        if self.second_hand + self.handed_down > 1:
+            raise ValueError("--second-hand and --handed-down add up to more than 1")
         for name, column in self.truth_columns.items():
             if name not in FIELDS or not column.strip("0"):
                 raise ValueError("write --truth-columns new_number=COLUMN,old_number=COLUMN")
         return self
 
 
+def head_counts(plan: Plan, pool: int) -> tuple[int, int, int]:
+    """Returners, leavers and joiners. A share above zero plants at least one."""
+    shares = plan.returners, plan.leavers, plan.joiners
+    returners, leavers, joiners = (max(round(share * pool), int(share > 0)) for share in shares)
+    return returners, leavers, joiners
+
+
+def fit_rate(plan: Plan, pool: int) -> Plan:
+    """The plan, with enough returns to measure: first more seeds, and then more returners.
+
+    It changes neither if the user has set it.
+    """
+    given, seeds, returners = plan.model_fields_set, plan.seeds, plan.returners
+    each = head_counts(plan, pool)[0]
+    if "seeds" not in given and each:
+        seeds = max(seeds, min(_MOST_SEEDS, ceil(ENOUGH_RETURNS / each)))
+    if "returners" not in given and each * seeds < ENOUGH_RETURNS:
+        # Fewer seeds than the most are a wish for speed, and no reason to plant more fraud.
+        needed = ceil(ENOUGH_RETURNS / max(seeds, _MOST_SEEDS))
+        returners = max(returners, min(_MOST_RETURNERS, needed / pool))
+    return plan.model_copy(update={"seeds": seeds, "returners": returners})
+
+
 @dataclass(frozen=True)
 class Calendar:
+    """The ticks on which cuts fall, and the days from a cut to a return."""
+
     cuts: range
     gaps: range
     # The ticks to close: from the first planted connection through the last one's last look.
     ticks: range
 
 
-def fit_calendar(plan: Plan, method: Method, span: range, contact_ticks: Ints) -> Calendar:
-    """Defaults shrink to fit a short log. What the user asked for either fits or is refused."""
+def fit_calendar(plan: Plan, method: Method, span: range, calls: Mapping[int, int]) -> Calendar:
+    """Defaults shrink to fit a short log. What the user asked for either fits or is refused.
+
+    `calls` is the number of calls on each tick.
+    """
     first_look, given = method.looks[0], plan.model_fields_set
-    if len(span) < 3 * first_look:
+    if len(span) < (needed := max(_FEWEST_DAYS, 3 * first_look)):
         raise InputError(
             f"the log is too short: it covers {len(span)} days, and planting needs "
-            f"{3 * first_look}. Four months give every look its turn"
+            f"{needed}. Four months give every look its turn"
         )
     wanted = plan.churn_days + max(plan.max_gap_days, 0) + method.looks[-1]
     if plan.first_cut:
@@ -82,7 +137,7 @@ def fit_calendar(plan: Plan, method: Method, span: range, contact_ticks: Ints) -
     else:
         before = max(1, min(method.history, int(_PAST_SHARE * len(span))))
         length = min(len(span), before + wanted)
-        total = np.cumsum(np.bincount(contact_ticks - span.start + 1, minlength=len(span) + 1))
+        total = np.cumsum([0, *(calls.get(tick, 0) for tick in span)])
         first = span.start + int(np.argmax(total[length:] - total[:-length])) + before
     past, room = first - span.start, (span.stop - first) // 3
     churn = plan.churn_days if "churn_days" in given else max(1, min(plan.churn_days, room))

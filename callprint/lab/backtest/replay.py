@@ -2,38 +2,67 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
-from callprint.lab.backtest.trials import Pair, Trial
+from callprint.lab.backtest.trials import Trial
+from callprint.lab.planting import Pair
 from callprint.progress import Advance
-from detector.closing import close_tick, window_at
+from detector.cases.alerts import Alert, Tier
+from detector.closing import close_tick
 from detector.deciding.decisions import decide
+from detector.deciding.family import Family
 from detector.deciding.looks import Look
 from detector.deciding.report import Health
-from detector.memory import MemoryGraph
+from detector.graph import Graph
 from detector.method import Method
 from detector.nulls.textbook import overlap_curves
 from detector.records.calls import Floats
 from detector.records.lines import Line, LineKey
 from detector.scoring.matches import Span
+from detector.ticks import tick_of
+
+
+class Revision(NamedTuple):
+    """A published revision, without its evidence."""
+
+    case_id: str
+    pair: Pair
+    tier: Tier
+    chance: float | None
+    # The tick on which the new line was connected.
+    since: int
+
+    @classmethod
+    def of(cls, alert: Alert) -> "Revision":
+        """As much of an alert or a lead as a backtest counts."""
+        pair = alert.new_number, alert.old_number
+        return cls(alert.id, pair, alert.tier, alert.chance, tick_of(alert.new_connected))
 
 
 @dataclass(frozen=True)
 class Day:
+    """One closed tick of a run."""
+
+    tick: int
     # The smallest q at which each pair in the window alerts today.
     q_values: dict[Pair, float]
-    # The returns whose new line is in the window, and has had a look.
-    due: frozenset[Pair]
+    # The returners' new numbers that are in the window, and have had a look.
+    due: frozenset[str]
     family_size: int
     health: Health | None
+    revisions: list[Revision]
 
 
 @dataclass
 class Run:
+    """What one null decided on one trial, day by day."""
+
     trial: Trial
     days: list[Day] = field(default_factory=list)
     # Each pair's (q-value, age of the new line), on the days when the q-value fell.
     falls: dict[Pair, list[tuple[float, int]]] = field(default_factory=dict)
-    # The new numbers that had enough contacts at some look.
+    # The lines that had a look, and the numbers of those that had enough contacts at one.
+    new_lines: int = 0
     tested: set[str] = field(default_factory=set)
     # Honest lines' hypotheses at their last look, and the p-values of those that were kept.
     honest_hypotheses: int = 0
@@ -49,21 +78,26 @@ class Run:
             if falls[-1][0] <= q
         }
 
-    def judged(self, q: float) -> set[Pair]:
-        return set(filter(self.trial.can_judge, self.ages(q)))
-
     @property
     def fullest(self) -> Day:
         """The last day on which the window held the most. The alerts have no say in which."""
         return max(reversed(self.days), key=lambda day: (len(day.due), day.family_size))
 
 
-def replay(trial: Trial, method: Method, advance: Advance, overlap_look: int | None = None) -> Run:
-    """At `method.q` this is what `scan` raises. Other levels reuse this run's p-values."""
-    start, run = trial.log.span.start, Run(trial)
-    graph = MemoryGraph()
-    graph.add(trial.log.calls(), trial.log.events)
-    graph.begin(start, trial.ticks.start)
+def replay(
+    graph: Graph,
+    trial: Trial,
+    method: Method,
+    start: int,
+    advance: Advance,
+    overlap_look: int = 0,
+) -> Run:
+    """Close the trial's ticks on its graph, whose calls begin on `start`.
+
+    At `method.q` this is what `scan` raises. Other levels reuse this run's p-values. Honest
+    lines' overlaps are counted at the age `overlap_look`, unless that is 0.
+    """
+    run = Run(trial)
     latest: dict[LineKey, Look] = {}
     for tick in trial.ticks:
         closing = close_tick(graph, method, start, tick)
@@ -71,47 +105,44 @@ def replay(trial: Trial, method: Method, advance: Advance, overlap_look: int | N
         run.tested.update(
             look.line.number for look in closing.looks if look.contacts >= method.min_contacts
         )
-        window = graph.connected(window_at(method, start, tick))
-        lines = {line.key: line for line in window if line.key in latest}
-        q_values = {}
-        for finding in decide(graph, method, lines, [latest[k] for k in sorted(lines)]).findings:
+        family, q_values = Family.read(graph, method, start, tick), {}
+        for finding in decide(family, graph.lines).findings:
             pair, value = (finding.new.number, finding.old.number), finding.q_value
             q_values[pair] = value
             falls = run.falls.setdefault(pair, [])
             if not falls or value < falls[-1][0]:
                 falls.append((value, tick + 1 - finding.new.since))
-        numbers = {key.number for key in lines}
-        due = frozenset(pair for pair in trial.truth if pair[0] in numbers)
-        run.days.append(Day(q_values, due, closing.report.family_size, closing.report.health))
+        due = trial.returners.intersection(key.number for key in family.looks)
+        report, revisions = closing.report, list(map(Revision.of, closing.revisions))
+        run.days.append(Day(tick, q_values, due, report.family_size, report.health, revisions))
         if overlap_look:
             cohort = [
-                line
-                for key, line in sorted(lines.items())
+                family.lines[key]
+                for key, look in family.looks.items()
                 if key.since + overlap_look == tick + 1 and key.number in trial.honest
-                if latest[key].contacts >= method.min_contacts
+                if look.contacts >= method.min_contacts
             ]
-            _add_overlaps(run, graph, method, cohort, overlap_look)
+            _add_overlaps(run, graph, method, sorted(cohort, key=lambda one: one.key), overlap_look)
         advance(1)
+    run.new_lines = len(latest)
     _add_honest(run, graph, method, [latest[key] for key in latest if key.number in trial.honest])
     return run
 
 
-def _add_overlaps(
-    run: Run, graph: MemoryGraph, method: Method, cohort: list[Line], look: int
-) -> None:
+def _add_overlaps(run: Run, graph: Graph, method: Method, cohort: list[Line], look: int) -> None:
     if cohort:
         stop = cohort[0].since + look
-        hubs = graph.hubs(range(stop - method.history, stop), method)
+        hubs = graph.contacts.hubs(range(stop - method.history, stop), method)
         curves = overlap_curves(graph, cohort, Span(cohort[0].since, look, method, hubs))
         if len(curves["observed"]) > 1:
             run.overlaps.append((len(cohort), curves))
 
 
-def _add_honest(run: Run, graph: MemoryGraph, method: Method, looks: list[Look]) -> None:
+def _add_honest(run: Run, graph: Graph, method: Method, looks: list[Look]) -> None:
     by_old = defaultdict(list)
     for look in looks:
         run.honest_hypotheses += look.hypotheses
         for suspect in look.suspects:
             by_old[suspect.line].append((look.line.since, suspect.p_value))
-    for key, old in graph.lines({key.number for key in by_old}).items():
+    for key, old in graph.lines.of({key.number for key in by_old}).items():
         run.honest_p_values += [p for since, p in by_old[key] if method.is_watched(old, since)]

@@ -7,6 +7,7 @@ from math import floor, log10
 from markupsafe import Markup
 
 from callprint.lab.backtest.results import Result
+from callprint.lab.backtest.wording import TIERS, of_queue
 from callprint.lab.outcomes import Share
 from callprint.reports import charts
 from callprint.reports.charts import Axis, Colour, Series
@@ -21,16 +22,18 @@ _NULLS: Mapping[str, tuple[str, Colour]] = {
 }
 # On most graphs Barabási–Albert gives the very same curve, which shows through the dashes.
 _DASHED = "Chung–Lu"
-_AGE_EDGES = (0, 3, 7, 14, 28)
 _MOST_SHARED = 15
 
 
 def html(result: Result) -> str:
+    """One page that loads nothing and holds no phone number."""
     drawn = {
+        "by_days": _by_days(result),
+        "by_effort": _by_effort(result),
+        "chances": _chances(result),
         "false_share": _false_share(result),
         "recall": _recall(result),
         "false_by_day": _false_by_day(result),
-        "days_to_alert": _days_to_alert(result),
         "nulls_false": _nulls_false(result),
         "nulls_recall": _nulls_recall(result),
         "calibration": _calibration(result),
@@ -38,7 +41,14 @@ def html(result: Result) -> str:
         "self_check": _self_check(result),
     }
     titles = {name: _null(name)[0] for name in result.nulls}
-    return render("backtest.html", result=result, charts=drawn, titles=titles)
+    return render(
+        "backtest.html",
+        result=result,
+        charts=drawn,
+        titles=titles,
+        tiers=TIERS,
+        queue_words=of_queue(result.queue),
+    )
 
 
 def _null(name: str) -> tuple[str, Colour]:
@@ -107,15 +117,38 @@ def _false_by_day(result: Result) -> Markup:
     return charts.lines("False share by day", x, _share_axis("False alerts", series), series)
 
 
-def _days_to_alert(result: Result) -> Markup:
-    ages = result.days_to_alert
-    values = [
-        (f"{low + 1}–{high}", sum(count for age, count in ages.items() if low < age <= high))
-        for low, high in pairwise(_AGE_EDGES)
+def _by_days(result: Result) -> Markup:
+    colours: tuple[Colour, ...] = ("blue", "green", "orange")
+    series = [
+        _shares(TIERS[depth.down_to], colour, depth.recall_by_days.items(), False)
+        for depth, colour in zip(result.queue.depths, colours, strict=True)
     ]
-    values.append(("later", sum(count for age, count in ages.items() if age > _AGE_EDGES[-1])))
-    y = Axis("Returners found", 0, 1.15 * max(1, *(count for _, count in values)), whole=True)
-    return charts.bars("Days to alert", "Days from connection to alert", y, values)
+    days = list(result.queue.depths[0].recall_by_days)
+    x = Axis("Days since connection", days[0], days[-1], log=True, ticks=days)
+    return charts.lines("Recall by days", x, _share_axis("Returners found"), series[::-1])
+
+
+def _by_effort(result: Result) -> Markup | None:
+    if not (efforts := result.queue.efforts):
+        return None
+    paces = [one.cases_a_day for one in efforts]
+    series = [
+        _shares("Returners found", "blue", ((e.cases_a_day, e.recall) for e in efforts), True),
+        _shares("False cases", "orange", ((e.cases_a_day, e.false_share) for e in efforts), False),
+    ]
+    x = Axis("Cases opened a day", paces[0], paces[-1], log=True, ticks=paces)
+    return charts.lines("Recall by cases opened a day", x, _share_axis("Share"), series)
+
+
+def _chances(result: Result) -> Markup | None:
+    if not (bands := result.queue.chances):
+        return None
+    series = [
+        _shares("Cases", "blue", ((band.mean_chance, band.right) for band in bands), True),
+        Series("Exactly as claimed", [(0, 0), (1, 1)], "grey", dashed=True),
+    ]
+    x = Axis("Mean chance, as first raised", 0, 1, form=percent)
+    return charts.lines("Chance against the truth", x, _share_axis("Right"), series)
 
 
 def _nulls_false(result: Result) -> Markup:

@@ -1,16 +1,18 @@
 """Runs, pooled into figures. A `Result` holds counts only, and so no number of a line."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean, median
 
 import numpy as np
 
-from callprint.lab.backtest.baselines import MEASURES, top_pairs
+from callprint.lab.backtest import counting
+from callprint.lab.backtest.baselines import MEASURES, Tops
+from callprint.lab.backtest.queue import Queue
 from callprint.lab.backtest.replay import Day, Run
-from callprint.lab.backtest.trials import Pair
 from callprint.lab.outcomes import Share
+from callprint.lab.planting import Pair
 from detector.method import Method
 
 LEVELS = (0.01, 0.02, 0.05, 0.1, 0.2, 0.3)
@@ -19,17 +21,23 @@ _P_VALUES = tuple(10 ** (exponent / 2) for exponent in range(-12, -3))
 
 @dataclass(frozen=True)
 class Level:
+    """The alert tier at one q."""
+
     q: float
     recall: Share
     # Among all the alerts that were ever raised, and among those of the fullest window.
     false_share: Share
     window_false_share: Share
+    # Every pair that was raised, and those of them that are not known to be right or wrong.
+    alerts: int
     unjudged: int
     median_days: float | None
 
 
 @dataclass(frozen=True)
 class NullResult:
+    """One null at every q, and how its p-values fell on honest newcomers."""
+
     levels: list[Level]
     at_q: Level
     # (p, the share of honest hypotheses with a p-value at or under it)
@@ -38,6 +46,8 @@ class NullResult:
 
 @dataclass(frozen=True)
 class Baseline:
+    """A simpler score at one look, given as many alerts as the detector raised."""
+
     measure: str
     look: int
     recall: Share
@@ -46,6 +56,8 @@ class Baseline:
 
 @dataclass(frozen=True)
 class Daily:
+    """One day of the runs: all alerts so far, and those of that day's window."""
+
     false_share: Share
     window_false_share: Share
     window_recall: Share
@@ -67,6 +79,8 @@ class SelfCheck:
 
 @dataclass(frozen=True)
 class Result:
+    """All that a backtest found. docs/backtest.md explains the figures."""
+
     summary: str
     warnings: list[str]
     notes: list[str]
@@ -80,6 +94,9 @@ class Result:
     null: str
     nulls: dict[str, NullResult]
     by_seed: list[Level]
+    queue: Queue
+    # New lines for each returner. None where the returners are not all known, or there is none.
+    one_in: float | None
     # Returns that never had enough contacts to be tested.
     too_quiet: Share
     days_to_alert: dict[int, int]
@@ -92,28 +109,37 @@ class Result:
 
     @property
     def at_q(self) -> Level:
+        """The chosen null at the chosen q."""
         return self.nulls[self.null].at_q
 
 
 def level(runs: Sequence[Run], q: float) -> Level:
-    raised, ages = [run.judged(q) for run in runs], days_to_alert(runs, q)
+    """The runs' alerts if the threshold had been `q`."""
+    raised, ages = [run.ages(q) for run in runs], days_to_alert(runs, q)
     return Level(
         q=q,
-        recall=_recall(runs, raised),
-        false_share=_false(runs, raised),
-        window_false_share=_false(runs, [_standing(run.fullest, q) for run in runs]),
-        unjudged=sum(len(run.ages(q)) for run in runs) - sum(map(len, raised)),
+        recall=counting.recall(runs, raised),
+        false_share=counting.false_share(runs, raised),
+        window_false_share=counting.false_share(runs, [_passing(run.fullest, q) for run in runs]),
+        alerts=sum(map(len, raised)),
+        unjudged=counting.unjudged(runs, raised),
         median_days=median(ages.elements()) if ages else None,
     )
 
 
 def days_to_alert(runs: Sequence[Run], q: float) -> Counter[int]:
-    return Counter(
-        age for run in runs for pair, age in run.ages(q).items() if pair in run.trial.truth
-    )
+    """How many returners were first alerted at each age of their new line."""
+    return Counter(age for run in runs for age in counting.first_ages(run, run.ages(q).items()))
+
+
+def one_in(runs: Sequence[Run]) -> float | None:
+    """New lines for each returner, real and planted ones together."""
+    returners = sum(len(run.trial.returners) for run in runs if run.trial.covered)
+    return sum(run.new_lines for run in runs) / returners if returners else None
 
 
 def null_result(runs: Sequence[Run], q: float) -> NullResult:
+    """The figures of one null's runs."""
     p_values = np.array([p for run in runs for p in run.honest_p_values])
     size = sum(run.honest_hypotheses for run in runs)
     return NullResult(
@@ -124,17 +150,19 @@ def null_result(runs: Sequence[Run], q: float) -> NullResult:
 
 
 def too_quiet(runs: Sequence[Run]) -> Share:
-    quiet = [new not in run.tested for run in runs for new, _ in run.trial.truth]
+    """The returners who never had enough contacts to be tested."""
+    quiet = [new not in run.tested for run in runs for new in run.trial.returners]
     return Share.of(sum(quiet), len(quiet))
 
 
-def baselines(runs: Sequence[Run], method: Method) -> list[Baseline]:
+def baselines(runs: Sequence[Run], tops: Sequence[Tops], method: Method) -> list[Baseline]:
     """Each measure at the look that, with hindsight, suits it best."""
-    tops = [top_pairs(run.trial, method, len(run.judged(method.q))) for run in runs]
 
     def at(measure: str, look: int) -> Baseline:
         raised = [top[measure, look] for top in tops]
-        return Baseline(measure, look, _recall(runs, raised), _false(runs, raised))
+        return Baseline(
+            measure, look, counting.recall(runs, raised), counting.false_share(runs, raised)
+        )
 
     return [
         max((at(measure, look) for look in method.looks), key=lambda one: one.recall.count)
@@ -143,27 +171,35 @@ def baselines(runs: Sequence[Run], method: Method) -> list[Baseline]:
 
 
 def daily(runs: Sequence[Run], q: float) -> list[Daily]:
+    """A row for each closed day. The runs must have closed the same days."""
     so_far: list[set[Pair]] = [set() for _ in runs]
     rows = []
     for days in zip(*(run.days for run in runs), strict=True):
-        standing = [_standing(day, q) for day in days]
-        so_far = [before | today for before, today in zip(so_far, standing, strict=True)]
+        passing = [_passing(day, q) for day in days]
+        so_far = [before | today for before, today in zip(so_far, passing, strict=True)]
         estimates = [day.health.recall for day in days if day.health]
         estimate = fmean(estimates) if estimates else None
         rows.append(
-            Daily(_false(runs, so_far), _false(runs, standing), _window_recall(days, q), estimate)
+            Daily(
+                counting.false_share(runs, so_far),
+                counting.false_share(runs, passing),
+                _window_recall(runs, days, q),
+                estimate,
+            )
         )
     return rows
 
 
 def self_check(runs: Sequence[Run], q: float) -> SelfCheck | None:
-    days = [run.fullest for run in runs if run.fullest.health]
+    """The detector's estimate of its recall beside the truth. None if it made no estimate."""
+    runs = [run for run in runs if run.fullest.health]
+    days = [run.fullest for run in runs]
     checks = [day.health for day in days if day.health]
     if not checks:
         return None
     return SelfCheck(
         estimated_recall=fmean(health.recall for health in checks),
-        true_recall=_window_recall(days, q),
+        true_recall=_window_recall(runs, days, q),
         controls=min(health.controls for health in checks),
         lines_needed=max(health.lines_needed for health in checks),
         blind=all(health.blind for health in checks),
@@ -193,24 +229,11 @@ def overlaps(runs: Sequence[Run]) -> dict[str, list[float]]:
     return means
 
 
-def _standing(day: Day, q: float) -> set[Pair]:
+def _passing(day: Day, q: float) -> set[Pair]:
     return {pair for pair, value in day.q_values.items() if value <= q}
 
 
-def _window_recall(days: Sequence[Day], q: float) -> Share:
-    found = sum(len(_standing(day, q) & day.due) for day in days)
+def _window_recall(runs: Sequence[Run], days: Sequence[Day], q: float) -> Share:
+    each = zip(runs, days, strict=True)
+    found = sum(len(run.trial.found(_passing(day, q)) & day.due) for run, day in each)
     return Share.of(found, sum(len(day.due) for day in days))
-
-
-def _recall(runs: Sequence[Run], raised: Iterable[set[Pair]]) -> Share:
-    found = sum(len(pairs & run.trial.truth) for run, pairs in zip(runs, raised, strict=True))
-    return Share.of(found, sum(len(run.trial.truth) for run in runs))
-
-
-def _false(runs: Sequence[Run], raised: Iterable[set[Pair]]) -> Share:
-    wrong = [
-        pair not in run.trial.truth
-        for run, pairs in zip(runs, raised, strict=True)
-        for pair in filter(run.trial.can_judge, pairs)
-    ]
-    return Share.of(sum(wrong), len(wrong))

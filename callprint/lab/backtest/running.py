@@ -1,12 +1,14 @@
 """A backtest from end to end."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable, Mapping
 
 from callprint.files.intake import Intake
-from callprint.lab.backtest import results, trials, wording
-from callprint.lab.backtest.log import read_log
-from callprint.lab.backtest.plan import Plan, fit_calendar
+from callprint.lab.backtest import queue, results, trials, wording
+from callprint.lab.backtest.baselines import Tops, top_pairs
+from callprint.lab.backtest.log import open_log
+from callprint.lab.backtest.plan import Plan, fit_calendar, fit_rate
 from callprint.lab.backtest.replay import Run, replay
+from callprint.lab.planting import Pair
 from callprint.progress import Track, untracked
 from callprint.service.health import broken_promise
 from detector.method import Method
@@ -20,22 +22,25 @@ def backtest(
     intake: Intake,
     method: Method,
     plan: Plan,
-    truth: Collection[trials.Pair] | None = None,
+    verdicts: Mapping[Pair, bool] | None = None,
     track: Track = untracked,
 ) -> results.Result:
-    """Plants fraud, unless `truth` gives the confirmed (new, old) pairs."""
-    log, assumed = read_log(intake, method, plan.min_called, track)
+    """Plants fraud, unless `verdicts` says which (new, old) pairs are one person and which not."""
     made: Iterable[trials.Trial]
-    if truth is None:
-        calendar = fit_calendar(plan, method, log.span, log.tick)
-        pool = trials.plantable(log, method, calendar)
-        seeds = range(plan.seed, plan.seed + plan.seeds)
-        made = (trials.plant(log, pool, plan, method, calendar, seed) for seed in seeds)
-        ticks, count = calendar.ticks, plan.seeds
-        notes, warnings = wording.planting(plan, method, calendar, len(pool)), list[str]()
-    else:
-        trial, warnings = trials.confirmed(log, method, truth)
-        made, ticks, count, notes = [trial], trial.ticks, 1, [wording.CONFIRMED]
+    with open_log(intake, method, plan.min_called, track) as (log, graph):
+        if verdicts is None:
+            calendar = fit_calendar(plan, method, log.span, intake.calls_by_tick)
+            pool = trials.plantable(log, graph, method, calendar)
+            asked, plan = plan, fit_rate(plan, len(pool.lines))
+            seeds = range(plan.seed, plan.seed + plan.seeds)
+            made = (trials.plant(log, pool, plan, method, calendar, seed) for seed in seeds)
+            ticks, count, warnings = calendar.ticks, plan.seeds, list[str]()
+            notes = wording.planting(plan, method, calendar, len(pool.lines))
+        else:
+            trial, warnings = trials.judged(log, method, verdicts, plan.truth_complete)
+            made, ticks, count = [trial], trial.ticks, 1
+            notes = [wording.COMPLETE if plan.truth_complete else wording.JUDGED]
+    del graph
 
     if method.null != "controls":
         warnings.append(f"Real {broken_promise(method)}.")
@@ -45,22 +50,30 @@ def backtest(
     fitting = (look for look in method.looks if look <= min(_OVERLAP_DAYS, len(ticks) // 2))
     look = max(fitting, default=method.looks[0])
     runs: dict[str, list[Run]] = {name: [] for name in names}
+    tops: list[Tops] = []
+    start = log.span.start
     for trial in made:
         for name in names:
-            variant = Method(**method.model_dump() | {"null": name})
-            overlap_look = look if name == method.null else None
-            runs[name].append(replay(trial, variant, advances[name], overlap_look))
+            variant, is_chosen = method.model_copy(update={"null": name}), name == method.null
+            with log.graph(trial.events, trial.change, ticks.start) as graph:
+                run = replay(graph, trial, variant, start, advances[name], look * is_chosen)
+                tops += [top_pairs(graph, run, method, start)] if is_chosen else []
+            del graph
+            runs[name].append(run)
 
     q, chosen = method.q, runs[method.null]
     nulls = {name: results.null_result(each, q) for name, each in runs.items()}
     at_q, check = nulls[method.null].at_q, results.self_check(chosen, q)
-    if at_q.unjudged:
-        notes.append(wording.unjudged(at_q.unjudged))
+    one_in, worked = results.one_in(chosen), queue.measure(chosen)
+    if verdicts is None:
+        warnings += wording.rate_warnings(one_in, raised=plan.returners > asked.returners)
+        notes += [wording.unjudged(at_q.unjudged)] if at_q.unjudged else []
+    is_partial = verdicts is not None and not plan.truth_complete
     return results.Result(
-        summary=wording.summary(at_q, check),
-        warnings=warnings + wording.warnings(at_q, check),
-        notes=[assumed, *notes] if assumed else notes,
-        planted=truth is None,
+        summary=wording.of_verdicts(at_q) if is_partial else wording.summary(at_q, check, one_in),
+        warnings=warnings + wording.warnings(at_q, check, is_partial),
+        notes=[log.assumed, *notes] if log.assumed else notes,
+        planted=verdicts is None,
         calls=intake.calls_by_tick.total(),
         first_day=str(day_of(log.span.start)),
         last_day=str(day_of(log.span.stop - 1)),
@@ -69,10 +82,12 @@ def backtest(
         null=method.null,
         nulls=nulls,
         by_seed=[results.level([run], q) for run in chosen],
+        queue=worked,
+        one_in=one_in,
         too_quiet=results.too_quiet(chosen),
         days_to_alert=dict(sorted(results.days_to_alert(chosen, q).items())),
         days=results.daily(chosen, q),
-        baselines=results.baselines(chosen, method) if at_q.false_share.total else [],
+        baselines=results.baselines(chosen, tops, method) if at_q.alerts else [],
         self_check=check,
         overlap_look=look,
         overlaps=results.overlaps(chosen),

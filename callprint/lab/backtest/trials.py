@@ -1,85 +1,126 @@
-"""Calls whose answer is known: planted, or confirmed by the user."""
+"""Calls whose answer is known: planted, or judged by the user."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from callprint.lab import planting
-from callprint.lab.backtest.log import Log
-from callprint.lab.backtest.plan import Calendar, Plan
+from callprint.lab.backtest.log import Change, Log
+from callprint.lab.backtest.plan import Calendar, Plan, head_counts
+from callprint.lab.outcomes import right_pairs
+from callprint.lab.planting import Pair
 from detector.errors import InputError
+from detector.graph import Graph
 from detector.method import NO_REASON, Method
 from detector.records.lines import NEVER, Line, LineEvent, derive_lines
+from detector.scoring.shards import Circle
 from detector.ticks import day_of
 
-Pair = tuple[str, str]
 # A line is active if it had a contact in so many days before the planting. Its later calls have
 # no say, or returners would be picked for being easy to find.
 ACTIVE_DAYS = 30
 FEWEST_LINES = 30
+_CIRCLES_AT_ONCE = 20_000
 
 
 @dataclass(frozen=True)
 class Trial:
-    log: Log
+    """A log's events and calls as one run is to see them, and what is known to be true of them."""
+
+    events: Sequence[LineEvent]
+    change: Change | None
     ticks: range
-    # (new number, old number)
+    # The returns to find, as (new number, old number).
     truth: frozenset[Pair]
     # New numbers that are known not to be returners'.
-    honest: frozenset[str]
-    # The numbers whose connection or cut was planted. None if the truth covers every line.
-    planted: frozenset[str] | None
+    honest: frozenset[str] = frozenset()
+    # Any other pair with one of these numbers is wrong.
+    covered: frozenset[str] = frozenset()
+    # Further pairs that are known to be wrong.
+    wrong: frozenset[Pair] = frozenset()
+    # Confirmed returns that are not there to find, but may link a person's lines.
+    earlier: frozenset[Pair] = frozenset()
+
+    @cached_property
+    def right(self) -> set[Pair]:
+        """Each returner's new number, with every earlier number of theirs."""
+        return right_pairs(self.truth | self.earlier)
+
+    @cached_property
+    def returners(self) -> frozenset[str]:
+        """The new numbers to find."""
+        return frozenset(new for new, _ in self.truth)
+
+    @property
+    def knows_wrong(self) -> bool:
+        """Whether any pair could count as false. If none could, the false share is unknown."""
+        return bool(self.covered or self.wrong)
 
     def can_judge(self, pair: Pair) -> bool:
-        """A real new line that matches a real cut may be fraud that nobody has labelled."""
-        return self.planted is None or not self.planted.isdisjoint(pair)
+        """A real new line that matches a real cut may be fraud that nobody has judged."""
+        return pair in self.right or pair in self.wrong or not self.covered.isdisjoint(pair)
+
+    def found(self, pairs: Iterable[Pair]) -> set[str]:
+        """The returners' new numbers that these pairs get right."""
+        return {pair[0] for pair in pairs if pair in self.right and pair[0] in self.returners}
+
+
+class Pool(NamedTuple):
+    """The lines that fraud may be planted on, and each one's closest contact among them."""
+
+    lines: list[Line]
+    relatives: dict[str, str]
 
 
 def lines_of(events: Iterable[LineEvent]) -> list[Line]:
+    """Every line of these events, by number and then oldest first."""
     by_number = defaultdict(list)
     for event in events:
         by_number[event.number].append(event)
     return [line for number in sorted(by_number) for line in derive_lines(by_number[number])]
 
 
-def plantable(log: Log, method: Method, calendar: Calendar) -> list[Line]:
+def circles_of(graph: Graph, numbers: Sequence[str], ticks: range) -> Iterator[tuple[str, Circle]]:
+    """Each number with its circle on these ticks, read a few thousand at a time."""
+    for at in range(0, len(numbers), _CIRCLES_AT_ONCE):
+        yield from graph.contacts.days(numbers[at : at + _CIRCLES_AT_ONCE], ticks).items()
+
+
+def plantable(log: Log, graph: Graph, method: Method, calendar: Calendar) -> Pool:
     """Active lines that were there from the start and were never cut."""
+    if not method.watch_reasons:
+        raise InputError("--watch-reasons is empty, so no planted cut would be watched")
     begin = calendar.ticks.start
-    recent = (log.tick >= begin - ACTIVE_DAYS) & (log.tick < begin)
-    active = {log.numbers[at] for at in np.union1d(log.a[recent], log.b[recent]).tolist()}
-    pool = [
-        line
+    established = {
+        line.number: line
         for line in lines_of(log.events)
-        if line.since <= log.span.start and line.cut == NEVER
-        if line.number in active and method.tests(line)
-    ]
-    if len(pool) < FEWEST_LINES:
+        if line.since <= log.span.start and line.cut == NEVER and method.tests(line)
+    }
+    pool, recent = Pool([], {}), range(max(log.span.start, begin - ACTIVE_DAYS), begin)
+    for number, circle in circles_of(graph, list(established), recent):
+        if circle:
+            pool.lines.append(established[number])
+        if close := [(len(days), other) for other, days in circle.items() if other in established]:
+            pool.relatives[number] = max(close)[1]
+    if len(pool.lines) < FEWEST_LINES:
         raise InputError(
-            f"the log is too small: {len(pool)} established lines were active in the "
+            f"the log is too small: {len(pool.lines)} established lines were active in the "
             f"{ACTIVE_DAYS} days before {day_of(begin)}, and planting needs {FEWEST_LINES}. "
             "A useful result needs a thousand or so"
         )
-    if not method.watch_reasons:
-        raise InputError("--watch-reasons is empty, so no planted cut would be watched")
     return pool
 
 
-def head_counts(plan: Plan, pool: int) -> tuple[int, int, int]:
-    """Returners, leavers and joiners. A share above zero plants at least one."""
-    shares = plan.returners, plan.leavers, plan.joiners
-    returners, leavers, joiners = (max(round(share * pool), int(share > 0)) for share in shares)
-    return returners, leavers, joiners
-
-
-def plant(
-    log: Log, pool: list[Line], plan: Plan, method: Method, calendar: Calendar, seed: int
-) -> Trial:
+def plant(log: Log, pool: Pool, plan: Plan, method: Method, calendar: Calendar, seed: int) -> Trial:
+    """One seed's planting. Pairs of two real lines stay unjudged."""
     random = np.random.default_rng(seed)
-    returners, leavers, joiners = head_counts(plan, len(pool))
-    chosen = [pool[at] for at in random.permutation(len(pool))[: returners + leavers + joiners]]
+    returners, leavers, joiners = head_counts(plan, len(pool.lines))
     cut = returners + leavers
+    chosen = [pool.lines[at] for at in random.permutation(len(pool.lines))[: cut + joiners]]
     changes = planting.plant(
         planting.Roles(chosen[:returners], chosen[returners:cut], chosen[cut:]),
         start=log.span.start,
@@ -89,41 +130,59 @@ def plant(
         reason=next((code for code in method.watch_reasons if code != NO_REASON), None),
         random=random,
     )
-    calls, events = changes.calls(log.calls()), changes.events(log.events)
-    changed = Log(calls.numbers, calls.caller, calls.callee, calls.tick, events, log.span)
-    return Trial(changed, calendar.ticks, changes.truth, frozenset(changes.joined), changes.numbers)
+    shares = planting.HandsetShares(plan.kept_handsets, plan.second_hand, plan.handed_down)
+    numbers = [line.number for line in pool.lines]
+    planting.plant_handsets(changes, shares, numbers, pool.relatives, random)
+    events, honest = changes.events(log.events), frozenset(changes.joined)
+    return Trial(events, changes.calls, calendar.ticks, changes.truth, honest, changes.numbers)
 
 
-def confirmed(log: Log, method: Method, truth: Collection[Pair]) -> tuple[Trial, list[str]]:
-    """Also gives warnings about the cases that the detector could not have found."""
+def judged(
+    log: Log, method: Method, verdicts: Mapping[Pair, bool], complete: bool
+) -> tuple[Trial, list[str]]:
+    """The log as it is, and warnings about the cases that the detector could not have found.
+
+    If the verdicts are `complete`, they hold every return, so any other pair is wrong.
+    """
+    truth = {pair for pair, is_right in verdicts.items() if is_right}
     lines = lines_of(log.events)
     last = log.span.stop - method.looks[0]
     new = {line.number: line for line in lines if log.span.start < line.since <= last}
     if not new:
         raise InputError("no line was connected during the calls, so there is nothing to test")
-    usable = frozenset(pair for pair in truth if pair[0] in new)
-    if truth and not usable:
+    if verdicts and not any(number in new for number, _ in verdicts):
         raise InputError(
-            f"no new_number in --truth, such as {min(truth)[0]!r}, was connected during the calls. "
-            "Check that the columns are not swapped; if the files write numbers in different "
-            "forms, set --region"
+            f"no new_number in --truth, such as {min(verdicts)[0]!r}, was connected during the "
+            "calls. Check that the columns are not swapped; if the files write numbers in "
+            "different forms, set --region"
         )
+    usable = frozenset(pair for pair in truth if pair[0] in new)
     tenures = defaultdict(list)
     for line in lines:
         tenures[line.number].append(line)
-    unwatched = sum(
-        not any(method.is_watched(line, new[number].since) for line in tenures[old])
-        for number, old in usable
-    )
+    watched = {
+        number
+        for number, old in right_pairs(truth)
+        if number in new and any(method.is_watched(one, new[number].since) for one in tenures[old])
+    }
     counts = {
         "Confirmed cases left out, as the new line was not connected during the calls, or too "
         "late for a look": len(truth) - len(usable),
         "Confirmed cases that count as missed, as the old line has no cut for a watched reason "
-        "within --lookback and --grace": unwatched,
+        "within --lookback and --grace": len({number for number, _ in usable} - watched),
     }
     warnings = [f"{words}: {count:,}." for words, count in counts.items() if count]
-    if not truth:
+    if complete and not truth:
         warnings.append("The truth file lists no case, so every alert counts as false.")
-    ticks = range(min(line.since for line in new.values()), log.span.stop)
-    honest = frozenset(new.keys() - {number for number, _ in truth})
-    return Trial(log, ticks, usable, honest, None), warnings
+    covered = frozenset(new if complete else ())
+    trial = Trial(
+        events=log.events,
+        change=None,
+        ticks=range(min(line.since for line in new.values()), log.span.stop),
+        truth=usable,
+        honest=covered - {number for number, _ in truth},
+        covered=covered,
+        wrong=frozenset(verdicts.keys() - truth),
+        earlier=frozenset(truth - usable),
+    )
+    return trial, warnings

@@ -1,28 +1,37 @@
 """A backtest's findings and assumptions, in words that name no number of a line."""
 
-from callprint.lab.backtest.plan import Calendar, Plan
+from callprint.lab.backtest.plan import ENOUGH_RETURNS, Calendar, Plan, head_counts
+from callprint.lab.backtest.queue import Queue
 from callprint.lab.backtest.results import Level, SelfCheck
-from callprint.lab.backtest.trials import head_counts
 from callprint.lab.outcomes import Share
 from callprint.reports.pages import percent
 from detector.method import Method
 from detector.ticks import day_of
 
-_FEW_CONTROLS, _FEW_RETURNS = 500, 30
-CONFIRMED = (
-    "An alert is true only if the truth file lists both of its numbers as a pair. If some fraud "
-    "was never confirmed, the false share is too high. If the cases were found by their calls, "
+_FEW_CONTROLS = 500
+# New lines for each returner at an operator, and the fewest that still pass for that.
+_REALISTIC, _NEARLY_REALISTIC = 70, 45
+COMPLETE = (
+    "The truth file is taken to list every return. An alert is true only if it names a returner "
+    "and an earlier line of theirs. If some fraud is missing, the false share is too high."
+)
+JUDGED = (
+    "An alert counts only if the truth file confirms or rejects its pair; the others are unknown. "
+    "If the file lists every return, add --truth-complete. If the cases were found by their calls, "
     "recall is too high."
 )
+TIERS = {"alert": "Alerts", "review": "With reviews", "lead": "With leads"}
 
 
 def with_interval(share: Share) -> str:
+    """A share as "12% (8–17%)", or a dash if there was nothing to count."""
     if share.value is None:
         return "–"
     return f"{percent(share.value)} ({percent(share.low)[:-1]}–{percent(share.high)})"
 
 
-def summary(at_q: Level, check: SelfCheck | None) -> str:
+def summary(at_q: Level, check: SelfCheck | None, one_in: float | None) -> str:
+    """The headline: what to expect of the alert tier."""
     recall, false = at_q.recall, at_q.false_share
     if check and _too_small(check):
         return (
@@ -36,19 +45,58 @@ def summary(at_q: Level, check: SelfCheck | None) -> str:
     if recall.value is None:
         return f"With no returner to find, every alert is false, and there were {false.total:,}."
     when = at_q.median_days
+    rate = f", where one new line in {one_in:,.0f} is a returner" if one_in else ""
     soon = f", typically {when:g} day{'s' * (when != 1)} after they connect" if when else ""
-    wrong = f"about {percent(false.value)} of its alerts to be false"
+    wrong = f"about {percent(false.value)} of alerts to be false"
     if not false.count:
-        wrong = (
-            f"under {percent(false.high)} of its alerts to be false (none was, of {false.total:,})"
-        )
+        wrong = f"under {percent(false.high)} of alerts to be false (none was, of {false.total:,})"
     return (
-        f"On calls like these, expect callprint to find about {percent(recall.value)} of "
+        f"On calls like these{rate}, expect alerts to find about {percent(recall.value)} of "
         f"returners{soon}, and {wrong}."
     )
 
 
-def warnings(at_q: Level, check: SelfCheck | None) -> list[str]:
+def of_verdicts(at_q: Level) -> str:
+    """The headline when only some alerts were judged, which predicts nothing about the others."""
+    recall, false = at_q.recall, at_q.false_share
+    found = f"Alerts found {recall.count:,} of your {recall.total:,} confirmed returners."
+    if not at_q.alerts:
+        return f"{found} There was no alert."
+    counts = (
+        f"Of {at_q.alerts:,} alerts, you confirmed {at_q.alerts - at_q.unjudged - false.count:,} "
+        f"and rejected {false.count:,}"
+    )
+    if not at_q.unjudged:
+        return f"{found} {counts}."
+    return f"{found} {counts}. Nobody has judged the other {at_q.unjudged:,}, which may be either."
+
+
+def of_queue(queue: Queue) -> str:
+    """What reviews and leads add, or nothing if they add no case."""
+    alerts, whole = queue.depths[0], queue.depths[-1]
+    if whole.cases == alerts.cases or whole.recall.value is None:
+        return ""
+    week, false = whole.recall_by_days[7].value or 0, whole.false_share.value
+    right = "" if false is None else f", and {percent(1 - false)} of its judged cases are right"
+    return (
+        f"With reviews and leads, which carry no guarantee, the queue finds "
+        f"{percent(whole.recall.value)} of returners ({percent(week)} within a week){right}."
+    )
+
+
+def rate_warnings(one_in: float | None, raised: bool) -> list[str]:
+    """Says so if returners are commoner than at an operator. `raised` is for want of lines."""
+    if one_in is None or one_in >= _NEARLY_REALISTIC:
+        return []
+    cause = "This log is too small for a realistic rate of fraud. " * raised
+    return [
+        f"{cause}One new line in {one_in:.0f} is a returner here, and about one in {_REALISTIC} at "
+        "an operator. Expect lower recall there."
+    ]
+
+
+def warnings(at_q: Level, check: SelfCheck | None, is_partial: bool) -> list[str]:
+    """Reasons to doubt the figures. `is_partial` says that only some alerts were judged."""
     found = []
     if check and _too_small(check):
         need = f"nothing alerts unless {check.lines_needed:,} lines match perfectly at once"
@@ -59,12 +107,13 @@ def warnings(at_q: Level, check: SelfCheck | None) -> list[str]:
             f"settled lines to compare with, {limit}. Give the calls of a thousand subscribers "
             "or more."
         )
-    if 0 < at_q.recall.total < _FEW_RETURNS:
+    if 0 < at_q.recall.total < ENOUGH_RETURNS:
         found.append(
             f"With only {at_q.recall.total} returns to find, the figures are rough: read the "
             "intervals."
         )
-    if at_q.window_false_share.low > at_q.q:
+    # Analysts choose what to judge, so a part of the alerts cannot show a broken promise.
+    if at_q.window_false_share.low > at_q.q and not (is_partial and at_q.unjudged):
         found.append(
             f"The promise is not kept here: {with_interval(at_q.window_false_share)} of a "
             f"window's alerts count as false, against a q of {percent(at_q.q)}."
@@ -73,6 +122,7 @@ def warnings(at_q: Level, check: SelfCheck | None) -> list[str]:
 
 
 def planting(plan: Plan, method: Method, calendar: Calendar, pool: int) -> list[str]:
+    """What was planted, and which returns could not have been found."""
     returners, leavers, joiners = head_counts(plan, pool)
     cuts, gaps = calendar.cuts, calendar.gaps
     each = f"Each of {plan.seeds} seeds" if plan.seeds > 1 else "One seed"
@@ -82,7 +132,7 @@ def planting(plan: Plan, method: Method, calendar: Calendar, pool: int) -> list[
         f"{day_of(cuts[-1])}. A returner connects {gaps[0]} to {gaps[-1]} days after the cut, and "
         f"keeps {percent(plan.keep)} of the circle.",
         "The behaviour is real and the fraud is planted. Recall will be lower if real returners "
-        "are rarer than these, or hide better: try --returners and --keep.",
+        "hide better: try --keep 0.5.",
     ]
     if cuts[-1] + max(gaps[-1], 0) + method.looks[-1] > calendar.ticks.stop:
         notes.append("The calls end before the latest returners have had every look.")
@@ -92,6 +142,7 @@ def planting(plan: Plan, method: Method, calendar: Calendar, pool: int) -> list[
 
 
 def unjudged(count: int) -> str:
+    """The note on alerts between two real lines."""
     return (
         f"Alerts left out of every figure, as both lines are real and may be unlabelled fraud: "
         f"{count:,} in all. They still loosen the threshold for the others. An alert "

@@ -10,12 +10,13 @@ from scipy.stats import binomtest
 from callprint import InputError, Method
 from callprint.cli import callprint
 from callprint.files.intake import Intake
-from callprint.lab.backtest import Plan, trials
+from callprint.lab.backtest import Plan, backtest, queue
 from callprint.lab.backtest.baselines import similarities
-from callprint.lab.backtest.log import read_log
-from callprint.lab.backtest.plan import fit_calendar
+from callprint.lab.backtest.plan import fit_rate, head_counts
+from callprint.lab.backtest.replay import Day, Revision, Run
+from callprint.lab.backtest.report import html
+from callprint.lab.backtest.trials import Trial
 from callprint.lab.outcomes import Share, judge
-from callprint.progress import untracked
 from callprint.reports import charts
 from detector.nulls import NULLS
 from ingest.files.truth import read_truth
@@ -29,14 +30,14 @@ def run(report, *arguments):
 
 def test_confirmed_cases_give_the_figures_of_scan(sample, tmp_path):
     truth, report = sample.lines.with_name("truth.csv"), tmp_path / "report.html"
-    result = run(report, *sample.files, "--truth", truth)
+    result = run(report, *sample.files, "--truth", truth, "--truth-complete")
     expected = judge(sample.alerts, read_truth(truth, Reading(), {}))
     ours = result["nulls"]["controls"]["at_q"]
     assert (ours["recall"]["count"], ours["false_share"]["total"]) == expected[1:3]
     assert result["nulls"].keys() == NULLS.keys()
     assert result["baselines"][-1]["recall"]["count"] > 0
     page = report.read_text("utf-8")
-    assert page.count('class="chart"') == 9
+    assert page.count('class="chart"') >= 10
     assert not re.search(r"<script|style=|https?:|src=|href=", page)
 
 
@@ -47,29 +48,74 @@ def test_the_report_holds_no_number_even_from_the_flags(sample, tmp_path):
     page = report.read_text("utf-8")
     assert "taken to be subscribers" in page
     assert "too small" in result["summary"]
+    assert "too small for a realistic rate" in page and result["one_in"] < 45
     assert not any(number[-7:] in page for number in numbers)
 
 
-@pytest.mark.parametrize("keep", [0, 1])
-def test_planted_lines_call_only_in_their_tenure(sample, keep):
-    method, plan = Method(), Plan(keep=keep)
-    log, _ = read_log(Intake([sample.calls], [sample.lines]), method, 10, untracked)
-    calendar = fit_calendar(plan, method, log.span, log.tick)
-    trial = trials.plant(log, trials.plantable(log, method, calendar), plan, method, calendar, 0)
-    after, lines = trial.log, {line.number: line for line in trials.lines_of(trial.log.events)}
+@pytest.mark.parametrize(
+    ("pool", "given", "seeds", "returners"),
+    [
+        (100_000, {}, 3, 300),
+        (2_000, {}, 5, 6),
+        (1_000, {}, 10, 3),
+        (400, {}, 10, 3),
+        (40, {}, 10, 1),
+        (2_000, {"seeds": 1}, 1, 6),
+        (400, {"returners": 0.05}, 3, 20),
+        (400, {"returners": 0}, 3, 0),
+    ],
+)
+def test_a_small_log_gets_more_seeds_before_it_gets_more_fraud(pool, given, seeds, returners):
+    plan = fit_rate(Plan(**given), pool)
+    assert (plan.seeds, head_counts(plan, pool)[0]) == (seeds, returners)
 
-    def circle(of, number):
-        at = of.numbers.index(number)
-        return {*of.b[of.a == at].tolist(), *of.a[of.b == at].tolist()}
 
-    for number in trial.planted:
-        at, line = after.numbers.index(number), lines[number]
-        ticks = after.tick[(after.a == at) | (after.b == at)]
-        assert ((ticks >= line.since) & (ticks < line.until)).all()
-    assert any(circle(after, new) for new, _ in trial.truth)
-    assert any(circle(after, new) & circle(log, old) for new, old in trial.truth) == bool(keep)
-    assert all(map(trial.can_judge, trial.truth))
-    assert not trial.can_judge(("real new", "real old"))
+def test_an_alert_that_nobody_judged_is_unknown(sample):
+    raised = sorted({(a.new_number, a.old_number) for a in sample.alerts if a.tier == "alert"})
+    intake, plan = Intake([sample.calls], [sample.lines]), Plan(every_null=False)
+    result = backtest(intake, Method(), plan, dict.fromkeys(raised[:4], True))
+    assert (result.at_q.unjudged, result.at_q.false_share.value) == (len(raised) - 4, None)
+    assert "4 of your 4" in result.summary and "%" not in result.summary
+    assert "false" not in result.summary and result.queue.all_chances is None
+    assert "Calibration" not in html(result)
+
+    result = backtest(intake, Method(), plan, {raised[0]: True, raised[1]: False})
+    assert (result.at_q.false_share.count, result.at_q.false_share.total) == (1, 2)
+    assert "confirmed 1 and rejected 1" in result.summary
+
+
+def test_the_queue_matches_a_worked_example():
+    # Person a returns as b and then as c. x is honest, and nobody has judged u.
+    truth = frozenset({("b", "a"), ("c", "b"), ("missed", "m")})
+    trial = Trial([], None, range(4), truth, covered=frozenset("abcx"))
+    days = [
+        [("x", "a", "lead", 0.6), ("b", "a", "lead", 0.8), ("u", "v", "review", 0.7)],
+        [("c", "a", "alert", 1.0)],
+        [("b", "a", "alert", 0.9), ("x", "a", "cleared", 0.6)],
+        [],
+    ]
+    run = Run(trial)
+    for tick, rows in enumerate(days):
+        revisions = [Revision(new, (new, old), tier, chance, 0) for new, old, tier, chance in rows]
+        run.days.append(Day(tick, {}, frozenset(), 0, None, revisions))
+    measured = queue.measure([run])
+    alerts, _, whole = measured.depths
+    assert [alerts.recall_by_days[day].count for day in (1, 2, 3)] == [0, 1, 2]
+    assert [whole.recall_by_days[day].count for day in (1, 2, 3)] == [1, 2, 2]
+    assert (whole.cases, whole.unjudged, whole.false_share) == (4, 1, Share.of(1, 3))
+    assert queue.opened(run, 1) == {("b", "a"), ("c", "a"), ("u", "v")}
+    assert queue.opened(run, 0.5) == {("c", "a"), ("b", "a")}
+    assert [(one.cases_a_day, one.recall.count) for one in measured.efforts[-3:]] == [
+        (0.5, 2),
+        (1, 2),
+        (2, 2),
+    ]
+    assert [(band.low, band.right.value) for band in measured.chances] == [
+        (0.5, 0),
+        (0.7, 1),
+        (0.9, 1),
+    ]
+    assert measured.all_chances.mean_chance == pytest.approx(0.8)
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,39 @@
+"""Raised pairs counted against the truth, pooled over runs. Each run has its own set of pairs."""
+
+from collections.abc import Iterable, Sequence
+
+from callprint.lab.backtest.replay import Run
+from callprint.lab.outcomes import Share
+from callprint.lab.planting import Pair
+
+
+def recall(runs: Sequence[Run], raised: Iterable[Iterable[Pair]]) -> Share:
+    """The returners who were raised against any earlier line of theirs, of all returners."""
+    found = sum(len(run.trial.found(pairs)) for run, pairs in zip(runs, raised, strict=True))
+    return Share.of(found, sum(len(run.trial.returners) for run in runs))
+
+
+def false_share(runs: Sequence[Run], raised: Iterable[Iterable[Pair]]) -> Share:
+    """The wrong pairs, of those that can be judged. With only confirmations to go by, none can."""
+    wrong = [
+        pair not in run.trial.right
+        for run, pairs in zip(runs, raised, strict=True)
+        if run.trial.knows_wrong
+        for pair in filter(run.trial.can_judge, pairs)
+    ]
+    return Share.of(sum(wrong), len(wrong))
+
+
+def unjudged(runs: Sequence[Run], raised: Iterable[Iterable[Pair]]) -> int:
+    """The pairs that are not known to be right or wrong."""
+    each = zip(runs, raised, strict=True)
+    return sum(not run.trial.can_judge(pair) for run, pairs in each for pair in pairs)
+
+
+def first_ages(run: Run, ages: Iterable[tuple[Pair, int]]) -> list[int]:
+    """For each returner among these (pair, age) rows, the least age at which a pair was right."""
+    first: dict[str, int] = {}
+    for pair, age in ages:
+        for number in run.trial.found([pair]):
+            first[number] = min(age, first.get(number, age))
+    return list(first.values())

@@ -1,0 +1,149 @@
+"""The analysts' queue of alerts, reviews and leads, held against the truth."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from math import inf
+from statistics import fmean
+
+from callprint.lab.backtest import counting
+from callprint.lab.backtest.replay import Revision, Run
+from callprint.lab.outcomes import Share
+from callprint.lab.planting import Pair
+
+_TIERS = ("alert", "review", "lead")
+_AGES = (1, 2, 3, 7, 14, 28)
+_CHANCE_EDGES = (0.0, 0.5, 0.7, 0.9, inf)
+_PACES = tuple(step * 10.0**power for power in range(-2, 7) for step in (1, 2, 5))
+_MOST_PACES = 6
+
+
+@dataclass(frozen=True)
+class Depth:
+    """The pairs that were ever raised in one tier or a stronger one."""
+
+    down_to: str
+    cases: int
+    unjudged: int
+    false_share: Share
+    recall: Share
+    # Recall within so many days of the new line's connection.
+    recall_by_days: dict[int, Share]
+
+
+@dataclass(frozen=True)
+class Effort:
+    """What a team finds that opens only so many cases a day, the likeliest first."""
+
+    cases_a_day: float
+    recall: Share
+    false_share: Share
+
+
+@dataclass(frozen=True)
+class ChanceBand:
+    """Judged cases whose first `chance` was from `low` to `high`, and the share that was right."""
+
+    low: float
+    high: float
+    mean_chance: float
+    right: Share
+
+
+@dataclass(frozen=True)
+class Queue:
+    """`chances` is empty, and `all_chances` None, where no wrong case could be known."""
+
+    new_lines_a_day: float
+    depths: list[Depth]
+    efforts: list[Effort]
+    chances: list[ChanceBand]
+    all_chances: ChanceBand | None
+
+
+def measure(runs: Sequence[Run]) -> Queue:
+    """The queue as it was published, at the runs' own q."""
+    first = [row for run in runs for row in _first_chances(run)]
+    bands = (_band(first, low, high) for low, high in pairwise(_CHANCE_EDGES))
+    return Queue(
+        new_lines_a_day=fmean(run.new_lines / len(run.days) for run in runs),
+        depths=[_depth(runs, _TIERS[: at + 1]) for at in range(len(_TIERS))],
+        efforts=_efforts(runs),
+        chances=list(filter(None, bands)),
+        all_chances=_band(first, 0, inf),
+    )
+
+
+def opened(run: Run, cases_a_day: float) -> set[Pair]:
+    """The pairs that a team gets to. Cases wait their turn, and idle time is not made up for."""
+    waiting: dict[str, Revision] = {}
+    done, time = set[Pair](), 0.0
+    for day in run.days:
+        for revision in day.revisions:
+            waiting.pop(revision.case_id, None)
+            if revision.tier != "cleared" and revision.pair not in done:
+                waiting[revision.case_id] = revision
+        # Less than a case a day adds up until it is one.
+        time = round(time + cases_a_day, 6)
+        order = sorted(
+            waiting.values(), key=lambda one: (-(one.chance or 0), _TIERS.index(one.tier))
+        )
+        for revision in order[: int(time)]:
+            done.add(waiting.pop(revision.case_id).pair)
+        time = time % 1 if order or cases_a_day >= 1 else min(time, 1 - cases_a_day)
+    return done
+
+
+def _depth(runs: Sequence[Run], tiers: Sequence[str]) -> Depth:
+    ages = [
+        [
+            (one.pair, day.tick + 1 - one.since)
+            for day in run.days
+            for one in day.revisions
+            if one.tier in tiers
+        ]
+        for run in runs
+    ]
+    raised = [{pair for pair, _ in rows} for rows in ages]
+    found = [
+        age for run, rows in zip(runs, ages, strict=True) for age in counting.first_ages(run, rows)
+    ]
+    recall = counting.recall(runs, raised)
+    return Depth(
+        down_to=tiers[-1],
+        cases=sum(map(len, raised)),
+        unjudged=counting.unjudged(runs, raised),
+        false_share=counting.false_share(runs, raised),
+        recall=recall,
+        recall_by_days={d: Share.of(sum(age <= d for age in found), recall.total) for d in _AGES},
+    )
+
+
+def _efforts(runs: Sequence[Run]) -> list[Effort]:
+    """At round paces, up to the first at which the team opens as many as were ever raised."""
+    most = sum(len(opened(run, _PACES[-1])) for run in runs)
+    efforts: list[Effort] = []
+    for pace in _PACES if most else ():
+        raised = [opened(run, pace) for run in runs]
+        shares = counting.recall(runs, raised), counting.false_share(runs, raised)
+        efforts.append(Effort(round(pace, 2), *shares))
+        if sum(map(len, raised)) >= most:
+            break
+    return efforts[-_MOST_PACES:]
+
+
+def _first_chances(run: Run) -> list[tuple[float, bool]]:
+    first = {one.case_id: one for day in reversed(run.days) for one in day.revisions}
+    return [
+        (one.chance, one.pair in run.trial.right)
+        for one in first.values()
+        if one.chance is not None and run.trial.knows_wrong and run.trial.can_judge(one.pair)
+    ]
+
+
+def _band(cases: Sequence[tuple[float, bool]], low: float, high: float) -> ChanceBand | None:
+    inside = [(chance, right) for chance, right in cases if low <= chance < high]
+    if not inside:
+        return None
+    chances, right = zip(*inside, strict=True)
+    return ChanceBand(low, min(high, 1), fmean(chances), Share.of(sum(right), len(inside)))
