@@ -1,5 +1,6 @@
 """The command line. Results go to stdout; progress, logs and errors go to stderr."""
 
+import io
 import os
 import signal
 import sys
@@ -28,6 +29,10 @@ for module in iter_modules(__path__):
 
 
 def main() -> None:
+    """Run a command. Exits 2 if the input or the settings are at fault, and 1 on other failures."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Records hold any character, and a terminal or a Windows pipe may not.
+        sys.stdout.reconfigure(errors="backslashreplace")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         callprint(prog_name="callprint")

@@ -43,8 +43,8 @@ def check(
 ) -> None:
     """Show how files are read, and whether the detector can alert on them.
 
-    CALLS are files, folders or globs; line events among them are recognised. It needs no server,
-    and exits 2 only if no call, or no line event, can be read from the files given for them.
+    CALLS are files, folders, globs or URLs; line events among them are recognised. It needs no
+    server, and exits 2 only if the files given for calls, or for lines, yield no record.
     """
     if not calls and not lines:
         raise click.UsageError("give files of calls, or --lines FILE, or both")
@@ -133,7 +133,9 @@ def _file_rows(files: Sequence[File]) -> Iterator[tuple[str, str]]:
                 yield "  times", layout.time_format
         read, refused = sum(f.read for f in group), sum(f.refused for f in group)
         stopped = "; stopped by an error" * bool(file.error)
-        yield "  rows", f"{read:,} read, {refused:,} refused{stopped}"
+        skipped = sum(file.skipped for file in group)
+        left_out = f", {skipped:,} left out" * bool(skipped)
+        yield "  rows", f"{read:,} read, {refused:,} refused{left_out}{stopped}"
 
 
 def _call_rows(calls: CallFacts) -> Iterator[tuple[str, str]]:
@@ -151,6 +153,7 @@ def _call_rows(calls: CallFacts) -> Iterator[tuple[str, str]]:
 
 
 def _line_rows(lines: LineFacts) -> Iterator[tuple[str, str]]:
+    yield "events", f"{lines.events:,}, from {lines.first} to {lines.last} (UTC)"
     yield from ((state, f"{count:,}") for state, count in lines.states.items())
     yield "cut and watched", f"{lines.watched:,}"
     if lines.in_calls is not None:

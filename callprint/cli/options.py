@@ -10,18 +10,24 @@ import click
 from pydantic.fields import FieldInfo
 
 from callprint.cli.terminal import start_logging
-from callprint.files.intake import Intake
+from callprint.files.intake import Intake, Snapshot
 from callprint.settings.sources import DEFAULT_FILE, GROUPS, TITLES, Settings, flag_of, is_secret
 from callprint.stack import find_running
 from detector.errors import InputError
 from detector.method import NO_REASON
-from ingest.files.opening import expand
+from ingest.files.sources import File, Member, expand
 
 Command = Callable[..., None]
 DATE = click.DateTime(["%Y-%m-%d"])
 
 
+class _SnapshotPattern(str):
+    """A value of --snapshot. It comes among those of --lines, so no command tells them apart."""
+
+
 class Setting(click.Option):
+    """The flag for one field of a model of settings. `section` heads it in the help."""
+
     def __init__(self, name: str, info: FieldInfo, section: str) -> None:
         flag, default = flag_of(name), info.get_default(call_default_factory=True)
         shown = ",".join(map(str, default)) if isinstance(default, tuple) else default
@@ -78,17 +84,41 @@ def command(*wanted: str, name: str | None = None) -> Callable[[Command], click.
 
 
 def take_given(arguments: dict[str, Any], flags: Iterable[click.Option]) -> dict[str, Any]:
+    """Remove these flags' values from a command's arguments, and return those that were given."""
     taken = {flag.name: arguments.pop(flag.name) for flag in flags if flag.name}
     return {name: value for name, value in taken.items() if value is not None}
 
 
 def call_files(*, required: bool = True) -> Callable[[Command], Command]:
-    """CALLS… and --lines."""
+    """CALLS… and `line_options`."""
     calls = click.argument("calls", nargs=-1, required=required)
-    lines = click.option(
+    return lambda function: calls(line_options(function))
+
+
+def line_options(function: Command) -> Command:
+    """--lines and --snapshot, as the one argument `lines`, for `intake_of` or `line_files`."""
+
+    @click.option(
         "--lines", multiple=True, metavar="FILE", help="The line events. May be repeated."
     )
-    return lambda function: calls(lines(function))
+    @click.option(
+        "--snapshot",
+        multiple=True,
+        metavar="FILE",
+        help="A billing table, with one row a subscriber. May be repeated.",
+    )
+    @wraps(function)
+    def joined(*given: Any, lines: Sequence[str], snapshot: Sequence[str], **named: Any) -> None:
+        function(*given, lines=(*lines, *map(_SnapshotPattern, snapshot)), **named)
+
+    return joined
+
+
+def line_files(lines: Sequence[str]) -> list[File | Snapshot]:
+    """The files that the values of `line_options` name."""
+    tables = [pattern for pattern in lines if isinstance(pattern, _SnapshotPattern)]
+    events = [pattern for pattern in lines if not isinstance(pattern, _SnapshotPattern)]
+    return [*expand(events), *map(Snapshot, expand(tables))]
 
 
 alert_format = click.option(
@@ -108,10 +138,11 @@ report_format = click.option(
 
 
 def intake_of(settings: Settings, calls: Sequence[str], lines: Sequence[str]) -> Intake:
+    """The files on a command line, ready to be read under these settings."""
     inference, service = settings.inference, settings.service
     if inference.infer_lines:
         if lines or not calls:
-            raise InputError("--infer-lines takes files of calls, and no --lines")
+            raise InputError("--infer-lines takes files of calls, and no --lines or --snapshot")
         if not inference.on_net:
             raise InputError(
                 "--infer-lines needs your subscribers' prefixes, such as --on-net +4479,+4478. "
@@ -121,26 +152,31 @@ def intake_of(settings: Settings, calls: Sequence[str], lines: Sequence[str]) ->
             raise InputError(f"inferred cuts have no reason: add {NO_REASON} to --watch-reasons")
     return Intake(
         expand(calls),
-        expand(lines),
+        line_files(lines),
         settings.reading,
         service.skip_bad,
         inference=inference,
         start=service.start,
+        method=settings.method,
     )
 
 
 def require_lines(settings: Settings, lines: Sequence[str]) -> None:
+    """Raise a usage error if nothing says which numbers are lines."""
     if not lines and not settings.inference.infer_lines:
         raise click.UsageError(
-            "give the line events with --lines FILE, or guess them with --infer-lines"
+            "give the lines with --lines FILE or --snapshot FILE, or guess them with --infer-lines"
         )
 
 
-def require_writable(output: Path, inputs: Sequence[Path], flag: str = "--report") -> None:
-    """Found out before the long run, and not after it."""
+def require_writable(output: Path, inputs: Sequence[object], flag: str = "--report") -> None:
+    """Raise InputError if `output` is an input or cannot be written, before the long run."""
     config = click.get_current_context().params["config"] or DEFAULT_FILE
     if output.exists():
-        read = (path for path in (*inputs, config, Path("/dev/stdin")) if path.is_file())
+        sources = (one.source if isinstance(one, Snapshot) else one for one in inputs)
+        paths = [one.archive if isinstance(one, Member) else one for one in sources]
+        paths += config, Path("/dev/stdin")
+        read = (path for path in paths if isinstance(path, Path) and path.is_file())
         if any(map(output.samefile, read)):
             raise InputError(f"{flag} {output} would overwrite an input")
     elif not output.parent.is_dir() or not os.access(output.parent, os.W_OK):

@@ -1,27 +1,25 @@
 """An edge list: SNAP's format, or CSV and its relatives. Ids stay text."""
 
-import csv
 import logging
 import re
 import unicodedata
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
-from pathlib import Path
 
 import numpy as np
 
 from detector.errors import InputError
 from detector.records.calls import Ints
-from ingest.files.opening import named
+from ingest.files.headers import DELIMITERS, split, usual_delimiter
+from ingest.files.sources import File, named
 from ingest.files.text import blocks
-from ingest.parsing.batches import RECORD_LIMIT
-from ingest.parsing.numbers import NULLS
+from ingest.parsing.batches import BAD_BYTES, RECORD_LIMIT
+from ingest.parsing.withheld import NULLS
 
 log = logging.getLogger(__name__)
 _HEAD = 50
-_DELIMITERS = "\t;,|"
-_BLANK = f' \xa0\x1a"{_DELIMITERS}'
+_BLANK = f' \xa0\x1a"{DELIMITERS}'
 _COMMENTS = ("#", "%", '"#')
 _SUFFIX = r"(node|user|vertex)?(id|number)?"
 _FIRST = re.compile(rf"(source|src|from|caller|calling){_SUFFIX}")
@@ -36,7 +34,7 @@ _ROUNDED = re.compile(r"\d[.,]\d+[eE]\+\d+")
 Line = tuple[int, str]
 
 
-def read_edges(paths: Iterable[Path], encoding: str) -> tuple[list[str], Ints, Ints]:
+def read_edges(paths: Iterable[File], encoding: str) -> tuple[list[str], Ints, Ints]:
     """The ids, and each row's two ends. One bad row stops it: a lost edge understates exposure."""
     index: dict[str, int] = {}
     ends = array("q")
@@ -72,10 +70,10 @@ def _check(name: str, line: int) -> None:
         raise InputError(f"line {line}: a spreadsheet has rounded the id {name!r}; save it as text")
 
 
-def _lines(path: Path, encoding: str) -> Iterator[Line]:
+def _lines(path: File, encoding: str) -> Iterator[Line]:
     lines = (line for block in blocks(path, encoding) for line in block[:-1].split("\n"))
     for number, line in enumerate(lines, start=1):
-        if "\0" in line:
+        if "\0" in line or BAD_BYTES in line:
             raise UnicodeError
         if len(line) > RECORD_LIMIT:
             raise InputError(f"line {number} is longer than {RECORD_LIMIT:,} characters")
@@ -84,16 +82,16 @@ def _lines(path: Path, encoding: str) -> Iterator[Line]:
             yield number, unicodedata.normalize("NFKC", line.partition(" {")[0])
 
 
-def _pairs(path: Path, encoding: str) -> Iterator[tuple[int, tuple[str, str]]]:
+def _pairs(path: File, encoding: str) -> Iterator[tuple[int, tuple[str, str]]]:
     lines = _lines(path, encoding)
     head = list(islice(lines, _HEAD))
     if not head:
         return
     if _JSON.match(head[0][1]):
         raise InputError("is JSON. Give an edge list as text or CSV, with two ids a line")
-    parted = [text for _, text in head if not _WEIGHTED.fullmatch(text)]
-    most = (d for d in _DELIMITERS if 2 * sum(d in text for text in parted) > len(head))
-    delimiter = next(most, " ")
+    texts = [text.replace(",", ".") if _WEIGHTED.fullmatch(text) else text for _, text in head]
+    # A comma may be a decimal one, or part of a name, so it comes last.
+    delimiter = usual_delimiter(texts, DELIMITERS[1:]) or usual_delimiter(texts) or " "
     rows = [_fields(line, delimiter) for line in head]
     skip, first, second = _layout(rows, path)
     header = rows[skip - 1] if skip else None
@@ -115,15 +113,11 @@ def _fields(line: Line, delimiter: str) -> list[str]:
     number, text = line
     if delimiter == "\t" and "\t" not in text:
         delimiter = " "
-    if '"' in text:
-        if text.count('"') % 2:
-            raise InputError(f"line {number}: a quote opens here and is not closed")
-        fields = next(csv.reader([text], delimiter=delimiter, skipinitialspace=True))
-    elif delimiter == " ":
+    if text.count('"') % 2:
+        raise InputError(f"line {number}: a quote opens here and is not closed")
+    if delimiter == " " and '"' not in text:
         return text.split()
-    else:
-        fields = text.split(delimiter)
-    fields = [field.strip() for field in fields]
+    fields = [field.strip() for field in split(text, delimiter)]
     while fields and not fields[-1]:
         fields.pop()
     return fields
@@ -133,7 +127,7 @@ def _bare(field: str) -> str:
     return re.sub(r"[\W_]", "", field).casefold()
 
 
-def _layout(rows: Sequence[Sequence[str]], path: Path) -> tuple[int, int, int]:
+def _layout(rows: Sequence[Sequence[str]], path: File) -> tuple[int, int, int]:
     """How many rows come before the edges, and the columns of the two ids."""
     for at, row in enumerate(rows):
         names = list(map(_bare, row))

@@ -1,35 +1,51 @@
-"""A user's files, read with every bad row reported."""
+"""A user's files as records, with every bad row reported and the checks of input applied."""
 
 import logging
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
 from itertools import islice
-from pathlib import Path
 
 import numpy as np
 
+from callprint.files.checking.tally import EXAMPLES_A_CAUSE, Tally
+from callprint.files.checking.warnings import InputWarning, none_called, require_usable, warnings_of
 from callprint.files.inference import Activity, Inference
 from detector.errors import InputError
-from detector.records.calls import Ints
+from detector.method import Method
 from detector.records.lines import LineEvent
 from detector.records.traffic import span_of
 from detector.ticks import TICK, day_of, tick_of
-from ingest.files import opening as files
-from ingest.parsing.batches import CallBatch, Refusal
-from ingest.parsing.guard import Guard
+from ingest.files import opening
+from ingest.files.layout import Layout
+from ingest.files.opening import Part
+from ingest.files.sources import Source, size_of
+from ingest.parsing.batches import CallBatch, LineBatch, Refusal
+from ingest.parsing.limit import BadRecordLimit
 from ingest.parsing.reading import Reading
 
 log = logging.getLogger(__name__)
-_SHOWN_A_CAUSE = 5
 _EVENTS_A_BATCH = 100_000
+PIECE_SIZE = 128 << 20
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """A file that holds a billing table, where line events would otherwise be."""
+
+    source: Source
+
+    def __str__(self) -> str:
+        return str(self.source)
 
 
 @dataclass
 class Intake:
-    call_files: Sequence[Path]
-    line_files: Sequence[Path] = ()
+    """Read `events()` and `calls()` to their ends, in either order. The checks then log."""
+
+    call_files: Sequence[Source]
+    line_files: Sequence[Source | Snapshot] = ()
     reading: Reading = field(default_factory=Reading)
     skip_bad: bool = False
     # Off for a pass that another will repeat.
@@ -38,43 +54,62 @@ class Intake:
     # The day by which inferred lines are established, if it is before the first call.
     start: date | None = None
     on_refusal: Callable[[Refusal], None] | None = None
-    # Valid calls on each tick, among those read so far.
-    calls_by_tick: Counter[int] = field(default_factory=Counter)
-    refused: Counter[str] = field(default_factory=Counter)
+    # Says which reason codes are known, and which numbers are ignored.
+    method: Method = field(default_factory=Method)
+    tally: Tally = field(default_factory=Tally)
+    _finished: set[str] = field(default_factory=set, init=False)
 
     @property
     def size(self) -> int:
         """The bytes that `calls` reports progress against."""
-        return sum(path.stat().st_size for path in self.call_files)
+        return sum(map(size_of, self.call_files))
+
+    @property
+    def calls_by_tick(self) -> Counter[int]:
+        """The valid calls on each tick, among those read so far."""
+        return self.tally.calls_by_tick
+
+    @property
+    def refused(self) -> Counter[str]:
+        """The rows refused so far, by cause."""
+        return self.tally.refused
 
     def calls(self, progress: Callable[[int], None] | None = None) -> Iterator[CallBatch]:
-        guard = Guard("the calls", enabled=not self.skip_bad)
-        for batch in files.read_calls(self.call_files, self.reading, progress):
-            self._report(guard, batch.rows, batch.refused)
-            ticks, counts = np.unique(batch.calls().tick, return_counts=True)
-            self.calls_by_tick.update(dict(zip(ticks.tolist(), counts.tolist(), strict=True)))
-            yield batch
-        guard.finish()
-        self._sum_up()
+        """Raises InputError for a file that cannot be read, or when most rows are bad."""
+        limit = BadRecordLimit("the calls", enabled=not self.skip_bad)
+        yield from self._calls(self.call_files, limit, progress)
+        limit.finish()
+        self._finish("calls")
 
-    def only(self, call_files: Sequence[Path]) -> "Intake":
+    def pieces(self, size: int = PIECE_SIZE) -> list["Piece"]:
+        """The calls, cut for workers to read in place of `calls`. Give their tallies to `gather`.
+
+        Plain CSV and Parquet are cut into about `size` bytes, and any other file is one piece.
+        """
+        parts = (p for file in self.call_files for p in opening.parts(file, self.reading, size))
+        return [Piece(part, self.reading, self.skip_bad) for part in parts]
+
+    def gather(self, tallies: Iterable[Tally]) -> None:
+        """Take the tallies of all the pieces, in their order, as if `calls` had been read."""
+        refused = 0
+        for tally in tallies:
+            refused += tally.refused.total()
+            for example in self.tally.merge(tally):
+                self._show(example)
+        if refused > self.calls_by_tick.total() and not self.skip_bad:
+            raise BadRecordLimit("the calls").error("most records", self.tally.examples)
+        self._finish("calls")
+
+    def only(self, call_files: Sequence[Source]) -> "Intake":
         """The same settings, for a pass of its own over these files."""
-        return replace(self, call_files=call_files, calls_by_tick=Counter(), refused=Counter())
+        return replace(self, call_files=call_files, tally=Tally())
 
     def events(self) -> Iterator[list[LineEvent]]:
         """Those of the line files or, if they are inferred, of a quiet pass over the calls."""
-        if self.inference.infer_lines:
-            yield from self._inferred()
-            return
-        guard = Guard("the line events", enabled=not self.skip_bad)
-        for batch in files.read_lines(self.line_files, self.reading):
-            # Events keep no row numbers, so the refused rows are taken to be evenly spread.
-            size = len(batch.events) + len(batch.refused)
-            places = np.linspace(0, size, len(batch.refused), endpoint=False, dtype=np.int64)
-            guard.check(size, places, batch.refused)
-            self._show(batch.refused)
-            yield batch.events
-        guard.finish()
+        for events in self._inferred() if self.inference.infer_lines else self._given_events():
+            self.tally.add_events(events)
+            yield events
+        self._finish("events")
 
     def ticks(self, start: date | None = None) -> range:
         """From the first call's tick, or `start`, through the last call's. Read the calls first."""
@@ -84,6 +119,42 @@ class Intake:
             first, last = day_of(span.start), day_of(span.stop - 1)
             log.warning("%d calls dated outside %s to %s are not examined", outside, first, last)
         return span
+
+    def require_usable(self, start: int) -> None:
+        """For a command that has no other records: raise InputError if these can never alert."""
+        require_usable(self.tally, start)
+
+    def warnings(self) -> list[InputWarning]:
+        """What the checks make of the records read so far."""
+        return warnings_of(self.tally, self.reading, self.method)
+
+    def _calls(
+        self,
+        sources: Sequence[Source | Part],
+        limit: BadRecordLimit,
+        progress: Callable[[int], None] | None,
+    ) -> Iterator[CallBatch]:
+        for batch in opening.read_calls(sources, self.reading, progress, self._opened):
+            self._report(limit, batch)
+            self.tally.add_calls(batch.calls())
+            yield batch
+
+    def _given_events(self) -> Iterator[list[LineEvent]]:
+        limit = BadRecordLimit("the line events", enabled=not self.skip_bad)
+        # Daily snapshots repeat nearly all of each other's events.
+        repeats, seen = sum(isinstance(f, Snapshot) for f in self.line_files) > 1, set[int]()
+        for file in self.line_files:
+            source = file.source if isinstance(file, Snapshot) else file
+            kind = "lines" if source is file else "snapshot"
+            for batch in opening.read_lines([source], self.reading, kind, self._opened):
+                self._report(limit, batch)
+                events = batch.events
+                self.tally.snapshot_rows += len(batch.rows) if kind == "snapshot" else 0
+                if repeats:
+                    events = [event for event in events if hash(event) not in seen]
+                    seen.update(map(hash, events))
+                yield events
+        limit.finish()
 
     def _require_calls(self) -> None:
         if not self.calls_by_tick:
@@ -115,49 +186,71 @@ class Intake:
             yield some
             some = list(islice(events, _EVENTS_A_BATCH))
 
-    def _report(self, guard: Guard, good_rows: Ints, refused: Sequence[Refusal]) -> None:
-        bad_rows = np.array(sorted(refusal.row for refusal in refused), np.int64)
-        places = np.searchsorted(good_rows, bad_rows) + np.arange(len(bad_rows))
-        guard.check(len(good_rows) + len(refused), places, refused)
-        self._show(refused)
+    def _opened(self, source: Source, layout: Layout) -> None:
+        for warning in layout.warnings:
+            self.tally.layouts.setdefault(warning, str(source))
 
-    def _show(self, refused: Sequence[Refusal]) -> None:
-        for refusal in refused:
-            self.refused[refusal.cause] += 1
+    def _report(self, limit: BadRecordLimit, batch: CallBatch | LineBatch) -> None:
+        bad_rows = np.array(sorted(refusal.row for refusal in batch.refused), np.int64)
+        places = np.searchsorted(batch.rows, bad_rows) + np.arange(len(bad_rows))
+        limit.check(len(batch.rows) + len(bad_rows), places, batch.refused)
+        for refusal in batch.refused:
+            if self.tally.refuse(refusal):
+                self._show(refusal)
             if self.on_refusal:
                 self.on_refusal(refusal)
-            if self.warns and self.refused[refusal.cause] <= _SHOWN_A_CAUSE:
-                log.warning("%s, line %d: %s", refusal.origin, refusal.row, refusal.detail)
 
-    def _sum_up(self) -> None:
-        if self.warns and any(count > _SHOWN_A_CAUSE for count in self.refused.values()):
-            log.warning(
-                "%d rows were refused in all; `callprint check --refused FILE` lists them",
-                self.refused.total(),
-            )
+    def _show(self, refusal: Refusal) -> None:
+        if self.warns:
+            log.warning("%s, line %d: %s", refusal.origin, refusal.row, refusal.detail)
+
+    def _finish(self, what: str) -> None:
+        """Log the checks' warnings, once there is nothing left to read."""
+        given = {"calls": self.call_files, "events": self.line_files or self.inference.infer_lines}
+        left = {name for name, files in given.items() if files} - self._finished
+        self._finished.add(what)
+        if self.warns and left == {what}:
+            if any(count > EXAMPLES_A_CAUSE for count in self.refused.values()):
+                log.warning(
+                    "%d rows were refused in all; `callprint check --refused FILE` lists them",
+                    self.refused.total(),
+                )
+            for warning in self.warnings():
+                log.warning("%s", warning.message)
+
+
+@dataclass(frozen=True)
+class Piece:
+    """Some of an intake's calls. It can be pickled, and read wherever its file can be opened."""
+
+    part: Part
+    reading: Reading
+    skip_bad: bool
+
+    @property
+    def size(self) -> int:
+        """Its share of `Intake.size`."""
+        return self.part.size
+
+    def calls(
+        self,
+        tally: Tally,
+        progress: Callable[[int], None] | None = None,
+        on_refusal: Callable[[Refusal], None] | None = None,
+    ) -> Iterator[CallBatch]:
+        """As `Intake.calls`, but it logs nothing, and counts into `tally`."""
+        quiet = Intake((), (), self.reading, warns=False, on_refusal=on_refusal, tally=tally)
+        limit = BadRecordLimit("the calls", enabled=not self.skip_bad)
+        return quiet._calls([self.part], limit, progress)
 
 
 def require_established(events: Sequence[LineEvent], start: int) -> None:
-    """Without lines that were there from the start, there are no controls to compare with."""
-    first: dict[str, LineEvent] = {}
-    for event in events:
-        if event.number not in first or event.time < first[event.number].time:
-            first[event.number] = event
-    if not any(e.event == "connected" and e.time // TICK <= start for e in first.values()):
-        raise InputError(
-            f"no established lines: none was connected by {day_of(start)}, the first day of the "
-            "calls, so there is nobody to compare a new line with. List every existing "
-            "subscriber as a `connected` event with its old date"
-        )
+    """Use `Intake.require_usable`."""
+    if not any(e.event == "connected" and e.time // TICK <= start for e in events):
+        require_usable(Tally(), start)
 
 
 def require_called(events: Sequence[LineEvent], in_calls: Callable[[str], bool]) -> None:
+    """Use `Intake.require_usable`."""
     if not any(in_calls(event.number) for event in events):
         raise InputError(none_called(events[0].number))
-
-
-def none_called(example: str) -> str:
-    return (
-        f"no line's number, such as {example!r}, appears in any call. If the files write numbers "
-        "in different forms, set --region"
-    )

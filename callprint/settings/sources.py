@@ -21,7 +21,8 @@ from cypher.connection import Neo4jSettings
 from detector.errors import InputError
 from detector.method import Method
 from ingest.kafka import KafkaSettings
-from ingest.parsing.numbers import normalise
+from ingest.parsing.avro import RegistrySettings
+from ingest.parsing.dial_plan import DialPlan
 from ingest.parsing.reading import Reading
 
 _Model = TypeVar("_Model", bound=BaseModel)
@@ -39,6 +40,7 @@ class Settings:
     inference: Inference = field(default_factory=Inference)
     service: ServiceSettings = field(default_factory=ServiceSettings)
     kafka: KafkaSettings = field(default_factory=KafkaSettings)
+    registry: RegistrySettings = field(default_factory=RegistrySettings)
     neo4j: Neo4jSettings = field(default_factory=Neo4jSettings)
     console: ConsoleSettings = field(default_factory=ConsoleSettings)
 
@@ -57,8 +59,8 @@ class Settings:
             **{name: _Given(value, flag_of(name)) for name, value in flags.items()},
         }
         groups: dict[str, Any] = {name: _build(model, given) for name, model in GROUPS.items()}
-        method, region = groups["method"], groups["reading"].region
-        if ignore := tuple(_ignore_entry(entry, region) for entry in method.ignore):
+        method, plan = groups["method"], groups["reading"].dial_plan()
+        if ignore := tuple(_ignore_entry(entry, plan) for entry in method.ignore):
             groups["method"] = Method(**method.model_dump(exclude_unset=True) | {"ignore": ignore})
         return cls(**groups)
 
@@ -85,6 +87,7 @@ TITLES = {
     "inference": "Inferring lines",
     "service": "Time and service",
     "kafka": "Kafka",
+    "registry": "Schema registry",
     "neo4j": "Neo4j",
     "console": "Console",
 }
@@ -187,8 +190,8 @@ def _complaints(error: ValidationError, given: Mapping[str, _Given]) -> Iterator
         yield f"{given[name].origin}: {message}" if name in given else f"settings: {message}"
 
 
-def _ignore_entry(entry: str, region: str | None) -> str:
+def _ignore_entry(entry: str, plan: DialPlan) -> str:
     """Spell a number or a prefix as the records' numbers are spelt."""
     if entry.endswith("*"):
         return "".join(entry.split()) if entry.startswith("+") else entry
-    return normalise(entry, region) or entry
+    return plan.number(entry) or entry

@@ -4,79 +4,118 @@ pyarrow reads a block in which each line is one regular row. It cannot say on wh
 other row lies, so the `csv` module reads the blocks that have such rows.
 """
 
+import codecs
 import csv
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
-from itertools import chain
-from pathlib import Path
+from dataclasses import replace
+from itertools import accumulate, chain, pairwise
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
-from detector.errors import InputError
-from ingest.files.layout import Layout
-from ingest.files.text import Progress, blocks, one_ahead
+from ingest.files.headers import (
+    DELIMITERS,
+    HEADER_WITHIN,
+    LINES_IN_A_RECORD,
+    find_header,
+    split,
+    undelimited,
+    usual_delimiter,
+)
+from ingest.files.layout import Columns
+from ingest.files.sources import File, size_of
+from ingest.files.text import Progress, Span, blocks, is_compressed, one_ahead
 from ingest.parsing.batches import RECORD_LIMIT, Refusal, overlong_record
-from ingest.parsing.columns import Wanted
+from ingest.parsing.columns import Fields, values_of
+from ingest.parsing.presets import PRESETS
+from ingest.parsing.reading import Reading
 from ingest.parsing.rules import Rows
 
-_DELIMITERS = ",;\t|"
-_HEADER_WITHIN = 50
-_LINES_IN_A_RECORD = 100
-
-# The module's own limit is lower than ours, and can be set only for the whole process.
-csv.field_size_limit(max(csv.field_size_limit(), RECORD_LIMIT + _LINES_IN_A_RECORD))
+# Stands in for what the parsers cannot split at: fixed widths, and long or foreign delimiters.
+_STAND_IN = "\x1f"
 
 
 class Delimited:
-    def __init__(
-        self, path: Path, encoding: str, wanted: Wanted, head: str, second_header: str | None
-    ) -> None:
-        self._path, self._encoding = path, encoding
-        lines = [line[:RECORD_LIMIT] for line in head.split("\n")[:_HEADER_WITHIN]]
-        self._width: int | None = None
-        if wanted.by_position:
-            self._delimiter = max(_DELIMITERS, key=lambda d: sum(len(_split(x, d)) for x in lines))
-            self._skip, unread = 0, list[str]()
-            columns = {name: at for name, at in wanted.mapping.items() if at.isdecimal()}
-            self._index = {name: int(at) - 1 for name, at in columns.items()}
+    """`head` is the file's first lines, which decide its delimiter and its columns."""
+
+    def __init__(self, file: File, reading: Reading, fields: Fields, head: str) -> None:
+        self._file, self._encoding = file, reading.encoding
+        self._widths = reading.widths if fields.noun == "calls" else ()
+        given = reading.delimiter if reading.delimiter and reading.delimiter in head else None
+        self._unusual = given if given and (len(given) > 1 or not given.isascii()) else None
+        delimiters = _STAND_IN if self._widths or self._unusual else (given or "") + DELIMITERS
+        lines = [line[:RECORD_LIMIT] for line in self._parted(head).split("\n")]
+        preset, header = PRESETS[reading.preset], None
+        if fields.by_position:
+            top = lines[:HEADER_WITHIN]
+            found = usual_delimiter(top, delimiters[:1]) if given else None
+            self._skip = 0
+            self._delimiter = found or usual_delimiter(top, delimiters) or _any(top, fields)
         else:
-            self._skip, self._delimiter, header = _find_header(lines, wanted)
-            self._index = wanted.find(header)
-            self._width = len(header)
-            columns = {name: header[at].strip() for name, at in self._index.items()}
-            unread = [
-                name for name in map(str.strip, header) if name not in ("", *columns.values())
-            ]
-        self.layout = Layout(
-            "CSV", columns, self._delimiter, self._skip or None, unread=tuple(unread)
-        )
-        if second_header and re.match(second_header, "".join(lines[self._skip :][:1])):
+            self._skip, self._delimiter = find_header(lines, fields, delimiters)
+            header = split(lines[self._skip - 1], self._delimiter)
+        header_line, self._width = self._skip or None, len(header) if header else None
+        if preset.second_header and re.match(preset.second_header, lines[self._skip]):
             self._skip += 1
-        self._time = wanted.time
+        sample = [split(line, self._delimiter) for line in lines[self._skip :] if line]
+        if fields.is_preset and preset.other_layout:
+            starts = values_of(sample, int(preset.other_layout["start"]) - 1)
+            if 2 * sum(bool(re.match(r"\d{4}-\d\d-", text)) for text in starts) > len(sample):
+                mapping = {**fields.mapping, **preset.other_layout, **reading.columns}
+                fields = replace(fields, mapping=mapping)
+        self._columns = Columns(fields, header, sample)
+        shown = None if self._widths else self._unusual or self._delimiter
+        self.layout = self._columns.layout("CSV", shown, header_line)
         # A field lost from a short row moves the rest. That is safe only if it moves the time,
         # which then fails to read.
-        last = max(self._index[name] for name in wanted.required)
-        safe = self._width is None or last == self._index[wanted.time]
+        index = self._columns.index
+        self._time, last = index[fields.times[0]], max(index[name] for name in fields.required)
+        safe = self._width is None or last == self._time
         self._fewest = last + 1 if safe else self._width or 0
 
-    def rows(self, progress: Progress | None = None) -> Iterator[Rows]:
-        line, carried = 1, ""
-        for block in chain(one_ahead(blocks(self._path, self._encoding, progress)), [""]):
-            text = carried + block
+    def spans(self, size: int) -> list[Span]:
+        """Plain UTF-8 is cut at the ends of lines, where no quote is near enough to be open."""
+        cuts, lines, seen = [(0, 1)], 0, 0
+        with self._file.open("rb") as raw:
+            if is_compressed(raw.read(8)) or "utf-8" not in codecs.lookup(self._encoding).name:
+                return []
+            raw.seek(0)
+            while data := raw.read(min(size, 1 << 22)) + raw.readline(RECORD_LIMIT):
+                lines, seen = lines + data.count(b"\n"), seen + len(data)
+                closed = data.endswith(b"\n") and b'"' not in data[-2 * RECORD_LIMIT :]
+                if closed and seen - cuts[-1][0] >= size:
+                    cuts.append((seen, lines + 1))
+        ends = pairwise([*cuts, (size_of(self._file), 0)])
+        return [Span(at, to, line, to - at) for (at, line), (to, _) in ends if to > at]
+
+    def rows(self, progress: Progress | None = None, span: Span | None = None) -> Iterator[Rows]:
+        """See `Table`."""
+        line, carried = span.first_row if span else 1, ""
+        coming = blocks(self._file, self._encoding, progress, span=span)
+        for block in chain(one_ahead(coming), [""]):
+            text = carried + self._parted(block)
             while text and line <= self._skip:
                 line, text = line + 1, text[text.index("\n") + 1 :]
             if not text:
                 continue
             if rows := self._regular(text, line):
-                line, carried = line + len(rows.row), ""
+                line, carried = line + len(rows.row) + rows.skipped, ""
             else:
                 lines = text.split("\n")[:-1]
                 rows, used = self._irregular(lines, line, is_last=not block)
                 line, carried = line + used, "".join(f"{rest}\n" for rest in lines[used:])
             yield rows
+
+    def _parted(self, text: str) -> str:
+        if self._widths:
+            cuts = list(pairwise(accumulate([0, *self._widths])))
+            # A quote means nothing where nothing is delimited.
+            lines = text.replace('"', "'").split("\n")
+            return "\n".join(x and _STAND_IN.join(x[a:b].strip() for a, b in cuts) for x in lines)
+        return text.replace(self._unusual, _STAND_IN) if self._unusual else text
 
     def _regular(self, text: str, first: int) -> Rows | None:
         data = text.encode()
@@ -87,11 +126,11 @@ class Delimited:
             last_line = text[text.rfind("\n", 0, -1) + 1 :]
             if last_line.count('"') % 2 or f'{self._delimiter} "' in text:
                 return None
-        width = self._width or len(_split(text[: text.index("\n")], self._delimiter))
-        if width <= max(self._index.values()):
+        width = self._width or len(split(text[: text.index("\n")], self._delimiter))
+        if width <= self._columns.used[-1]:
             return None
         names = [str(at) for at in range(width)]
-        used = [names[at] for at in set(self._index.values())]
+        used = [names[at] for at in self._columns.used]
         try:
             table = pyarrow.csv.read_csv(
                 pa.BufferReader(data),
@@ -109,44 +148,44 @@ class Delimited:
             )
         except pa.ArrowInvalid:
             return None
-        if len(table) != len(ends) or table[names[self._index[self._time]]].null_count:
+        if len(table) != len(ends) or table[names[self._time]].null_count:
             return None
         (batch,) = table.combine_chunks().to_batches()
-        fields = {name: batch[names[at]] for name, at in self._index.items()}
-        return Rows(str(self._path), np.arange(first, first + len(ends)), fields, [])
+        row = np.arange(first, first + len(ends))
+        return self._columns.rows(str(self._file), row, lambda at: batch[names[at]], [])
 
     def _irregular(self, lines: list[str], first: int, *, is_last: bool) -> tuple[Rows, int]:
         """Also gives the count of lines used: a quoted field may run on into the next block."""
-        origin, blank = str(self._path), f' \t\x1a"{self._delimiter}'
+        origin, blank = str(self._file), f' \t\x1a"{self._delimiter}'
         records: list[list[str]] = []
         places: list[int] = []
         refused: list[Refusal] = []
-        most = max(self._index.values()) + 1
-        at = 0
+        columns, at = self._columns, 0
+        most = columns.used[-1] + 1
         while at < len(lines):
             line, place, span = lines[at], first + at, 1
             if len(line) > RECORD_LIMIT:
                 refused.append(overlong_record(origin, place))
             elif line.strip(blank):
-                record = _split(line, self._delimiter)
+                record = split(line, self._delimiter)
                 if record[-1].endswith("\n"):
-                    if not is_last and at + _LINES_IN_A_RECORD > len(lines):
+                    if not is_last and at + LINES_IN_A_RECORD > len(lines):
                         break
-                    record, span = self._run_on(lines[at : at + _LINES_IN_A_RECORD])
+                    record, span = self._run_on(lines[at : at + LINES_IN_A_RECORD])
                 if not record:
                     detail = "a quote opens here and is not closed"
                     refused.append(Refusal(origin, place, "unclosed_quote", detail))
-                elif len(record) != self._width and (fault := self._ragged(record)):
+                elif (fault := self._ragged(record)) and columns.keeps(record):
                     refused.append(Refusal(origin, place, "ragged_row", fault))
                 else:
-                    records.append(record + [""] * (most - len(record)))
+                    records.append(record[:most] + [""] * (most - len(record)))
                     places.append(place)
             at += span
-        fields = {
-            name: pa.array([record[column] or None for record in records], pa.string())
-            for name, column in self._index.items()
-        }
-        return Rows(origin, np.array(places, dtype=np.int64), fields, refused), at
+
+        def column(index: int) -> pa.Array:
+            return pa.array([record[index] or None for record in records], pa.string())
+
+        return columns.rows(origin, np.array(places, dtype=np.int64), column, refused), at
 
     def _run_on(self, lines: list[str]) -> tuple[list[str], int]:
         """A record with a quoted newline and its count of lines. A stray quote gives none."""
@@ -167,6 +206,8 @@ class Delimited:
         return [], 1
 
     def _ragged(self, record: list[str]) -> str | None:
+        if len(record) == self._width:
+            return None
         if len(record) < self._fewest:
             return f"the row has {len(record)} fields, and needs {self._width or self._fewest}"
         if self._width and any(field.strip() for field in record[self._width :]):
@@ -177,30 +218,10 @@ class Delimited:
         return None
 
 
-def _split(line: str, delimiter: str) -> list[str]:
-    """One line's fields. The last ends in a newline if its quote is still open."""
-    if '"' not in line:
-        return line.split(delimiter)
-    return next(csv.reader([f"{line}\n"], delimiter=delimiter, skipinitialspace=True))
-
-
-def _find_header(lines: Sequence[str], wanted: Wanted) -> tuple[int, str, list[str]]:
-    """The first line that names the most required fields: its number, delimiter and names."""
-    best, most = (1, ",", [""]), (-1, False)
-    for number, line in enumerate(lines, start=1):
-        for delimiter in _DELIMITERS:
-            header = _split(line, delimiter)
-            named = wanted.match(header).keys() & wanted.required
-            if (merit := (len(named), len(header) >= len(wanted.required))) > most:
-                best, most = (number, delimiter, header), merit
-            if len(named) == len(wanted.required):
-                return best
-    if not most[0]:
-        example = ",".join(f"{name}={at}" for at, name in enumerate(wanted.required, start=1))
-        raise InputError(
-            f"found no header with {', '.join(wanted.required)}; line {best[0]} is "
-            f"{lines[best[0] - 1][:100]!r}. Give the columns' names, or their positions if there "
-            f"is no header, as in {wanted.flag} {example}"
-            + (", or name the switch with --from" if wanted.noun == "calls" else "")
-        )
-    return best
+def _any(lines: list[str], fields: Fields) -> str:
+    """The delimiter of a file that is mostly not rows, or the error that names its remedy."""
+    for line in lines:
+        mark = usual_delimiter([line])
+        if mark and len(split(line, mark)) >= len(fields.required):
+            return mark
+    raise undelimited(lines, fields)

@@ -1,205 +1,217 @@
-"""Calls and line events from files of any supported format."""
+"""Calls and line events from any supported source."""
 
-import atexit
-import glob
-import shutil
-import sys
-import tempfile
+import re
 import time
-import zlib
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
-from typing import BinaryIO, Literal, TypeVar
+from typing import TypeVar
 
 import polars as pl
 import pyarrow as pa
 
 from detector.errors import InputError
 from detector.ticks import TICK
+from ingest.files.columnar import InMemory, Parquet
 from ingest.files.delimited import Delimited
-from ingest.files.json_files import JsonFile, is_json
+from ingest.files.json_files import is_json, open_json
 from ingest.files.layout import Layout, Table
-from ingest.files.parquet import Parquet
-from ingest.files.text import Progress, blocks, one_ahead
+from ingest.files.objects import ObjectFile, avro_records
+from ingest.files.sources import Frame, Source, expand, named, size_of
+from ingest.files.text import Progress, Span, blocks, content, is_compressed, one_ahead
+from ingest.files.workbooks import Workbook
 from ingest.parsing.batches import CallBatch, LineBatch
-from ingest.parsing.columns import Wanted
-from ingest.parsing.dates import NUMERIC_DATE, DateOrder, orders_shown
-from ingest.parsing.presets import PRESETS
-from ingest.parsing.reading import Reading
+from ingest.parsing.columns import Fields
+from ingest.parsing.dates import NUMERIC_DATE, DateOrder, order_flags, orders_shown, written_alike
+from ingest.parsing.reading import Reading, RecordKind
 from ingest.parsing.rules import Rows, Rules
 
+__all__ = ["Part", "describe", "expand", "open_table", "parts", "read_calls", "read_lines"]
+
 _Batch = TypeVar("_Batch", CallBatch, LineBatch)
+# Told of each source's layout before its first record.
+Opened = Callable[[Source, Layout], object]
 _HEAD = 1 << 16
+_NEEDS_WHOLE_FILE = (b"PAR1", b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _UNREADABLE = {
-    b"PK\x03\x04": "a zip archive or a workbook",
-    b"\xd0\xcf\x11\xe0": "a workbook",
-    b"\x28\xb5\x2f\xfd": "compressed with zstd",
-    b"\xfd7zXZ": "compressed with xz",
-    b"BZh9": "compressed with bzip2",
-    b"Obj\x01": "Avro",
+    rb"(?s).{257}ustar": "a tar archive; unpack it",
+    rb"7z\xbc\xaf": "a 7z archive; unpack it",
+    rb"Rar!\x1a": "a RAR archive; unpack it",
+    rb"PK\x05\x06": "an empty zip archive",
+    rb"\x04\x22\x4d\x18": "compressed with lz4; unpack it",
+    rb"\x1f\x9d": "compressed with `compress`; unpack it",
+    rb"\x89LZO": "compressed with lzop; unpack it",
+    rb"\xff\x06\0\0sNaPpY|\x82SNAPPY": "compressed with Snappy; unpack it",
+    rb"-----BEGIN PGP|age-encryption": "encrypted; decrypt it",
+    rb"ORC[\0-\x1f]": "ORC; export CSV, JSON, Parquet or Avro",
+    rb"ARROW1": "an Arrow file; export Parquet, or pass its table to `callprint.scan`",
+    rb"SQLite format": "an SQLite database; export its table as CSV",
+    rb"%PDF-": "a PDF document; export CSV",
+    rb"(?i)(\xef\xbb\xbf)?\s*<(\?xml|!doctype|html|table|\w+>\s*<)": "XML or HTML; export CSV",
 }
 
 
-def expand(patterns: Sequence[str]) -> list[Path]:
-    """The files that these paths, folders and globs name, once each. `-` is standard input.
+@dataclass(frozen=True)
+class Part:
+    """A stretch of a source that can be read alone, in any process. No span is all of it."""
 
-    A pipe is copied to a file that lasts until exit, since input may be read more than once.
-    """
-    paths: list[Path] = []
-    for pattern in dict.fromkeys(patterns):
-        if pattern == "-":
-            paths.append(_spooled(sys.stdin.buffer, "stdin"))
-            continue
-        given = Path(pattern).expanduser()
-        # Path.glob takes no absolute pattern.
-        names = glob.iglob(str(given), recursive=True)  # noqa: PTH207
-        with named(given):
-            matches = [given] if given.exists() else sorted(map(Path, names))
-            found = [path for match in matches for path in _files_at(match)]
-        if not found:
-            raise InputError(f"{pattern}: {'holds no files' if matches else 'no such file'}")
-        paths += found
-    return list(dict.fromkeys(paths))
+    source: Source
+    span: Span | None = None
+
+    @property
+    def size(self) -> int:
+        """The bytes that reading it reports progress against."""
+        return self.span.size if self.span else size_of(self.source)
+
+
+def parts(source: Source, reading: Reading, size: int) -> list[Part]:
+    """A source of calls in parts of about `size` bytes, or whole if its format cannot be cut."""
+    with named(source):
+        large = size_of(source) > size
+        table = open_table(source, reading, reading.fields("calls")) if large else None
+        return [Part(source, span) for span in (table.spans(size) if table else ())] or [
+            Part(source)
+        ]
 
 
 def read_calls(
-    paths: Iterable[Path], reading: Reading, progress: Progress | None = None
+    sources: Iterable[Source | Part],
+    reading: Reading,
+    progress: Progress | None = None,
+    opened: Opened | None = None,
 ) -> Iterator[CallBatch]:
-    """`progress` is told of each step in bytes, perhaps from another thread."""
-    not_after = int(time.time()) + TICK
+    """`progress` is told of each step in bytes, perhaps from another thread.
 
-    def judge(rules: Rules, rows: Rows) -> CallBatch:
-        return rules.calls(rows, not_after)
-
-    for path in paths:
-        yield from _read(path, reading, reading.wanted_calls(), judge, progress)
+    A bad row is refused. A fault of a whole source raises InputError.
+    """
+    judge = partial(Rules.calls, not_after=int(time.time()) + TICK)
+    for source in sources:
+        part = source if isinstance(source, Part) else Part(source)
+        yield from _read(part, reading, reading.fields("calls"), judge, progress, opened)
 
 
 def read_lines(
-    paths: Iterable[Path], reading: Reading, progress: Progress | None = None
+    sources: Iterable[Source],
+    reading: Reading,
+    kind: RecordKind = "lines",
+    opened: Opened | None = None,
 ) -> Iterator[LineBatch]:
-    for path in paths:
-        yield from _read(path, reading, reading.wanted_lines(), Rules.lines, progress)
+    """The events in files of line events, or behind snapshots. Faults are as for `read_calls`."""
+    judge = Rules.snapshot if kind == "snapshot" else Rules.lines
+    for source in sources:
+        for batch in _read(Part(source), reading, reading.fields(kind), judge, None, opened):
+            # Such rows are those of everybody with an accent in their name.
+            for bad in (bad for bad in batch.refused if bad.cause == "encoding"):
+                raise InputError(f"{source}: line {bad.row}: {bad.detail}")
+            yield batch
 
 
-def describe(path: Path, reading: Reading, kind: Literal["calls", "lines"] = "calls") -> Layout:
-    """How the file is read. The time format is that of its first readable time."""
-    wanted = reading.wanted_calls() if kind == "calls" else reading.wanted_lines()
-    with named(path):
-        table = open_table(path, reading, wanted)
+def describe(source: Source, reading: Reading, kind: RecordKind = "calls") -> Layout:
+    """How the source is read. The time format is that of its first readable time."""
+    fields = reading.fields(kind)
+    with named(source):
+        table = open_table(source, reading, fields)
         if table is None:
             return Layout("empty", {})
-        rules = Rules(reading)
-        rule = rules.call_times if kind == "calls" else rules.line_times
-        first = next(table.rows(), None)
-        times = first.times(wanted.time)[:100].drop_null() if first else pa.array([], pa.string())
+        if (first := next(table.rows(), None)) is None:
+            return table.layout
+        rule = Rules(reading).time_rule(first, fields.times[0])
+        times = first.times(fields.times[0])[:100].drop_null()
         if any(bad.cause == "date_order" for bad in rule.read(times)[1].values()):
-            rule = replace(rule, order=_date_order(table, wanted))
-        forms = filter(None, map(rule.form_of, times.to_pylist()))
-        return replace(table.layout, time_format=next(forms, None))
+            rule = replace(rule, order=_date_order(table, fields))
+        return replace(table.layout, time_format=rule.form_of(times))
 
 
 def _read(
-    path: Path,
+    part: Part,
     reading: Reading,
-    wanted: Wanted,
+    fields: Fields,
     judge: Callable[[Rules, Rows], _Batch],
     progress: Progress | None,
+    opened: Opened | None,
 ) -> Iterator[_Batch]:
-    with named(path):
-        table = open_table(path, reading, wanted)
+    source = part.source
+    with named(source):
+        table = open_table(source, reading, fields)
         if table is None:
             return
+        if opened:
+            opened(source, table.layout)
         rules = Rules(reading)
-        for rows in one_ahead(table.rows(progress)):
-            if wanted.noun == "calls" and "caller" not in rows.fields:
-                owner = Path(path.name.removesuffix(".gz")).stem
-                fields = {**rows.fields, "caller": pa.repeat(owner, len(rows.row))}
-                rows = replace(rows, fields=fields)
+        for rows in one_ahead(table.rows(progress, part.span)):
+            if fields.noun == "calls" and "caller" not in rows.fields:
+                owner = Path(re.sub(r"\.(gz|bz2|xz|zst)$", "", source.name)).stem
+                rows = replace(
+                    rows, fields={**rows.fields, "caller": pa.repeat(owner, len(rows.row))}
+                )
             batch = judge(rules, rows)
             if any(refusal.cause == "date_order" for refusal in batch.refused):
-                order = _date_order(table, wanted)
+                order = _date_order(table, fields)
                 rules = Rules(reading.model_copy(update={"date_order": order}))
                 batch = judge(rules, rows)
             yield batch
 
 
-def open_table(path: Path, reading: Reading, wanted: Wanted) -> Table | None:
+def open_table(source: Source, reading: Reading, fields: Fields) -> Table | None:
     """Content decides the format, since a pipe has no name. None if there is no content."""
-    with path.open("rb") as file:
-        magic = file.read(8)
-    if magic.startswith(b"PAR1"):
-        return Parquet(path, wanted)
-    for start, kind in _UNREADABLE.items():
-        if magic.startswith(start):
-            raise InputError(f"is {kind}; give CSV or JSON, plain or gzipped, or Parquet")
-    heads = blocks(path, reading.encoding, size=_HEAD)
+    if isinstance(source, Frame):
+        return InMemory(source, fields)
+    with source.open("rb") as raw:
+        outside = raw.read(8)
+    if outside.startswith(_NEEDS_WHOLE_FILE):
+        return Parquet(source, fields) if outside[:4] == b"PAR1" else Workbook(source, fields)
+    with content(source) as (data, _):
+        start = data.read(512)
+    if start.startswith(_NEEDS_WHOLE_FILE) or is_compressed(start):
+        raise InputError("is compressed twice over; unpack it once")
+    if start.startswith(b"Obj\x01"):
+        return ObjectFile(source, "Avro", fields, partial(avro_records, source))
+    for sign, kind in _UNREADABLE.items():
+        if re.match(sign, start):
+            raise InputError(f"is {kind}")
+    heads = blocks(source, reading.encoding, size=_HEAD)
     head = next((block for block in heads if not block.isspace()), None)
     if head is None:
         return None
     if "\0" in head[:4]:
         raise UnicodeError
     if is_json(head):
-        return JsonFile(path, reading.encoding, wanted, head)
-    return Delimited(path, reading.encoding, wanted, head, PRESETS[reading.preset].second_header)
+        return open_json(source, reading.encoding, fields, head)
+    return Delimited(source, reading, fields, head)
 
 
-def _date_order(table: Table, wanted: Wanted) -> DateOrder:
+def _date_order(table: Table, fields: Fields) -> DateOrder:
     """The one order of day and month that fits the whole file."""
     dates: dict[str, int] = {}
     for rows in table.rows():
-        texts = pl.Series(rows.times(wanted.time), dtype=pl.String)
-        found = texts.str.extract(rf"^[\sA-Za-z,]*({NUMERIC_DATE})")
-        for at in found.arg_unique():
-            if found[at] is not None:
-                dates.setdefault(found[at], int(rows.row[at]))
+        for field in fields.times:
+            texts = pl.Series(rows.times(field)).cast(pl.String)
+            found = texts.str.extract(rf"""^[\sA-Za-z,'"=]*({NUMERIC_DATE})""")
+            for at in found.arg_unique():
+                if found[at] is not None:
+                    dates.setdefault(found[at], int(rows.row[at]))
     orders = orders_shown(dates)
+    clear = [day for day in dates if orders_shown([day])]
     if len(orders) == 1:
-        return orders.pop()
-    if orders:
-        firsts = [next(day for day in dates if order in orders_shown([day])) for order in orders]
-        shown = " and ".join(f"{day!r} (line {dates[day]})" for day in sorted(firsts))
-        doubt = f"{shown} put day and month in different orders"
-    else:
-        shown = next((f", such as {day!r} on line {line}" for day, line in dates.items()), "")
-        doubt = f"day and month cannot be told apart in its dates{shown}"
-    raise InputError(f"{doubt}; set --date-order dmy or --date-order mdy")
-
-
-@contextmanager
-def named(path: Path) -> Iterator[None]:
-    """Whatever goes wrong with a file is told with its name."""
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
-    except UnicodeError as error:
-        encoding = getattr(error, "encoding", "UTF-8")
+        [order] = orders
+        odd = next((day for day in dates if not written_alike(day, clear, order)), None)
+        if odd is None:
+            return order
         raise InputError(
-            f"{path}: is not {encoding} text; set --encoding, such as cp1252 or utf-16"
-        ) from None
-    except (EOFError, zlib.error, pa.ArrowException, pl.exceptions.PolarsError) as error:
-        raise InputError(f"{path}: is cut short or damaged ({error}); copy it again") from None
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror or error}") from None
-
-
-def _files_at(path: Path) -> list[Path]:
-    if path.is_dir():
-        # Spark and Hadoop leave markers such as _SUCCESS beside their output.
-        inside = sorted(child for child in path.iterdir() if child.name[0] not in "._")
-        return [file for child in inside for file in _files_at(child)]
-    if path.is_file():
-        return [path]
-    with path.open("rb") as pipe:
-        return [_spooled(pipe, path.name)]
-
-
-def _spooled(pipe: BinaryIO, name: str) -> Path:
-    folder = Path(tempfile.mkdtemp(prefix="callprint-"))
-    atexit.register(shutil.rmtree, folder, ignore_errors=True)
-    with (folder / name).open("wb") as copy:
-        shutil.copyfileobj(pipe, copy)
-    return folder / name
+            f"{odd!r} (line {dates[odd]}) is not written like {clear[0]!r} (line "
+            f"{dates[clear[0]]}), so a spreadsheet may have swapped its day and month. Export it "
+            f"again or, if it did not, set --date-order {order}"
+        )
+    if orders:
+        firsts = [next(day for day in clear if order in orders_shown([day])) for order in orders]
+        shown = " and ".join(f"{day!r} (line {dates[day]})" for day in sorted(firsts))
+        raise InputError(
+            f"{shown} put day and month in different orders. Export them in one, or set "
+            "--date-order to read one kind and refuse the other"
+        )
+    shown = next((f", such as {day!r} on line {line}" for day, line in dates.items()), "")
+    flags = order_flags(dates)
+    if fields.noun != "calls":
+        flags = flags.replace("--time-format", "--line-time-format")
+    raise InputError(f"day and month cannot be told apart in its dates{shown}; set {flags}")

@@ -15,6 +15,8 @@ from detector.ticks import moment
 RECORD_LIMIT = 256 * 1024
 FIELD_LIMIT = 256
 CANONICAL_TIME = "%Y-%m-%dT%H:%M:%SZ"
+# Stands for bytes that are not text in a file's encoding. Unicode keeps it from any other use.
+BAD_BYTES = "\ufdd0"
 HANDSETS = ("caller_device", "callee_device")
 
 Cause = Literal[
@@ -24,6 +26,7 @@ Cause = Literal[
     "bad_number",
     "bad_time",
     "date_order",
+    "encoding",
     "future",
     "missing_field",
     "not_json",
@@ -52,10 +55,15 @@ class BadValue(InputError):
 
 
 def overlong_record(origin: str, row: int) -> Refusal:
+    """The refusal of a record that is past `RECORD_LIMIT`."""
     return Refusal(origin, row, "too_long", f"the record is over {RECORD_LIMIT // 1024} KiB")
 
 
-def check_length(text: str) -> None:
+def check_text(text: str) -> None:
+    """Raise `BadValue` if a field is too long, or was not text in its file's encoding."""
+    if BAD_BYTES in text:
+        shown = text[:40].replace(BAD_BYTES, "?")
+        raise BadValue("encoding", f"{shown!r} is not valid text; set --encoding, such as cp1252")
     if len(text) > FIELD_LIMIT:
         raise BadValue("too_long", f"{text[:20]!r}… is over {FIELD_LIMIT} characters")
 
@@ -68,11 +76,14 @@ class CallBatch:
     rows: Ints
     durations: pl.Series
     refused: list[Refusal]
+    # Rows that a filter left out.
+    skipped: int = 0
 
     def __len__(self) -> int:
         return len(self.rows)
 
     def calls(self) -> Calls:
+        """The calls as the detector takes them."""
         return self._calls
 
     @cached_property
@@ -102,13 +113,18 @@ class CallBatch:
         )
 
     def messages(self) -> list[bytes]:
+        """Each call's canonical message."""
         return call_messages(self.frame)
 
 
 @dataclass(frozen=True)
 class LineBatch:
+    """The events of the valid `rows`. One row of a snapshot may give several."""
+
     events: list[LineEvent]
+    rows: Ints
     refused: list[Refusal]
+    skipped: int = 0
 
 
 def call_messages(frame: pl.DataFrame) -> list[bytes]:
@@ -124,6 +140,7 @@ def call_messages(frame: pl.DataFrame) -> list[bytes]:
 
 
 def line_message(event: LineEvent) -> bytes:
+    """The canonical message, which every reading gives back as this event."""
     record = {name: value for name, value in event._asdict().items() if value}
     record["time"] = moment(event.time).strftime(CANONICAL_TIME)
     return json.dumps(record, ensure_ascii=False, separators=(",", ":")).encode()

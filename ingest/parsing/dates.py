@@ -1,15 +1,16 @@
 """One written time, in any usual form. Whatever could be read two ways is refused."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from datetime import date
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from detector.ticks import TICK, tick_of
-from ingest.parsing.batches import BadValue, check_length
+from ingest.parsing.batches import BadValue, check_text
 
-DateOrder = Literal["dmy", "mdy"]
+DateOrder = Literal["dmy", "mdy", "ymd"]
 
 NUMERIC_DATE = r"([0-9]{1,2})[-/.] ?([0-9]{1,2})[-/.] ?([0-9]{4}|[0-9]{2})\b"
 
@@ -26,6 +27,9 @@ _CLOCKS = [
     for clock, end in [
         (rf"(?<![\d+])(?P<hour>\d\d?):(?P<minute>[0-5]\d)(?::{_SECOND})?", r"(?= \d{4}$|$)"),
         (rf"(?<=[ t])(?P<hour>\d\d?)[.h](?P<minute>[0-5]\d)(?:\.{_SECOND})?", "$"),
+        (rf"(?<=\d\d-\d\d-)(?P<hour>\d\d)\.(?P<minute>[0-5]\d)\.{_SECOND}", "$"),
+        (rf"(?<=\d )(?P<hour>\d\d?)(?P<minute>[0-5]\d){_SECOND}", "$"),
+        (rf"(?<=[\d/.-]{{8}} )(?P<hour>\d\d)(?P<minute>[0-5]\d)(?:{_SECOND})?", "$"),
         (
             r"(?:(?<=^\d{8})|(?<=^\d{8}[ t_-])|(?<=^\d{4}-\d\d-\d\d[ t]))"
             rf"(?P<hour>\d\d)(?P<minute>[0-5]\d)(?:{_SECOND})?",
@@ -35,10 +39,13 @@ _CLOCKS = [
 ]
 _FILLER = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(?:st|nd|rd|th|t)\b|\bat\b")
 _YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)|(\d{4})(\d\d)(\d\d)", re.ASCII)
+_SHORT_YEAR_FIRST = re.compile(r"(\d\d)[-/.](\d\d?)[-/.](\d\d?)", re.ASCII)
 _DAY_NAME = re.compile(r"(?P<day>\d\d?)\W*(?P<month>[a-z]{3,})\W*(?P<year>\d{4}|\d\d)", re.ASCII)
 _NAME_DAY = re.compile(r"(?P<month>[a-z]{3,})\W*(?P<day>\d\d?)\W+(?P<year>\d{4}|\d\d)", re.ASCII)
 _COMPACT = re.compile(r"(?:19|20)\d\d[01]\d[0-3]\d(?:\d{4}|\d{6}(?:\.\d+)?)?", re.ASCII)
 _NUMBER = re.compile(r"(-?\d+)(?:[.,]\d*)?(e[+-]?\d+)?", re.ASCII)
+# As days since 1970 this is 2052, and as a spreadsheet's serial date 1982.
+_FIRST_SERIAL_DATE = 30_000
 # Lowest and highest count, and counts a second. Milliseconds start in 1990, because
 # smaller values of twelve digits are more likely to be YYMMDDHHMMSS.
 _EPOCHS = {
@@ -58,8 +65,9 @@ class Written(NamedTuple):
 
 
 def read_time(text: str, order: DateOrder | None) -> Written:
-    check_length(text)
-    tidy = " ".join(text.lower().split())
+    """The time that the text names. Raises `BadValue`, with the setting that would read it."""
+    check_text(text)
+    tidy = " ".join(re.sub("['\"=]", "", text).lower().split())
     if not tidy:
         raise BadValue("bad_time", "is empty")
     try:
@@ -72,6 +80,13 @@ def read_time(text: str, order: DateOrder | None) -> Written:
         fix = f"does not fit --date-order {order}" if order else "is not a time"
         detail = f"{text!r} {fix}; write it as 2025-04-01T09:30:00Z, or set --time-format"
         raise BadValue("bad_time", detail) from None
+
+
+def order_flags(dates: Iterable[str]) -> str:
+    """The settings that could read these numeric dates, in words."""
+    if all(map(_SHORT_YEAR_FIRST.fullmatch, dates)):
+        return "--date-order dmy, mdy or ymd (the year first), or --time-format"
+    return "--date-order dmy or --date-order mdy"
 
 
 def orders_shown(dates: Iterable[str]) -> set[DateOrder]:
@@ -88,6 +103,22 @@ def orders_shown(dates: Iterable[str]) -> set[DateOrder]:
     return orders
 
 
+def written_alike(day: str, others: Sequence[str], order: DateOrder) -> bool:
+    """Whether a numeric date has the shape of one of the others, and so their order.
+
+    A spreadsheet rewrites the dates that it can read, in its own order, and leaves the rest.
+    """
+
+    def shape(text: str) -> tuple[str, int, set[bool]]:
+        *parts, year = re.findall("[0-9]+", text)
+        month = parts[order == "dmy"]
+        padded = {True, False} if int(month) > 9 else {len(month) == 2}
+        return text[len(parts[0])], len(year), padded
+
+    mark, digits, padded = shape(day)
+    return any((m, d) == (mark, digits) and p & padded for m, d, p in map(shape, others))
+
+
 def _epoch(number: re.Match[str]) -> Written:
     if number[2]:
         raise BadValue("spreadsheet", "has lost digits to a spreadsheet's scientific notation")
@@ -95,18 +126,29 @@ def _epoch(number: re.Match[str]) -> Written:
     for unit, (lowest, highest, per_second) in _EPOCHS.items():
         if lowest <= count < highest:
             return Written(count // per_second, False, f"epoch {unit}")
-    raise BadValue(
-        "bad_time",
-        "is no likely epoch time; set --time-format to 'spreadsheet' for serial dates, "
-        "'epoch' for seconds from any origin, or a pattern",
-    )
+    remedy = "'epoch' for seconds from any origin, or a pattern"
+    if 0 < count < _FIRST_SERIAL_DATE:
+        remedy = f"'epoch-days' for days since 1970, {remedy}"
+    elif _FIRST_SERIAL_DATE <= count < 2 * _FIRST_SERIAL_DATE:
+        remedy = f"'spreadsheet' for serial dates, {remedy}"
+    elif len(number[1]) in (6, 12):
+        remedy = f"a pattern such as '{'%y%m%d%H%M%S'[: len(number[1])]}'"
+    elif len(number[1]) in (8, 14):
+        remedy = f"a pattern such as '{'%d%m%Y%H%M%S'[: len(number[1]) - 2]}'"
+    raise BadValue("bad_time", f"is no likely epoch time; set --time-format to {remedy}")
 
 
 def _calendar(text: str, order: DateOrder | None) -> Written:
-    clock = next((found for pattern in _CLOCKS if (found := pattern.search(text))), None)
-    if clock is None:
-        tick, form = _day(text, order)
-        return Written(tick * TICK, True, form)
+    for pattern in _CLOCKS:
+        # What looks like a clock may be an offset, and then no date is left.
+        if clock := pattern.search(text):
+            with suppress(ValueError):
+                return _with_clock(text, clock, order)
+    tick, form = _day(text, order)
+    return Written(tick * TICK, True, form)
+
+
+def _with_clock(text: str, clock: re.Match[str], order: DateOrder | None) -> Written:
     tick, form = _day(text[: clock.start()] + text[clock.end() :], order)
     hour, minute, second = int(clock["hour"]), int(clock["minute"]), int(clock["second"] or 0)
     if (hour, minute, second) > (24, 0, 0) or (clock["half"] and hour > 12):
@@ -128,9 +170,12 @@ def _day(text: str, order: DateOrder | None) -> tuple[int, str]:
     if found := _YEAR_FIRST.fullmatch(text):
         year, month, day = filter(None, found.groups())
         form = "year, month, day"
-    elif found := re.fullmatch(NUMERIC_DATE, text):
+    elif order == "ymd" and (found := _SHORT_YEAR_FIRST.fullmatch(text)):
+        year, month, day = found.groups()
+        form = "year, month, day"
+    elif order != "ymd" and (found := re.fullmatch(NUMERIC_DATE, text)):
         if order is None:
-            raise BadValue("date_order", "needs --date-order dmy or --date-order mdy")
+            raise BadValue("date_order", f"needs {order_flags([text])}")
         day, month, year = found.groups() if order == "dmy" else found.group(2, 1, 3)
         form = "day, month, year" if order == "dmy" else "month, day, year"
     elif found := _DAY_NAME.fullmatch(text) or _NAME_DAY.fullmatch(text):

@@ -1,48 +1,5 @@
-"""A few bad records are an operator's daily bread. Mostly bad ones mean a wrong setting."""
+"""The former name of `limit`."""
 
-from collections import Counter
-from collections.abc import Sequence
+from ingest.parsing.limit import BadRecordLimit as Guard
 
-import numpy as np
-
-from detector.errors import InputError
-from detector.records.calls import Ints
-from ingest.parsing.batches import Refusal
-
-WINDOW = 1000
-
-
-class Guard:
-    """Stops when most of any 1,000 consecutive records are bad, however they are batched."""
-
-    def __init__(self, what: str, *, enabled: bool = True) -> None:
-        self._what, self._enabled = what, enabled
-        self._tail = np.zeros(0, np.int64)
-        self._recent: list[Refusal] = []
-
-    def check(self, size: int, bad_places: Ints, refused: Sequence[Refusal]) -> None:
-        """Take `size` more records, of which those at `bad_places` were `refused`."""
-        if not self._enabled:
-            return
-        bad = np.zeros(size, np.int64)
-        bad[bad_places] = 1
-        bad = np.concatenate([self._tail, bad])
-        self._recent = [*self._recent[-WINDOW:], *refused]
-        self._tail = bad[-(WINDOW - 1) :]
-        total = np.concatenate([[0], np.cumsum(bad)])
-        if (total[WINDOW:] - total[:-WINDOW] > WINDOW // 2).any():
-            self._stop(f"most of {WINDOW:,} records in a row")
-
-    def finish(self) -> None:
-        """Judge an input that ended before it filled one window."""
-        if len(self._tail) < WINDOW - 1 and 2 * self._tail.sum() > len(self._tail):
-            self._stop("most records")
-
-    def _stop(self, how_many: str) -> None:
-        [(cause, _)] = Counter(refusal.cause for refusal in self._recent).most_common(1)
-        example = next(refusal for refusal in self._recent if refusal.cause == cause)
-        where = "" if example.origin == "message" else f"{example.origin}, line {example.row}: "
-        raise InputError(
-            f"{how_many} of {self._what} are bad, such as: {where}{example.detail}. "
-            "Correct the input or the settings that read it, or go on with --skip-bad"
-        )
+__all__ = ["Guard"]

@@ -3,7 +3,7 @@
 import polars as pl
 
 from ingest.parsing.batches import FIELD_LIMIT
-from ingest.parsing.numbers import WITHHELD
+from ingest.parsing.withheld import NULLS
 
 # An IMEI's 14 digits, then its check digit or the two of its software version.
 _IMEI = r"^(?:urn:gsma:)?(?:imei(?:sv)?:?)?([0-9]{14})[0-9]{0,2}f?(?:[.,]0+|;.*)?$"
@@ -13,7 +13,8 @@ _NO_HANDSET = "|".join(
     [
         *(f"^{digit}+$" for digit in "0123456789f"),
         r"^0?1234567890123[0-9]*$|^[0-9]{0,5}(\.0+)?$|^(true|false)$",
-        r"^[0-9]([.,][0-9]+e\+?|e\+)[0-9]{1,3}$|[*#]{2}|[0-9]x{3}|^x+[0-9]*$|^[\[{]|\p{Cc}",
+        "^(unknown|unavailable|notavailable|undefined|anonymous|withheld|restricted|private)$",
+        r"^[0-9]([.,][0-9]+e\+?|e\+)[0-9]{1,3}$|[*#]{2}|[0-9]x{3}|^x+[0-9]*$|^[\[{]|\p{C}",
     ]
 )
 
@@ -25,7 +26,7 @@ def handset_ids(texts: pl.Series) -> pl.Series:
     imei = bare.str.extract(_IMEI)
     unknown = (
         pl.coalesce(imei, bare).str.contains(_NO_HANDSET)
-        | text.str.to_lowercase().is_in(WITHHELD)
+        | text.str.to_lowercase().is_in(NULLS)
         | (text.str.len_chars() > FIELD_LIMIT)
     )
     handset = pl.when(~unknown).then(pl.coalesce(imei, text))

@@ -11,9 +11,13 @@ PresetName = Literal[
 
 @dataclass(frozen=True)
 class Preset:
+    """Where one maker keeps each field, and the quirks of its records."""
+
     columns: Mapping[str, str] = field(default_factory=dict)
-    # Columns that an export may leave out.
-    optional: Mapping[str, str] = field(default_factory=dict)
+    # Names for the fields that an export may leave out or rename, best first.
+    usual: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    # The positions in the maker's other layout, which is known by times in its `start` column.
+    other_layout: Mapping[str, str] = field(default_factory=dict)
     # Matches the devices that are parts of the switch.
     no_handset: str | None = None
     # Matches the parties that are parts of the switch, and would otherwise be hubs.
@@ -28,6 +32,8 @@ PRESETS: Mapping[PresetName | None, Preset] = {
     None: Preset(),
     "asterisk": Preset(
         {"caller": "2", "callee": "3", "start": "10", "duration": "14"},
+        # cdr_custom has no account code, and puts the caller id first.
+        other_layout={"start": "9", "duration": "13"},
         nobody=r"[a-zA-Z]|s-\w+|failed|fax|talk|[*#]\d{1,3}#?",
     ),
     "bandicoot": Preset(
@@ -42,11 +48,13 @@ PRESETS: Mapping[PresetName | None, Preset] = {
     "cucm": Preset(
         {
             "caller": "callingPartyNumber",
-            "callee": "finalCalledPartyNumber",
             "start": "dateTimeOrigination",
         },
-        # The destination's device is that of whoever answered, who may not be the one dialled.
-        optional={"caller_device": "origDeviceName"},
+        # The final party, whose device is the destination's, may be a voicemail.
+        usual={
+            "callee": ("originalCalledPartyNumber", "finalCalledPartyNumber"),
+            "caller_device": ("origDeviceName",),
+        },
         # A desk phone is SEP and its MAC address. The rest may be trunks and gateways.
         no_handset=r"^(?:[^S]|S[^E]|SE[^P])",
         nobody=r"b\d+",
@@ -56,10 +64,9 @@ PRESETS: Mapping[PresetName | None, Preset] = {
         {
             "caller": "msisdn",
             "callee": "msisdn_counterpart",
-            "start": "datetime",
             "direction": "outgoing",
         },
-        optional={"caller_device": "imei"},
+        usual={"start": ("datetime", "start_time"), "caller_device": ("imei",)},
     ),
     "freeswitch": Preset({"caller": "2", "callee": "3", "start": "5", "duration": "9"}),
     "freeswitch-json": Preset(

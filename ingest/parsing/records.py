@@ -69,6 +69,24 @@ class LineRecord(BaseModel):
     other: Id | None = Field(default=None, description="For `unrelated`: the other line's number")
 
 
+class SnapshotRecord(BaseModel):
+    """One subscriber's row in a billing table. Unknown fields are ignored."""
+
+    model_config = ConfigDict(strict=True)
+
+    number: Id = Field(description="The line's number")
+    activated: Time | None
+    status: Id = Field(description="active, suspended, disconnected, or a code that is mapped")
+    status_time: Time | None = None
+    reason: Id | None = None
+    account: Id | None = None
+    segment: Id | None = None
+    name: Id | None = None
+    address: Id | None = None
+    device: Id | None = None
+    debt: str | int | float | None = None
+
+
 @lru_cache(maxsize=64)
 def mapped(record: type[BaseModel], columns: tuple[tuple[str, str], ...]) -> type[BaseModel]:
     """The record with its fields found at other keys or dotted paths, or else at their own."""

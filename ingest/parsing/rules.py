@@ -1,11 +1,10 @@
 """The one set of rules for records. Every format is first reduced to columns of text."""
 
 import re
-import unicodedata
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from decimal import Decimal
-from typing import Any, TypeVar, cast, get_args
+from datetime import UTC
+from typing import Any, TypeVar, cast
 from urllib.parse import unquote
 
 import numpy as np
@@ -13,66 +12,90 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from detector.records.calls import NOBODY, UNNAMED_SOURCE, Bools, Calls, Ints
-from detector.records.lines import Kind, LineEvent
+from detector.records.calls import NOBODY, Bools, Calls, Ints
+from detector.records.lines import LineEvent
 from detector.ticks import moment
-from ingest.parsing.batches import (
-    CANONICAL_TIME,
-    HANDSETS,
-    BadValue,
-    CallBatch,
-    LineBatch,
-    Refusal,
-    check_length,
-)
+from ingest.parsing import values
+from ingest.parsing.batches import CANONICAL_TIME, HANDSETS, BadValue, CallBatch, LineBatch, Refusal
 from ingest.parsing.handsets import handset_ids
-from ingest.parsing.numbers import NULLS, normalise, refuse_scientific, surely_normal
 from ingest.parsing.presets import PRESETS
 from ingest.parsing.reading import Reading
+from ingest.parsing.snapshots import STATUSES, Status, events_of, status_meant
 from ingest.parsing.times import TimeRule, zone_named
+from ingest.parsing.withheld import NULLS
 
 _T = TypeVar("_T")
-_TIME_FLAG = "--time-format"
-_TRUE = ("1", "1.0", "t", "true", "y", "yes")
-_FALSE = ("0", "0.0", "f", "false", "n", "no")
-_INCOMING = ("in", "inbound", "incoming", "mt", "terminating", *_FALSE)
-# Groups of three digits are thousands only where a decimal mark or a second group shows it.
-_AMOUNT = re.compile(
-    r"-?(?:\d+|\d*\.\d+|\d+,\d\d?|\d{1,3}(?:,\d{2,3})+\.\d+|\d{1,3}(?:\.\d{3})+,\d\d?"
-    r"|\d{1,3}(?:,\d{3}){2,})",
-    re.ASCII,
-)
+_TIME_FLAG, _LINE_TIME_FLAG = "--time-format", "--line-time-format"
+_NAMED_UTC = re.compile(r"(?<![A-Za-z])(?i:utc|gmt)(?![a-z+-])|(?<=[a-z])(?:Utc|UTC|Gmt|GMT)$")
+_DETAILS: Mapping[str, Callable[[str], Any]] = {
+    "reason": values.text,
+    "account": values.identifier,
+    "segment": values.text,
+    "name": values.text,
+    "address": values.text,
+    "device": values.identifier,
+    "void": values.void,
+    "debt": values.debt,
+}
 
 
 @dataclass(frozen=True)
 class Rows:
-    """Records as text, by field, and the refusals of those that had no such shape."""
+    """Records by field, and the refusals of those that had no such shape.
+
+    A field is text, but a time may keep its own type. `columns` gives the fields' names in the
+    input, and `skipped` counts the records that were left out on purpose.
+    """
 
     origin: str
     row: Ints
     fields: Mapping[str, pa.Array]
     refused: list[Refusal]
+    columns: Mapping[str, str]
+    skipped: int = 0
 
     def times(self, field: str) -> pa.Array:
+        """The field's times, joined to their times of day if those have a column of their own."""
         if "clock" not in self.fields:
             return self.fields[field]
-        joined = pc.binary_join_element_wise(self.fields[field], self.fields["clock"], " ")
+        days = pc.replace_substring_regex(self.fields[field], r"[T ]00:00(:00(\.0+)?)?$", "")
+        joined = pc.binary_join_element_wise(days, self.fields["clock"], " ")
         return pc.coalesce(joined, self.fields[field])
+
+    def where(self, keep: Bools) -> "Rows":
+        """The rows that `keep` marks. The others count as skipped."""
+        fields = {name: column.filter(keep) for name, column in self.fields.items()}
+        skipped = self.skipped + int((~keep).sum())
+        return replace(self, row=self.row[keep], fields=fields, skipped=skipped)
 
 
 class Rules:
+    """Turns rows into valid records and refusals. No row's fate depends on another row."""
+
     def __init__(self, reading: Reading) -> None:
-        self._region = reading.region
+        self._reading, self._plan = reading, reading.dial_plan()
         self._preset = PRESETS[reading.preset]
-        zone = zone_named(reading.zone)
-        self.call_times = TimeRule(reading.time_format, reading.date_order, zone)
-        self.line_times = TimeRule(reading.line_time_format, reading.date_order, zone)
+        self._directions = {values.code(code): way for code, way in reading.directions.items()}
+        self._statuses = {name: Status(name) for name in STATUSES} | {
+            values.code(code): status_meant(meaning) for code, meaning in reading.statuses.items()
+        }
+
+    def time_rule(self, rows: Rows, field: str) -> TimeRule:
+        """How this field's times are read. A column whose name says UTC is in no other zone."""
+        reading = self._reading
+        names = (rows.columns.get(name, "") for name in (field, "clock"))
+        zone = UTC if any(map(_NAMED_UTC.search, names)) else zone_named(reading.zone)
+        form = reading.time_format if field == "start" else reading.line_time_format
+        return TimeRule(form, reading.date_order, zone)
 
     def calls(self, rows: Rows, not_after: Ints | int | None = None) -> CallBatch:
+        """`not_after` is the latest start allowed, for all rows or for each."""
         faults = _Faults(rows)
-        parties, which = faults.judge(self._party, "caller", "callee", spare=surely_normal)
-        sources, (source,) = faults.judge(_source, "source")
-        start = faults.times(self.call_times, "start")
+        parties, which = faults.judge(
+            self._party, "caller", "callee", spare=self._plan.leaves_alone
+        )
+        sources, (source,) = faults.judge(values.source, "source")
+        start = faults.times(self.time_rule(rows, "start"), "start", _TIME_FLAG)
         if not_after is not None:
             for at in np.flatnonzero(start > not_after).tolist():
                 if at not in faults.found:
@@ -81,11 +104,14 @@ class Rules:
                     faults.add(at, "start", BadValue("future", detail))
         devices, used = self._handsets(rows)
         if "direction" in rows.fields:
-            incoming, (direction,) = faults.judge(_is_incoming, "direction")
+            column = rows.columns.get("direction", "")
+            incoming, (direction,) = faults.judge(
+                lambda text: values.is_incoming(text, column, self._directions), "direction"
+            )
             swapped = np.array(incoming, dtype=np.bool_)[direction]
             which = np.where(swapped, which[::-1], which)
             used = np.where(swapped, used[::-1], used) if devices else used
-        row, durations = rows.row, _durations(rows.fields.get("duration"), len(start))
+        row, durations = rows.row, values.durations(rows.fields.get("duration"), len(start))
         if faults.found:
             keep = faults.valid()
             row, start, durations = row[keep], start[keep], durations.gather(keep)
@@ -98,40 +124,53 @@ class Rules:
         if any(devices):
             ids, used = _merged(devices, used)
             calls = replace(calls, devices=ids, caller_device=used[0], callee_device=used[1])
-        return CallBatch(calls, row, durations, faults.refusals())
+        return CallBatch(calls, row, durations, faults.refusals(), rows.skipped)
 
     def lines(self, rows: Rows) -> LineBatch:
+        """One event for each valid row."""
         faults = _Faults(rows)
-        rules: dict[str, Callable[[str], Any]] = {
-            "number": self._subscriber,
-            "event": _event,
-            "account": _id,
-            "device": _id,
-            "void": _void,
-            "debt": _debt,
-        }
-        columns: list[list[Any]] = []
-        for field in LineEvent._fields:
-            if field == "time":
-                columns.append(faults.times(self.line_times, field, "--line-time-format").tolist())
-            elif field == "other":
-                columns.append([None] * len(rows.row))
-            else:
-                spare = surely_normal if field == "number" else None
-                values, (which,) = faults.judge(rules.get(field, _text), field, spare=spare)
-                columns.append([values[at] for at in which.tolist()])
-        kinds, others = (columns[LineEvent._fields.index(name)] for name in ("event", "other"))
+        numbers = faults.each(self._subscriber, "number", self._plan.leaves_alone)
+        kinds = faults.each(values.event, "event")
+        events = self._events(rows, faults, numbers, kinds, "time")
         for at in (at for at, kind in enumerate(kinds) if kind == "unrelated"):
             text = rows.fields["other"][at].as_py() if "other" in rows.fields else None
             try:
                 if not text:
                     raise BadValue("missing_field", "is needed: the number that it is unrelated to")
-                others[at] = self._subscriber(text)
+                events[at] = events[at]._replace(other=self._subscriber(text))
             except BadValue as bad:
                 faults.add(at, "other", bad)
-        records = enumerate(zip(*columns, strict=True))
-        events = [LineEvent(*record) for at, record in records if at not in faults.found]
-        return LineBatch(events, faults.refusals())
+        valid = faults.valid()
+        return LineBatch([events[at] for at in valid.tolist()], rows.row[valid], faults.refusals())
+
+    def snapshot(self, rows: Rows) -> LineBatch:
+        """The events behind each valid row of a billing table."""
+        statuses = _Faults(rows).each(self._status, "status")
+        rows = rows.where(np.array([not s or s.name != "ignore" for s in statuses], np.bool_))
+        faults = _Faults(rows)
+        numbers = faults.each(self._subscriber, "number", self._plan.leaves_alone)
+        statuses = faults.each(self._status, "status")
+        lines = self._events(rows, faults, numbers, ["connected"] * len(numbers), "activated")
+        undated = [
+            bool(status and status.name == "active") and (not text or str(text).lower() in NULLS)
+            for status, text in zip(statuses, rows.fields["status_time"].to_pylist(), strict=True)
+        ]
+        rule = self.time_rule(rows, "status_time")
+        since = faults.times(rule, "status_time", _LINE_TIME_FLAG, undated).tolist()
+        valid = faults.valid()
+        events = [
+            event
+            for at in valid.tolist()
+            for event in events_of(lines[at], statuses[at], None if undated[at] else since[at])
+        ]
+        return LineBatch(events, rows.row[valid], faults.refusals(), rows.skipped)
+
+    def _events(
+        self, rows: Rows, faults: "_Faults", numbers: list[str], kinds: list[str], time: str
+    ) -> list[LineEvent]:
+        times = faults.times(self.time_rule(rows, time), time, _LINE_TIME_FLAG).tolist()
+        details = (faults.each(_DETAILS[field], field) for field in LineEvent._fields[3:-1])
+        return list(map(LineEvent, numbers, kinds, times, *details))  # type: ignore[arg-type]
 
     def _handsets(self, rows: Rows) -> tuple[list[str | None], Ints]:
         """Each distinct text's handset, and both parties' indexes into those, if there are any."""
@@ -149,16 +188,25 @@ class Rules:
 
     def _party(self, text: str) -> str | None:
         preset = self._preset
-        number = normalise(unquote(text) if preset.url_encoded else text, self._region)
+        number = self._plan.number(unquote(text) if preset.url_encoded else text)
         if preset.nobody and number and re.fullmatch(preset.nobody, number):
             return None
         return number
 
     def _subscriber(self, text: str) -> str:
-        number = normalise(text, self._region)
+        number = self._plan.number(text)
         if number is None:
             raise BadValue("bad_number", f"{text!r} is empty or withheld, and a line needs one")
         return number
+
+    def _status(self, text: str) -> Status:
+        if (code := values.code(text)) not in self._statuses:
+            raise BadValue(
+                "bad_event",
+                f"{text!r} is not one of {', '.join(STATUSES)}; say what every code means, as in "
+                "--statuses A=active,S=suspended,T=disconnected",
+            )
+        return self._statuses[code]
 
 
 class _Faults:
@@ -190,23 +238,36 @@ class _Faults:
         coded = texts.dictionary_encode(null_encoding="encode")
         which = coded.indices.to_numpy().astype(np.int64).reshape(len(fields), size)
         distinct = pl.Series(coded.dictionary, dtype=pl.String)
-        values = distinct.to_list()
+        results = distinct.to_list()
         faults: dict[int, BadValue] = {}
-        for at in np.flatnonzero(~spare(distinct)).tolist() if spare else range(len(values)):
+        for at in np.flatnonzero(~spare(distinct)).tolist() if spare else range(len(results)):
             try:
-                values[at] = rule(values[at] or "")
+                results[at] = rule(results[at] or "")
             except BadValue as bad:
-                values[at], faults[at] = None, bad.with_traceback(None)
+                results[at], faults[at] = None, BadValue(bad.cause, str(bad))
         if faults:
             for field, at in np.argwhere(np.isin(which, list(faults))).tolist():
                 self.add(at, fields[field], faults[which[field, at]])
-        return values, which
+        return results, which
 
-    def times(self, rule: TimeRule, field: str, flag: str = _TIME_FLAG) -> Ints:
+    def each(
+        self,
+        rule: Callable[[str], Any],
+        field: str,
+        spare: Callable[[pl.Series], Bools] | None = None,
+    ) -> list[Any]:
+        """The rule's result for each row, or None where it fails."""
+        results, (which,) = self.judge(rule, field, spare=spare)
+        return [results[at] for at in which.tolist()]
+
+    def times(
+        self, rule: TimeRule, field: str, flag: str, excused: list[bool] | None = None
+    ) -> Ints:
         """`flag` is the one that sets this field's format, for a refusal to name."""
         seconds, faults = rule.read(self._rows.times(field))
         for at, bad in faults.items():
-            self.add(at, field, BadValue(bad.cause, str(bad).replace(_TIME_FLAG, flag)))
+            if not (excused and excused[at]):
+                self.add(at, field, BadValue(bad.cause, str(bad).replace(_TIME_FLAG, flag)))
         return seconds
 
     def valid(self) -> Ints:
@@ -216,10 +277,10 @@ class _Faults:
         return sorted([*self._rows.refused, *self.found.values()])
 
 
-def _in_use(values: list[_T], which: Ints) -> tuple[list[_T], Ints]:
-    """Drop the values that only refused records had."""
-    used = np.bincount(which.ravel(), minlength=len(values)) > 0
-    return [values[at] for at in np.flatnonzero(used)], (np.cumsum(used) - 1)[which]
+def _in_use(names: list[_T], which: Ints) -> tuple[list[_T], Ints]:
+    """Drop the names that only refused records had."""
+    used = np.bincount(which.ravel(), minlength=len(names)) > 0
+    return [names[at] for at in np.flatnonzero(used)], (np.cumsum(used) - 1)[which]
 
 
 def _merged(names: list[str | None], which: Ints) -> tuple[list[str], Ints]:
@@ -229,70 +290,3 @@ def _merged(names: list[str | None], which: Ints) -> tuple[list[str], Ints]:
         return cast(list[str], names), which
     codes = coded.indices.fill_null(NOBODY).to_numpy().astype(np.int64)
     return pl.Series(coded.dictionary, dtype=pl.String).to_list(), codes[which]
-
-
-def _durations(texts: pa.Array | None, size: int) -> pl.Series:
-    """Whole seconds, from a count or from H:MM:SS; null for anything else."""
-    if texts is None:
-        return pl.repeat(None, size, dtype=pl.Int64, eager=True)
-    column = pl.Series(texts, dtype=pl.String)
-    seconds = column.cast(pl.UInt32, strict=False)
-    if seconds.null_count() > column.null_count():
-        text = pl.first().str.strip_chars()
-        # Three digits after a comma may be thousands or thousandths.
-        count = text.str.replace(r",([0-9]{1,2})$", ".$1").cast(pl.Float64, strict=False)
-        clock = text.str.to_time("%H:%M:%S", strict=False).to_physical() / 1e9
-        whole = count.fill_null(clock).round().cast(pl.UInt32, strict=False)
-        seconds = column.to_frame().select(whole).to_series()
-    return seconds.cast(pl.Int64)
-
-
-def _text(text: str) -> str | None:
-    check_length(text)
-    # Fixed-width exports pad with NUL, and a padded reason would not be watched.
-    words = " ".join(text.replace("\0", " ").split())
-    # An accent may be stored apart from its letter, and one account must not become two.
-    words = unicodedata.normalize("NFC", words)
-    return None if words.lower() in NULLS else words
-
-
-def _id(text: str) -> str | None:
-    """Rounded ids would make strangers share an account or a handset."""
-    tidy = _text(text)
-    refuse_scientific(tidy or "")
-    return tidy
-
-
-def _debt(text: str) -> str | None:
-    """Plain digits with no needless zeros, so that one amount is one event however written."""
-    written = _id(text)
-    if written is None:
-        return None
-    amount = re.sub(r"^[A-Z]{3}|[A-Z]{3}$|[ '$£¥€₹]", "", written)
-    if not _AMOUNT.fullmatch(amount) or len(amount) > 24:
-        raise BadValue("bad_field", f"{text!r} is not a plain amount; write it as 1200.50")
-    if re.search(r",\d\d?$", amount):
-        amount = amount.replace(".", "").replace(",", ".")
-    return f"{Decimal(amount.replace(',', '')).normalize() + 0:f}"
-
-
-def _source(text: str) -> str:
-    return _text(text) or UNNAMED_SOURCE
-
-
-def _is_incoming(text: str) -> bool:
-    return text.strip().lower() in _INCOMING
-
-
-def _event(text: str) -> str:
-    event = (_text(text) or "").lower()
-    if event not in get_args(Kind):
-        raise BadValue("bad_event", f"{text!r} is not one of {', '.join(get_args(Kind))}")
-    return event
-
-
-def _void(text: str) -> bool:
-    word = (_text(text) or "false").lower()
-    if word not in _TRUE + _FALSE:
-        raise BadValue("bad_field", f"{text!r} is neither true nor false")
-    return word in _TRUE

@@ -15,7 +15,7 @@ import pyarrow.compute as pc
 
 from detector.records.calls import Ints
 from detector.ticks import TICK, moment, tick_of
-from ingest.parsing.batches import CANONICAL_TIME, BadValue, check_length
+from ingest.parsing.batches import CANONICAL_TIME, BadValue, check_text
 from ingest.parsing.dates import DateOrder, Written, read_time
 
 # Seconds in one count, and the count at 1970.
@@ -23,6 +23,7 @@ COUNTS = {
     "epoch": (1.0, 0),
     "epoch-ms": (1e-3, 0),
     "epoch-us": (1e-6, 0),
+    "epoch-days": (float(TICK), 0),
     "spreadsheet": (float(TICK), 25_569),
 }
 
@@ -49,6 +50,7 @@ def zone_named(name: str) -> tzinfo:
 
 
 def check_format(pattern: str) -> None:
+    """Raise ValueError unless this is a unit of `COUNTS`, or a pattern that gives a date."""
     if pattern in COUNTS:
         return
     if "%Z" in pattern:
@@ -74,6 +76,8 @@ class TimeRule:
 
     def read(self, texts: pa.Array) -> tuple[Ints, dict[int, BadValue]]:
         """The times, and the fault at each position where the time is meaningless."""
+        if pa.types.is_timestamp(texts.type):
+            return self._typed(texts)
         seconds, faults = self._all_canonical(texts), dict[int, BadValue]()
         if seconds is None:
             seconds, faults = self._mixed(pl.Series(texts, dtype=pl.String).fill_null(""))
@@ -82,14 +86,31 @@ class TimeRule:
             faults.setdefault(at, BadValue("bad_time", detail))
         return seconds, faults
 
-    def form_of(self, text: str) -> str | None:
-        """How this time is read, in words; None if it is not."""
-        if self.read(pa.array([text]))[1]:
+    def form_of(self, times: pa.Array) -> str | None:
+        """How the first readable time is read, in words; None if there is none."""
+        faults = self.read(times)[1]
+        first = next((at for at in range(len(times)) if at not in faults), None)
+        if first is None:
             return None
+        if pa.types.is_timestamp(times.type):
+            return "timestamps" if times.type.tz else f"timestamps, in {self.zone}"
+        text = times[first].as_py()
         if self.format and not _ISO.match(text):
             return self.format
         written = read_time(text, self.order)
         return f"{written.form}, in {self.zone}" if written.local else written.form
+
+    def _typed(self, times: pa.Array) -> tuple[Ints, dict[int, BadValue]]:
+        """Times that came with a type need no format. Those with no zone are in ours."""
+        per_second = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}[times.type.unit]
+        absent = times.is_null().to_numpy(zero_copy_only=False)
+        seconds = times.cast(pa.int64()).fill_null(0).to_numpy() // per_second
+        bad = absent | (seconds < _EARLIEST) | (seconds >= _LATEST)
+        if not times.type.tz and self.zone is not UTC:
+            seconds[~bad] -= self._offsets(seconds[~bad])
+        empty = BadValue("bad_time", "is empty")
+        wild = BadValue("bad_time", "is outside the years 1900 to 9999")
+        return seconds, {at: empty if absent[at] else wild for at in np.flatnonzero(bad).tolist()}
 
     def _all_canonical(self, texts: pa.Array) -> Ints | None:
         # pyarrow takes other forms that `read_time` refuses, and a time's fate must not depend
@@ -120,7 +141,7 @@ class TimeRule:
                     seen[text] = self._one(text)
                 seconds[at], local[at], _ = seen[text]
             except BadValue as bad:
-                faults[at] = bad.with_traceback(None)
+                faults[at] = BadValue(bad.cause, str(bad))
         local &= (seconds >= _EARLIEST) & (seconds < _LATEST)
         if self.zone is not UTC:
             seconds[local] -= self._offsets(seconds[local])
@@ -129,9 +150,10 @@ class TimeRule:
     def _passes(self) -> list[tuple[_Pass, bool]]:
         canonical = (partial(_by_shape, "T", "Z", CANONICAL_TIME), False)
         if self.format in COUNTS:
-            return [canonical, (partial(_by_count, self.format), self.format == "spreadsheet")]
+            in_days = COUNTS[self.format][0] == TICK
+            return [canonical, (partial(_by_count, self.format), in_days)]
         if self.format:
-            local = not re.search(r"%[:#]*z|%[s+]|Z$|UTC|GMT", self.format)
+            local = not re.search(r"%[:#]*z|%[s+]|Z$|UTC|GMT|\+00(:?00)?$", self.format)
             return [canonical, (partial(_by_pattern, self.format), local)]
         fraction, offset = r"(\.[0-9]{1,9})?", "(Z|[+-][01][0-9](:?[0-5][0-9])?)"
         return [
@@ -144,8 +166,9 @@ class TimeRule:
         ]
 
     def _one(self, text: str) -> Written:
-        if self.format and not _ISO.match(text):
-            check_length(text)
+        # One table may hold dates as days, and times as anything else.
+        if self.format not in (None, "epoch-days") and not _ISO.match(text):
+            check_text(text)
             raise BadValue("bad_time", f"{text!r} does not fit the time format {self.format!r}")
         return read_time(text, self.order)
 
@@ -179,6 +202,8 @@ def _by_count(unit: str, texts: pl.Series) -> pl.Series:
     scale, origin = COUNTS[unit]
     decimal = texts.set(texts.str.contains("[eE]"), None).str.strip_chars().str.replace(",", ".")
     seconds = (decimal.cast(pl.Float64, strict=False) - origin) * scale
+    if unit == "epoch-days":
+        seconds = seconds.set((seconds.abs() > _LATEST).fill_null(False), None)
     # A serial date is rounded to a few decimals, and so falls on either side of its second.
     whole = seconds.round() if unit == "spreadsheet" else seconds.round(6).floor()
     return whole.cast(pl.Int64, strict=False)

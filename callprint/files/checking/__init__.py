@@ -1,1 +1,1 @@
-"""`callprint check`: what files hold, and whether the detector can alert on them."""
+"""The checks of input. `Intake` runs them on every path, and `callprint check` reports them."""

@@ -5,15 +5,17 @@ from dataclasses import dataclass
 from typing import Literal
 
 from callprint.files.checking.facts import Survey
-from callprint.files.intake import none_called
+from callprint.files.checking.warnings import none_called
 from detector.method import Method
 
-# Below this share of lines in the calls, the two files probably spell numbers differently.
-_FEW_IN_CALLS = 0.5
+# A file that loses this share of its rows is being read in the wrong way.
+_MANY_REFUSED = 0.05
 
 
 @dataclass(frozen=True)
 class Conclusion:
+    """Whether the detector can alert on the files."""
+
     status: Literal["ready", "not ready", "unusable"]
     # Each names its remedy. Problems stop every alert, and warnings may cost some.
     problems: list[str]
@@ -22,17 +24,19 @@ class Conclusion:
 
 
 def conclude(found: Survey, method: Method) -> Conclusion:
+    """They are unusable if the call files give no call, or the line files no event."""
     problems, warnings = list(_problems(found, method)), list(_warnings(found))
     if any(
-        (files := [file for file in found.files if file.kind == kind])
+        (files := [file for file in found.files if (file.kind == "calls") == of_calls])
         and not any(file.read for file in files)
-        for kind in ("calls", "lines")
+        for of_calls in (True, False)
     ):
         step = "Correct the files or the settings that read them, and check again."
-        return Conclusion("unusable", list(_file_problems(found)), [], step)
+        return Conclusion("unusable", list(_file_problems(found)), found.doubts, step)
     if problems:
         return Conclusion("not ready", problems, warnings, "Put that right, and check again.")
-    lines = "--infer-lines" if found.lines and found.lines.inferred else "--lines FILE"
+    flags = sorted({f"--{file.kind} FILE" for file in found.files if file.kind != "calls"})
+    lines = " ".join(flags) or "--infer-lines"
     step = f"Run `callprint scan CALLS {lines}` with the same settings to see the alerts."
     return Conclusion("ready", [], warnings, step)
 
@@ -41,13 +45,13 @@ def _file_problems(found: Survey) -> Iterator[str]:
     for file in found.files:
         if file.error:
             yield file.error
-        elif file.refused > file.read:
+        elif file.refused > _MANY_REFUSED * (rows := file.refused + file.read):
             yield (
-                f"{file.path}: most rows are refused ({file.refused:,} of "
-                f"{file.refused + file.read:,}). Correct them or the settings that read them"
+                f"{file.path}: {'most' if file.refused > file.read else 'many'} rows are refused "
+                f"({file.refused:,} of {rows:,}). Correct them or the settings that read them"
             )
         elif not any(other.read for other in found.files if other.kind == file.kind):
-            yield f"{file.path}: holds no records"
+            yield f"{file.path}: holds no records{' that --where keeps' * bool(file.skipped)}"
 
 
 def _problems(found: Survey, method: Method) -> Iterator[str]:
@@ -59,8 +63,8 @@ def _problems(found: Survey, method: Method) -> Iterator[str]:
     elif not lines:
         if not found.errors:
             yield (
-                "there are no line events. Give them with --lines FILE, or guess them from the "
-                "calls with --infer-lines --on-net PREFIX"
+                "there are no line events. Give them with --lines FILE or --snapshot FILE, or "
+                "guess them from the calls with --infer-lines --on-net PREFIX"
             )
     elif not lines.in_calls:
         yield none_called(lines.example)
@@ -101,12 +105,5 @@ def _warnings(found: Survey) -> Iterator[str]:
     if calls and calls.gaps:
         days = sum((gap.last - gap.first).days + 1 for gap in calls.gaps)
         yield f"days with few calls or none: {days:,}. Look for missing files"
-    if lines and lines.unknown_reasons:
-        yield (
-            "cuts with unknown reason codes are not watched. "
-            "Name each code in --watch-reasons or --unwatched-reasons"
-        )
-    if lines and lines.in_calls and lines.in_calls < _FEW_IN_CALLS * lines.numbers:
-        yield "most lines appear in no call. If numbers are written in two forms, set --region"
     if lines and lines.inferred:
         yield "the lines are inferred, so an honest change of number alerts too"

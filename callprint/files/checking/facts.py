@@ -5,21 +5,28 @@ from datetime import date
 from typing import Literal
 
 from ingest.files.layout import Layout
+from ingest.parsing.reading import RecordKind
 
 
 @dataclass
 class File:
+    """One input, and the fates of its rows."""
+
     path: str
-    kind: Literal["calls", "lines"]
+    kind: RecordKind
     layout: Layout | None = None
     read: int = 0
     refused: int = 0
+    # Left out by --where.
+    skipped: int = 0
     # Why it could not be read to its end.
     error: str | None = None
 
 
 @dataclass
 class Refused:
+    """The rows refused for one cause."""
+
     count: int = 0
     examples: list[dict[str, object]] = field(default_factory=list)
 
@@ -36,6 +43,8 @@ class Gap:
 
 @dataclass(frozen=True)
 class Busy:
+    """One of the numbers with most calls."""
+
     number: str
     calls: int
     # Over the span's last `history` days, which is how a hub is told.
@@ -46,6 +55,8 @@ class Busy:
 
 @dataclass(frozen=True)
 class CallFacts:
+    """The valid calls of all the files. Days are in UTC."""
+
     count: int
     first: date
     last: date
@@ -62,8 +73,12 @@ class CallFacts:
 
 @dataclass(frozen=True)
 class LineFacts:
+    """The distinct line events, and the lines that they give."""
+
     events: int
     inferred: bool
+    first: date
+    last: date
     states: dict[str, int]
     watched: int
     unknown_reasons: dict[str, int]
@@ -88,12 +103,14 @@ class Controls:
 
 @dataclass
 class Survey:
+    """Everything that was found. A part is None if the files hold nothing for it."""
+
     files: list[File] = field(default_factory=list)
     refused: dict[str, Refused] = field(default_factory=dict)
     calls: CallFacts | None = None
     lines: LineFacts | None = None
     controls: Controls | None = None
-    # Settings that do not fit these files.
+    # Settings that do not fit these files, and the serious warnings of the checks.
     errors: list[str] = field(default_factory=list)
     # What may be right, and hides matches if it is not.
     doubts: list[str] = field(default_factory=list)

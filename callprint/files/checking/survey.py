@@ -1,13 +1,14 @@
 """Reads a user's files, and tries the detector on them."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import partial
+from heapq import nsmallest
 from itertools import groupby, islice
-from pathlib import Path
 from statistics import median
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -21,9 +22,10 @@ from callprint.files.checking.facts import (
     Refused,
     Survey,
 )
-from callprint.files.doubts import shared_account, two_spellings, unknown_reasons
+from callprint.files.checking.tally import Tally
+from callprint.files.checking.warnings import unknown_reasons
 from callprint.files.inference import Inference
-from callprint.files.intake import Intake
+from callprint.files.intake import Intake, Piece, Snapshot
 from callprint.progress import Track, untracked
 from detector.closing import close_tick
 from detector.errors import InputError
@@ -33,47 +35,55 @@ from detector.records.calls import NOBODY, Calls
 from detector.records.lines import NEVER, Line, LineEvent, derive_lines
 from detector.records.traffic import span_of
 from detector.ticks import day_of
-from ingest.files import opening as files
+from ingest.files import opening
+from ingest.files.sources import Source
 from ingest.parsing.batches import Refusal
-from ingest.parsing.reading import Reading
+from ingest.parsing.reading import Reading, RecordKind
+
+# Applies a function to each piece, perhaps in other processes, and keeps their order.
+Map = Callable[[Callable[[Piece], Any], Sequence[Piece]], Iterable[Any]]
 
 _BUSIEST = 10
 _EXAMPLES_A_CAUSE = 3
 # Below this, chance alone would often make a day look thin.
 _FEWEST_USUAL_CALLS = 30
+# A file is given up once it has this many bad rows, and ten for each good one.
+_HOPELESS = 100_000
 
 
-def survey(intake: Intake, method: Method, track: Track = untracked) -> Survey:
+def survey(
+    intake: Intake, method: Method, track: Track = untracked, map_pieces: Map | None = None
+) -> Survey:
     """Read everything that can be read. No fault of a row or of a file stops it."""
-    strays = [p for p in intake.call_files if _holds_lines(p, intake.reading)]
+    strays = [file for file in intake.call_files if _holds_lines(file, intake.reading)]
     intake = replace(
-        intake.only([path for path in intake.call_files if path not in strays]),
+        intake.only([file for file in intake.call_files if file not in strays]),
         line_files=list(dict.fromkeys([*intake.line_files, *strays])),
         skip_bad=True,
+        method=method,
     )
     reader = _Reader(intake)
-    found = reader.found
-    reader.read_calls(track("bytes", intake.size))
+    found, tally = reader.found, intake.tally
+    reader.read_calls(track("bytes", intake.size), map_pieces)
     events = reader.read_events()
+    found.refused = _refused(tally)
+    for warning in intake.warnings():
+        (found.errors if warning.serious else found.doubts).append(warning.message)
     span = None
-    if reader.by_tick:
+    if tally.calls_by_tick:
         try:
-            span = span_of(reader.by_tick, intake.start)
+            span = span_of(tally.calls_by_tick, intake.start)
         except InputError as error:
             found.errors.append(str(error))
-            span = span_of(reader.by_tick)
+            span = span_of(tally.calls_by_tick)
         found.calls = reader.call_facts(span, method)
     if events:
         lines = _lines(events)
-        if doubt := shared_account(events):
-            everyone = len({line.account for line in lines}) == 1
-            (found.errors if everyone else found.doubts).append(doubt)
-        found.errors += filter(None, [two_spellings(events, reader.by_number)])
-        found.lines = _line_facts(events, lines, method, inferred=not intake.line_files)
+        found.lines = _line_facts(events, lines, intake)
         if span:
             found.lines = replace(
                 found.lines,
-                in_calls=len({event.number for event in events} & reader.by_number.keys()),
+                in_calls=len({event.number for event in events} & reader.counts.by_number.keys()),
                 established=sum(line.since <= span.start for line in lines),
                 new=sum(span.start < line.since < span.stop for line in lines),
             )
@@ -82,118 +92,186 @@ def survey(intake: Intake, method: Method, track: Track = untracked) -> Survey:
     return found
 
 
-def _holds_lines(path: Path, reading: Reading) -> bool:
+def _holds_lines(source: Source, reading: Reading) -> bool:
     """Whether a file begins with line events, and with no calls."""
     try:
-        if not any(batch.events for batch in islice(files.read_lines([path], reading), 1)):
+        if not any(batch.events for batch in islice(opening.read_lines([source], reading), 1)):
             return False
     except InputError:
         return False
     try:
-        return not any(map(len, islice(files.read_calls([path], reading), 1)))
+        return not any(map(len, islice(opening.read_calls([source], reading), 1)))
     except InputError:
         return True
+
+
+@dataclass
+class _Counts:
+    """What only `check` wants to know of calls. Unlike a `Tally`, it grows with the numbers."""
+
+    by_number: Counter[str] = field(default_factory=Counter)
+    by_source: Counter[str] = field(default_factory=Counter)
+    without_contact: int = 0
+
+    def add(self, calls: Calls) -> None:
+        self.without_contact += int((~calls.is_contact()).sum())
+        parties = np.concatenate([calls.caller, calls.callee[calls.callee != calls.caller]])
+        for counter, names, which in (
+            (self.by_number, calls.numbers, parties[parties != NOBODY]),
+            (self.by_source, calls.sources, calls.source),
+        ):
+            counts = np.bincount(which, minlength=len(names)).tolist()
+            counter.update({name: n for name, n in zip(names, counts, strict=True) if n})
+
+
+@dataclass
+class _Read:
+    """What came of one piece. A worker also keeps the calls and refusals that it cannot pass on."""
+
+    tally: Tally = field(default_factory=Tally)
+    skipped: int = 0
+    error: str | None = None
+    calls: list[Calls] = field(default_factory=list)
+    refusals: list[Refusal] = field(default_factory=list)
+
+    def of(
+        self,
+        piece: Piece,
+        on_calls: Callable[[Calls], None],
+        on_refusal: Callable[[Refusal], None] | None,
+        progress: Callable[[int], None] | None = None,
+    ) -> "_Read":
+        try:
+            for batch in piece.calls(self.tally, progress, on_refusal):
+                on_calls(batch.calls())
+                self.skipped += batch.skipped
+                _give_up_if_hopeless(piece.part.source, self.tally)
+        except InputError as error:
+            self.error = str(error)
+        return self
+
+
+def _read_elsewhere(piece: Piece, *, keeps_refusals: bool) -> _Read:
+    read = _Read()
+    return read.of(piece, read.calls.append, read.refusals.append if keeps_refusals else None)
+
+
+def _give_up_if_hopeless(source: object, tally: Tally) -> None:
+    refused, read = tally.refused.total(), tally.calls_by_tick.total() + tally.kinds.total()
+    if refused >= max(_HOPELESS, 10 * read):
+        raise InputError(
+            f"{source}: {refused:,} of its first {refused + read:,} records are refused, so the "
+            "rest was not read. Correct them or the settings that read them"
+        )
 
 
 class _Reader:
     def __init__(self, intake: Intake) -> None:
         self._intake = intake
-        self.found, self.graph = Survey(), MemoryGraph()
-        self.by_tick: Counter[int] = Counter()
-        self.by_number: Counter[str] = Counter()
-        self._by_source: Counter[str] = Counter()
-        self._without_contact = 0
+        self.found, self.graph, self.counts = Survey(), MemoryGraph(), _Counts()
+        self._whole: list[Source] = []
 
-    def read_calls(self, progress: Callable[[int], None]) -> None:
-        for path in self._intake.call_files:
-            intake = self._quiet([path], [])
-            with self._file(path, "calls") as file:
-                for batch in intake.calls(progress):
-                    file.read += len(batch)
-                    self._count(batch.calls())
-            self.by_tick += intake.calls_by_tick
+    def read_calls(self, progress: Callable[[int], None], map_pieces: Map | None) -> None:
+        intake = self._intake
+        files = {source: self._file(source, "calls") for source in intake.call_files}
+        if map_pieces:
+            pieces = [piece for source in files for piece in self._pieces(source)]
+            task = partial(_read_elsewhere, keeps_refusals=bool(intake.on_refusal))
+            reads: Iterable[_Read] = map_pieces(task, pieces)
+        else:
+            pieces = [Piece(opening.Part(source), intake.reading, True) for source in files]
+            reads = (_Read().of(piece, self._add, intake.on_refusal, progress) for piece in pieces)
+        for piece, read in zip(pieces, reads, strict=True):
+            for calls in read.calls:
+                self._add(calls)
+            if intake.on_refusal:
+                for refusal in read.refusals:
+                    intake.on_refusal(refusal)
+            progress(piece.size if map_pieces else 0)
+            file = files[piece.part.source]
+            file.read += read.tally.calls_by_tick.total()
+            file.refused += read.tally.refused.total()
+            file.skipped += read.skipped
+            file.error = file.error or read.error
+            intake.tally.merge(read.tally)
+        self._whole = [source for source, file in files.items() if not file.error]
 
     def read_events(self) -> list[LineEvent]:
         intake = self._intake
-        events: list[LineEvent] = []
-        for path in intake.line_files:
-            with self._file(path, "lines") as file:
-                for batch in self._quiet([], [path]).events():
-                    file.read += len(batch)
-                    events += batch
-        if intake.inference.infer_lines and not intake.line_files and self.by_tick:
-            whole = [Path(file.path) for file in self.found.files if not file.error]
+        events: dict[LineEvent, None] = {}
+        for given in intake.line_files:
+            is_table = isinstance(given, Snapshot)
+            source = given.source if isinstance(given, Snapshot) else given
+            file = self._file(source, "snapshot" if is_table else "lines")
+            alone = replace(intake.only(()), line_files=[given], warns=False, inference=Inference())
             try:
-                events = [event for batch in intake.only(whole).events() for event in batch]
+                for batch in alone.events():
+                    events.update(dict.fromkeys(batch))
+                    _give_up_if_hopeless(source, alone.tally)
+            except InputError as error:
+                file.error = str(error)
+            file.read = alone.tally.snapshot_rows if is_table else alone.tally.kinds.total()
+            file.refused = alone.refused.total()
+            intake.tally.merge(alone.tally)
+        if intake.inference.infer_lines and not intake.line_files and intake.calls_by_tick:
+            alone = intake.only(self._whole)
+            try:
+                events = {event: None for batch in alone.events() for event in batch}
             except InputError as error:
                 self.found.errors.append(str(error))
-        return events
+            intake.tally.merge(alone.tally)
+        return list(events)
 
     def call_facts(self, span: range, method: Method) -> CallFacts:
+        by_tick, counts, contacts = self._intake.calls_by_tick, self.counts, self.graph.contacts
         self.graph.begin(span.start, span.start)
         recent = range(span.stop - method.history, span.stop)
-        hubs = self.graph.hubs(recent, method)
-        usual = round(median(self.by_tick[tick] for tick in span if tick in self.by_tick))
+        hubs = contacts.hubs(recent, method)
+        usual = round(median(by_tick[tick] for tick in span if tick in by_tick))
         thin = method.degraded_below * usual if usual >= _FEWEST_USUAL_CALLS else 0
         busiest = [
-            Busy(n, calls, len(self.graph.circle(n, recent)), n in hubs, method.ignores(n))
-            for n, calls in sorted(self.by_number.items(), key=lambda x: (-x[1], x[0]))[:_BUSIEST]
+            Busy(n, calls, len(contacts.circle(n, recent)), n in hubs, method.ignores(n))
+            for n, calls in nsmallest(_BUSIEST, counts.by_number.items(), lambda x: (-x[1], x[0]))
         ]
         return CallFacts(
-            count=self.by_tick.total(),
+            count=by_tick.total(),
             first=day_of(span.start),
             last=day_of(span[-1]),
             days=len(span),
             median_a_day=usual,
-            outside_span=sum(count for tick, count in self.by_tick.items() if tick not in span),
-            without_contact=self._without_contact,
-            numbers=len(self.by_number),
+            outside_span=sum(count for tick, count in by_tick.items() if tick not in span),
+            without_contact=counts.without_contact,
+            numbers=len(counts.by_number),
             hubs=len(hubs),
-            gaps=list(_gaps(self.by_tick, span, thin)),
-            sources=dict(self._by_source.most_common()),
+            gaps=list(_gaps(by_tick, span, thin)),
+            sources=dict(counts.by_source.most_common()),
             busiest=busiest,
         )
 
-    def _quiet(self, calls: Sequence[Path], lines: Sequence[Path]) -> Intake:
-        return replace(
-            self._intake.only(calls),
-            line_files=lines,
-            warns=False,
-            inference=Inference(),
-            on_refusal=self._refuse,
-        )
-
-    @contextmanager
-    def _file(self, path: Path, kind: Literal["calls", "lines"]) -> Iterator[File]:
-        self.found.files.append(file := File(str(path), kind))
-        # Reading meets the same fault, and reports it.
-        with suppress(InputError):
-            file.layout = files.describe(path, self._intake.reading, kind)
+    def _pieces(self, source: Source) -> list[Piece]:
         try:
-            yield file
-        except InputError as error:
-            file.error = str(error)
+            return self._intake.only([source]).pieces()
+        except InputError:
+            # Reading meets the same fault, and reports it.
+            return [Piece(opening.Part(source), self._intake.reading, True)]
 
-    def _refuse(self, refusal: Refusal) -> None:
-        self.found.files[-1].refused += 1
-        refused = self.found.refused.setdefault(refusal.cause, Refused())
-        refused.count += 1
-        if refused.count <= _EXAMPLES_A_CAUSE:
-            example = {"file": refusal.origin, "line": refusal.row, "detail": refusal.detail}
-            refused.examples.append(example)
-        if self._intake.on_refusal:
-            self._intake.on_refusal(refusal)
+    def _file(self, source: Source, kind: RecordKind) -> File:
+        self.found.files.append(file := File(str(source), kind))
+        with suppress(InputError):
+            file.layout = opening.describe(source, self._intake.reading, kind)
+        return file
 
-    def _count(self, calls: Calls) -> None:
+    def _add(self, calls: Calls) -> None:
         self.graph.add(calls)
-        self._without_contact += int((~calls.is_contact()).sum())
-        parties = np.concatenate([calls.caller, calls.callee[calls.callee != calls.caller]])
-        for counter, names, which in (
-            (self.by_number, calls.numbers, parties[parties != NOBODY]),
-            (self._by_source, calls.sources, calls.source),
-        ):
-            counts = np.bincount(which, minlength=len(names)).tolist()
-            counter.update({name: n for name, n in zip(names, counts, strict=True) if n})
+        self.counts.add(calls)
+
+
+def _refused(tally: Tally) -> dict[str, Refused]:
+    found = {cause: Refused(count) for cause, count in tally.refused.items()}
+    for file, line, cause, detail in tally.examples:
+        if len(found[cause].examples) < _EXAMPLES_A_CAUSE:
+            found[cause].examples.append({"file": file, "line": line, "detail": detail})
+    return found
 
 
 def _gaps(by_tick: Mapping[int, int], span: range, thin: float) -> Iterator[Gap]:
@@ -214,21 +292,22 @@ def _lines(events: Sequence[LineEvent]) -> list[Line]:
     return [line for own in by_number.values() for line in derive_lines(own)]
 
 
-def _line_facts(
-    events: Sequence[LineEvent], lines: Sequence[Line], method: Method, *, inferred: bool
-) -> LineFacts:
+def _line_facts(events: Sequence[LineEvent], lines: Sequence[Line], intake: Intake) -> LineFacts:
+    method, tally = intake.method, intake.tally
     cut = [line for line in lines if line.cut != NEVER]
     suspended = sum(line.until == NEVER for line in cut)
     return LineFacts(
         events=len(events),
-        inferred=inferred,
+        inferred=not intake.line_files,
+        first=day_of(min(tally.events_by_tick)),
+        last=day_of(max(tally.events_by_tick)),
         states={
             "active": len(lines) - len(cut),
             "suspended": suspended,
             "disconnected": len(cut) - suspended,
         },
         watched=sum(method.watches(line.reasons) for line in cut),
-        unknown_reasons=dict(unknown_reasons(events, method).most_common()),
+        unknown_reasons=unknown_reasons(tally, method),
         numbers=len({event.number for event in events}),
         example=events[0].number,
     )
@@ -243,7 +322,8 @@ def _controls(
     for line in sorted(new, key=lambda line: -line.since):
         stop = min(span.stop, line.since + method.looks[-1])
         days = max(look for look in method.looks if line.since + look <= stop)
-        circle = graph.circle(line.number, range(line.since, min(line.until, line.since + days)))
+        ticks = range(line.since, min(line.until, line.since + days))
+        circle = graph.contacts.circle(line.number, ticks)
         if method.min_contacts <= len(circle) <= method.hub_limit:
             graph.begin(span.start, stop - 1)
             report = close_tick(graph, method, span.start, stop - 1).report

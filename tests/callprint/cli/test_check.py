@@ -90,7 +90,7 @@ def test_mostly_bad_rows_and_a_bad_file_still_get_a_report(folder):
     (folder / "notes.zip").write_bytes(b"PK\x03\x04")
     done = run("check", "calls.csv", "notes.zip", "lines.csv", "--refused", "refused.csv")
     assert done.exit_code == 0
-    for words in ("calls.csv, line 31", "most rows are refused", "notes.zip: is a zip archive"):
+    for words in ("calls.csv, line 31", "most rows are refused", "notes.zip: is cut short"):
         assert words in done.stdout
     rows = csv.DictReader((folder / "refused.csv").read_text().splitlines())
     assert [(int(r["line"]), r["cause"]) for r in rows] == [

@@ -1,0 +1,175 @@
+"""One number in two spellings, which would count as two people."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Set
+from contextlib import suppress
+from itertools import combinations, product
+from typing import NamedTuple
+
+import phonenumbers
+
+from callprint.files.checking.tally import AFTER_DIGITS, SHARED_DIGITS
+from detector.errors import InputError
+from ingest.parsing.batches import BadValue
+from ingest.parsing.dial_plan import DialPlan
+from ingest.parsing.reading import Reading
+
+# Among millions of numbers some end alike by chance, but no one rule explains many of those.
+_FEWEST, _LEAST_SHARE = 3, 0.01
+_COUNTRY_DIGITS = 3
+# Counted ids, such as 1234567 and 11234567, end alike in whole runs.
+_SHORTEST_BARE = 9
+_MOST_ALIKE = 40
+_MOST_RULES = 5
+
+
+class Split(NamedTuple):
+    """Numbers that come in two forms."""
+
+    # How many of the given numbers, and their larger share: of the lines, or of all numbers.
+    count: int
+    share: float
+    example: tuple[str, str]
+    # The settings that would join them.
+    remedy: str
+
+
+class _Form(NamedTuple):
+    """What stands around the digits that two spellings share."""
+
+    before: str
+    after: str
+
+
+def find_split(lines: Set[str], called: Set[str], reading: Reading) -> Split | None:
+    """Whether many numbers differ from another only by one prefix or ending.
+
+    Samples will do, if they were taken by the numbers' last digits.
+    """
+    numbers = lines | called
+    by_rule: dict[tuple[_Form, _Form, int], list[tuple[str, str]]] = defaultdict(list)
+    for a, b, shared in _twins(numbers):
+        (form_a, a), (form_b, b) = sorted((_form(number, shared), number) for number in (a, b))
+        by_rule[form_a, form_b, shared].append((a, b))
+
+    def share_of(pairs: Collection[tuple[str, str]]) -> float:
+        ours = sum(a in lines or b in lines for a, b in pairs)
+        return max(len(pairs) / len(numbers), ours / len(lines) if ours >= _FEWEST else 0)
+
+    rules: dict[str, str] = {}
+    joined: list[tuple[str, str]] = []
+    for (*_, shared), pairs in sorted(by_rule.items(), key=lambda item: (-len(item[1]), item[0])):
+        if len(pairs) >= _FEWEST and share_of(pairs) >= _LEAST_SHARE:
+            pairs = _best_first(sorted(pairs), lines)
+            pattern, prefix = _rule(pairs, shared)
+            if rules.setdefault(pattern, prefix) == prefix:
+                joined += pairs
+    if not joined:
+        return None
+    shown = ",".join(f"{old}={new}" for old, new in [*reading.rewrite.items(), *rules.items()])
+    remedy = f"--rewrite '{','.join(shown.split(',')[: len(reading.rewrite) + _MOST_RULES])}'"
+    if region := None if reading.region else _region(*joined[0]):
+        remedy = f"--region {region}, or {remedy}"
+    return Split(len(joined), share_of(joined), joined[0], remedy)
+
+
+def _twins(numbers: Collection[str]) -> Iterator[tuple[str, str, int]]:
+    """Pairs of unlike shapes that end alike, and how many digits they share. Best matches only."""
+    groups: dict[str, dict[object, list[str]]] = defaultdict(lambda: defaultdict(list))
+    for number in sorted(numbers):
+        digits = number.rstrip(AFTER_DIGITS)
+        if len(end := digits[-SHARED_DIGITS:]) == SHARED_DIGITS and end.isdecimal():
+            lead = "" if number[0] in "123456789" else number[0]
+            groups[end][len(digits), lead, number[len(digits) :]].append(number)
+    for shapes in groups.values():
+        for these, those in combinations(shapes.values(), 2):
+            pairs = product(these[:_MOST_ALIKE], those[:_MOST_ALIKE])
+            taken: set[str] = set()
+            for shared, a, b in sorted(((_shared(a, b), a, b) for a, b in pairs), reverse=True):
+                if taken.isdisjoint((a, b)) and _could_be_one(a, b, shared):
+                    taken |= {a, b}
+                    yield a, b, shared
+
+
+def _shared(a: str, b: str) -> int:
+    ends = [number.rstrip(AFTER_DIGITS)[::-1] for number in (a, b)]
+    common = _common_start(ends)
+    return len(common) - len(common.lstrip("0123456789"))
+
+
+def _common_start(texts: list[str]) -> str:
+    first, last = min(texts), max(texts)
+    return next((first[:at] for at, char in enumerate(first) if char != last[at]), first)
+
+
+def _form(number: str, shared: int) -> _Form:
+    digits = number.rstrip(AFTER_DIGITS)
+    return _Form(digits[:-shared], number[len(digits) :])
+
+
+def _could_be_one(a: str, b: str, shared: int) -> bool:
+    """One is the shared digits with little more than a country code, or the other with a gap."""
+    if shared < _SHORTEST_BARE and all(n.isdecimal() and n[0] != "0" for n in (a, b)):
+        return False
+    short, long = sorted((_form(number, shared).before for number in (a, b)), key=len)
+    return len(short.lstrip("+0")) <= _COUNTRY_DIGITS or long.startswith(short)
+
+
+def _best_first(pairs: list[tuple[str, str]], lines: Set[str]) -> list[tuple[str, str]]:
+    """Put first the form to keep: the plain international one, else the lines', else the short."""
+
+    def merit(side: int) -> tuple[bool, bool, int, int]:
+        first, count = pairs[0][side], sum(pair[side] in lines for pair in pairs)
+        return first[-1].isdecimal(), first[0] == "+", count, -len(first)
+
+    return pairs if merit(0) >= merit(1) else [(b, a) for a, b in pairs]
+
+
+def _rule(pairs: list[tuple[str, str]], shared: int) -> tuple[str, str]:
+    """The rule that turns each second form into the first. It names their country, if one."""
+    keep, drop = (_form(number, shared) for number in pairs[0])
+    start = _common_start([kept for kept, _ in pairs])
+    codes = (f"+{code}" for code in phonenumbers.COUNTRY_CODE_TO_REGION_CODE)
+    more = next((code for code in codes if start.startswith(code)), "")[len(keep.before) :]
+    return f"{drop.before}{more}{'X' * (shared - len(more))}{drop.after}", keep.before + more
+
+
+def _region(kept: str, other: str) -> str | None:
+    with suppress(phonenumbers.NumberParseException):
+        code = phonenumbers.parse(kept).country_code or 0
+        region = phonenumbers.region_code_for_country_code(code)
+        if region in phonenumbers.SUPPORTED_REGIONS and DialPlan(region, {}).number(other) == kept:
+            return region
+    return None
+
+
+def require_same_spelling(stored: Collection[str], reading: Reading) -> None:
+    """Raise InputError if these settings would spell a store's lines otherwise than it does.
+
+    `stored` is a sample of the numbers of its lines. Their next calls would be a stranger's.
+    """
+    plan, before = reading.dial_plan(), DialPlan(reading.region, reading.rewrite, old_spelling=True)
+    home = f"+{phonenumbers.country_code_for_region(reading.region)}" if reading.region else "+"
+    changed: Counter[bool] = Counter()
+    examples: dict[bool, tuple[str, str]] = {}
+    for number in stored:
+        # What a feed may have written, for the store to hold this.
+        for written in (number, number.removeprefix(home), f"{number[:-2]}.{number[-2:]}"):
+            with suppress(BadValue):
+                was_so, now = before.number(written) == number, plan.number(written)
+                if now and now != number and (was_so or written == number):
+                    changed[was_so] += 1
+                    examples.setdefault(was_so, (number, now))
+                    break
+    for by_new_rules, count in changed.most_common(1):
+        if count > _FEWEST and count > 5 * _LEAST_SHARE * len(stored):
+            number, now = examples[by_new_rules]
+            remedy = (
+                "Set old_spelling = true for every command that feeds it"
+                if by_new_rules
+                else "Use the --region and --rewrite that it was filled with"
+            )
+            raise InputError(
+                f"the store has lines such as {number!r}, which would now be read as {now!r}, so "
+                f"each would be split in two. {remedy}, or load the history into a new store"
+            )
