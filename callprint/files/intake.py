@@ -23,7 +23,7 @@ from ingest.files.opening import Part
 from ingest.files.sources import Source, size_of
 from ingest.parsing.batches import CallBatch, LineBatch, Refusal
 from ingest.parsing.limit import BadRecordLimit
-from ingest.parsing.reading import Reading
+from ingest.parsing.reading import Reading, RecordKind
 
 log = logging.getLogger(__name__)
 _EVENTS_A_BATCH = 100_000
@@ -145,7 +145,7 @@ class Intake:
         repeats, seen = sum(isinstance(f, Snapshot) for f in self.line_files) > 1, set[int]()
         for file in self.line_files:
             source = file.source if isinstance(file, Snapshot) else file
-            kind = "lines" if source is file else "snapshot"
+            kind: RecordKind = "lines" if source is file else "snapshot"
             for batch in opening.read_lines([source], self.reading, kind, self._opened):
                 self._report(limit, batch)
                 events = batch.events

@@ -2,6 +2,7 @@
 
 import atexit
 import glob
+import hashlib
 import logging
 import re
 import shutil
@@ -16,10 +17,10 @@ from lzma import LZMAError
 from pathlib import Path, PurePosixPath
 from typing import IO, Any, BinaryIO, Literal
 
-import fsspec
+import fsspec  # type: ignore[import-untyped]
 import polars as pl
 import pyarrow as pa
-from fsspec.implementations.local import LocalFileSystem
+from fsspec.implementations.local import LocalFileSystem  # type: ignore[import-untyped]
 
 from detector.errors import InputError
 
@@ -103,6 +104,17 @@ Source = File | Frame
 def size_of(source: Source) -> int:
     """The bytes that reading it reports progress against."""
     return source.stat().st_size if isinstance(source, Path) else source.size
+
+
+def digest_of(source: Source) -> bytes:
+    """The SHA-256 of a file's bytes. A table in memory has none."""
+    if isinstance(source, Frame):
+        raise InputError(f"{source} is a table in memory, and this takes files")
+    digest = hashlib.sha256()
+    with named(source), source.open("rb") as file:
+        while data := file.read(1 << 20):
+            digest.update(data)
+    return digest.digest()
 
 
 def expand(patterns: Sequence[str]) -> list[File]:

@@ -1,5 +1,6 @@
 """Confirmed returns, from a file of new and old numbers."""
 
+import re
 from collections.abc import Mapping
 
 from pydantic import BaseModel
@@ -11,20 +12,38 @@ from ingest.parsing.batches import BadValue
 from ingest.parsing.columns import Fields
 from ingest.parsing.dial_plan import DialPlan
 from ingest.parsing.reading import Reading
+from ingest.parsing.values import code
 
 FIELDS = ("new_number", "old_number")
+COLUMNS = (*FIELDS, "verdict")
+_VERDICTS = {
+    **dict.fromkeys(("fraud", "same_person", "true", "yes", "1"), True),
+    **dict.fromkeys(("different_person", "false", "no", "0"), False),
+    **dict.fromkeys(("", "unsure")),
+}
 
 
-class _Return(BaseModel):
-    new_number: str
-    old_number: str
+class _Judged(BaseModel):
+    new_number: str | int | None
+    old_number: str | int | None
+    verdict: str | bool | int | None = None
 
 
 def read_truth(path: Source, reading: Reading, columns: Mapping[str, str]) -> set[tuple[str, str]]:
-    """(new, old) pairs. One bad row stops it, as a lost case would make a true alert false."""
+    """The pairs that `read_verdicts` finds true."""
+    return {pair for pair, true in read_verdicts(path, reading, columns).items() if true}
+
+
+def read_verdicts(
+    path: Source, reading: Reading, columns: Mapping[str, str]
+) -> dict[tuple[str, str], bool]:
+    """Whether each judged (new, old) pair is one person. With no `verdict` column, all are.
+
+    One bad row stops it, as a lost case would make a true alert false.
+    """
     mapping = {**{field: field for field in FIELDS}, **columns}
-    fields = Fields(_Return, "cases", "--truth-columns", FIELDS, FIELDS, mapping)
-    pairs, plan = set(), reading.dial_plan()
+    fields = Fields(_Judged, "cases", "--truth-columns", FIELDS, FIELDS, mapping)
+    pairs, plan = dict[tuple[str, str], bool](), reading.dial_plan()
     with named(path):
         table = open_table(path, reading, fields)
         if table is None:
@@ -32,13 +51,26 @@ def read_truth(path: Source, reading: Reading, columns: Mapping[str, str]) -> se
         for rows in table.rows():
             for refusal in rows.refused:
                 raise InputError(f"line {refusal.row}: {refusal.detail}")
+            judged = "verdict" in table.layout.columns
+            words = rows.fields["verdict"].to_pylist() if judged else ["true"] * len(rows.row)
             texts = (rows.fields[field].to_pylist() for field in FIELDS)
-            for row, new, old in zip(rows.row.tolist(), *texts, strict=True):
+            for row, word, new, old in zip(rows.row.tolist(), words, *texts, strict=True):
                 try:
-                    pairs.add(_pair(new or "", old or "", plan))
+                    if (true := _verdict(word or "")) is None:
+                        continue
+                    if pairs.setdefault(_pair(new or "", old or "", plan), true) != true:
+                        raise BadValue("bad_field", "an earlier line has the opposite verdict")
                 except BadValue as bad:
                     raise InputError(f"line {row}: {bad}") from None
     return pairs
+
+
+def _verdict(text: str) -> bool | None:
+    if (word := re.sub("[ -]", "_", code(text))) not in _VERDICTS:
+        raise BadValue(
+            "bad_field", f"{text!r} is not fraud, same_person, different_person or unsure"
+        )
+    return _VERDICTS[word]
 
 
 def _pair(new_text: str, old_text: str, plan: DialPlan) -> tuple[str, str]:

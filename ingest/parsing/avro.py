@@ -13,6 +13,7 @@ import fastavro
 import requests
 from fastavro.schema import SchemaParseException, UnknownType
 from pydantic import BaseModel, ConfigDict, Field, FilePath, SecretStr, model_validator
+from requests.auth import HTTPBasicAuth
 
 from detector.errors import InputError, Outage
 from ingest.parsing.batches import BadValue
@@ -107,12 +108,12 @@ class Registry:
         settings, what = self._settings, f"the schema registry at {self._url}"
         user, password = settings.schema_registry_user, settings.schema_registry_password
         authority, own = settings.schema_registry_ca_file, settings.schema_registry_cert_file
+        # Given as text, they would have to be Latin-1.
+        login = (user.encode(), password.get_secret_value().encode()) if user and password else None
         try:
             answer = requests.get(
                 f"{self._url}/{path}",
-                auth=(user.encode(), password.get_secret_value().encode())
-                if user and password
-                else None,
+                auth=HTTPBasicAuth(*login) if login else None,
                 verify=str(authority) if authority else True,
                 cert=str(own) if own else None,
                 timeout=_TIMEOUT_SECONDS,

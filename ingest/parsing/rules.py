@@ -170,7 +170,7 @@ class Rules:
     ) -> list[LineEvent]:
         times = faults.times(self.time_rule(rows, time), time, _LINE_TIME_FLAG).tolist()
         details = (faults.each(_DETAILS[field], field) for field in LineEvent._fields[3:-1])
-        return list(map(LineEvent, numbers, kinds, times, *details))  # type: ignore[arg-type]
+        return list(map(LineEvent, numbers, kinds, times, *details))
 
     def _handsets(self, rows: Rows) -> tuple[list[str | None], Ints]:
         """Each distinct text's handset, and both parties' indexes into those, if there are any."""

@@ -27,7 +27,7 @@ class Split(NamedTuple):
     """Numbers that come in two forms."""
 
     # How many of the given numbers, and their larger share: of the lines, or of all numbers.
-    count: int
+    numbers: int
     share: float
     example: tuple[str, str]
     # The settings that would join them.

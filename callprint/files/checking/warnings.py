@@ -77,7 +77,7 @@ def _spellings(
     if split := find_split(lines, called, reading):
         kept, other = split.example
         message = (
-            f"{_count(split.count, halvings)} numbers are written in two forms, such as {kept!r} "
+            f"{_count(split.numbers, halvings)} numbers are written in two forms, such as {kept!r} "
             f"and {other!r}, which count as different people. Set {split.remedy}"
         )
         yield InputWarning("spelling", message, split.share >= _SERIOUS_SPLIT)
