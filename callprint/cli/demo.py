@@ -20,14 +20,15 @@ from callprint.lab import simulation
 from callprint.lab.outcomes import judge
 from callprint.service import running
 from callprint.settings import Settings
-from callprint.stack import Stack, local_stacks
+from callprint.stack import MOST_SHARDS, Stack, local_stacks
+from detector.cases.alerts import Alert
 from detector.errors import InputError
 from detector.ticks import day_of
 from ingest.kafka import Cluster, Producer
 from ingest.parsing.reading import Reading
 
 # Small enough for two minutes, and churned hard enough to give a page of alerts.
-SCENARIO = simulation.Scenario(
+SCENARIO = simulation.FullScenario(
     subscribers=2000,
     history_days=40,
     churn_days=6,
@@ -44,8 +45,22 @@ SCENARIO = simulation.Scenario(
 @call_files(required=False)
 @alert_format
 @click.option("--keep", is_flag=True, help="Leave the servers up, and a console on them.")
+@click.option("--leads", is_flag=True, help="Print the leads too, which carry no guarantee.")
+@click.option(
+    "--shards",
+    type=click.IntRange(1, MOST_SHARDS),
+    default=1,
+    metavar="N",
+    help="Neo4j servers to spread the contacts over.  [1]",
+)
 def demo(
-    settings: Settings, calls: Sequence[str], lines: Sequence[str], form: str, keep: bool
+    settings: Settings,
+    calls: Sequence[str],
+    lines: Sequence[str],
+    form: str,
+    keep: bool,
+    leads: bool,
+    shards: int,
 ) -> None:
     """Stream a simulated operator, or your files, through real Kafka and Neo4j.
 
@@ -74,7 +89,7 @@ def demo(
 
         service = {"start": day_of(ticks.start), "metrics_port": 0, "lateness": 24}
         settings = replace(
-            settings.with_servers(resources.enter_context(_servers(scratch, keep))),
+            settings.with_servers(resources.enter_context(_servers(scratch, keep, shards))),
             reading=Reading(),
             service=settings.service.model_copy(update=service),
         )
@@ -84,18 +99,14 @@ def demo(
             sender = Sender(cluster, producer)
             sender.events(events)
             spool.send(sender, track)
-        running.run(settings, through=day_of(ticks[-1]), track=track)
-        alerts = [alert for batch in read_alerts(cluster) for alert in batch]
+        running.run(settings, through=day_of(ticks[-1]), accept_jump=True, track=track)
+        everything = [alert for batch in read_alerts(cluster, leads=True) for alert in batch]
+        shown = everything if leads else [one for batch in read_alerts(cluster) for one in batch]
 
-    AlertPrinter(form).print(alerts)
-    sum_up(alerts)
+    AlertPrinter(form).print(shown)
+    sum_up(shown)
     if operator:
-        outcome = judge(alerts, operator.truth)
-        say(
-            f"Found {outcome.found} of {outcome.planted} planted returns. "
-            f"{outcome.false} of {outcome.alerts} alerts were false.",
-            "bold",
-        )
+        _say_outcome(everything, operator.truth, leads)
     if keep:
         from callprint.console.serving import leave_running
 
@@ -104,8 +115,23 @@ def demo(
         say("The servers are still up. Try `callprint status`; `callprint stack down` stops them.")
 
 
+def _say_outcome(revisions: Sequence[Alert], truth: Sequence[tuple[str, str]], leads: bool) -> None:
+    strict, whole = judge(revisions, truth), judge(revisions, truth, ("alert", "review", "lead"))
+    say(
+        f"Found {strict.found} of {strict.planted} planted returns. "
+        f"{strict.false} of {strict.alerts} alerts were false.",
+        "bold",
+    )
+    if whole != strict:
+        hint = "" if leads else " --leads prints the leads."
+        say(
+            f"With reviews and leads, which carry no guarantee, it found {whole.found}, and "
+            f"{whole.false} of {whole.alerts} cases were false.{hint}"
+        )
+
+
 @contextmanager
-def _servers(scratch: Path, keep: bool) -> Iterator[dict[str, str]]:
+def _servers(scratch: Path, keep: bool, shards: int) -> Iterator[dict[str, str]]:
     stack = Stack(scratch / "stack")
     if keep:
         if any(any(local.running().values()) for local in local_stacks().values()):
@@ -114,7 +140,7 @@ def _servers(scratch: Path, keep: bool) -> Iterator[dict[str, str]]:
         shutil.rmtree(stack.folder, ignore_errors=True)
     kept = False
     try:
-        yield stack.up(say)
+        yield stack.up(say, shards=shards)
         kept = keep
     finally:
         if not kept:
