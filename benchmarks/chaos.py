@@ -1,4 +1,4 @@
-"""Random faults against real servers: python -m benchmarks.chaos [--seed N] [--minutes M]
+"""Random faults against real servers: python -m benchmarks.chaos [--seed N] [--rounds N]
 
 Each round streams a new history through service processes, with one fault a day, and must end
 with the graph and alerts of a clean run. A seed fixes the histories and the faults, though not
@@ -7,7 +7,6 @@ the instruction on which each one lands.
 
 import time
 from collections import Counter
-from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -21,22 +20,29 @@ from tests.histories import History
 
 @click.command(help=__doc__)
 @click.option("--seed", default=0, help="The first round's seed. Each later round takes the next.")
-@click.option("--minutes", default=10.0, help="No round begins after this long.")
-def main(seed: int, minutes: float) -> None:
+@click.option("--rounds", default=10, help="Each has a history of its own.")
+@click.option("--days", default=30, type=click.IntRange(15), help="Days, and so faults, a round.")
+@click.option("--shards", default=1, help="Neo4j servers. A fault strikes one of them.")
+def main(seed: int, rounds: int, days: int, shards: int) -> None:
     total: Counter[str] = Counter()
     with TemporaryDirectory(prefix="callprint-chaos-") as folder:
         stack = Stack(Path(folder) / "stack")
         try:
-            variables, began = stack.up(), time.monotonic()
-            for at in count(seed):
+            variables, began = stack.up(shards=shards), time.monotonic()
+            for at in range(seed, seed + rounds):
                 print(f"seed {at}: ", end="", flush=True)
-                with Deployment(variables, Path(folder)) as deployment:
-                    chaos = Round(deployment, History(at), at, stack=stack)
-                    outcome = chaos.run((*SERVICE_FAULTS, *SERVER_FAULTS))
+                (logs := Path(folder) / str(at)).mkdir()
+                with Deployment(variables, logs) as deployment:
+                    chaos = Round(deployment, History(at, days, lines=30), at, stack=stack)
+                    try:
+                        outcome = chaos.run((*SERVICE_FAULTS, *SERVER_FAULTS))
+                    except Exception:
+                        for log in sorted(logs.iterdir()):
+                            print(f"\n{log.name}:\n{log.read_text()}")
+                        raise
                 print(f"like a clean run, with {outcome['alerts']} alerts", flush=True)
                 total += outcome
-                if (seconds := time.monotonic() - began) >= 60 * minutes:
-                    break
+            seconds = time.monotonic() - began
         finally:
             stack.down()
     print(f"{seconds:.0f} s:", ", ".join(f"{what} {n}" for what, n in sorted(total.items())))

@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import time
+from collections import Counter
 from contextlib import ExitStack
 from functools import cached_property
 from itertools import count
@@ -69,7 +70,8 @@ class Deployment(ExitStack):
             vars(self).pop(client, None)
 
     def empty_neo4j(self):
-        self.connection.run_text("MATCH (n) CALL (n) { DETACH DELETE n } IN TRANSACTIONS")
+        for shard in self.connection.shards:
+            shard.run_text("MATCH (n) CALL (n) { DETACH DELETE n } IN TRANSACTIONS")
 
     @cached_property
     def cluster(self):
@@ -110,5 +112,9 @@ class Deployment(ExitStack):
 
     def contacts(self):
         """The graph as sorted (number, number, ticks), in which any repeat would show."""
-        rows = self.connection.run_text("MATCH (a)-[r:CONTACT]->(b) RETURN a.id, b.id, r.ticks")
-        return sorted((a, b, sorted(ticks)) for a, b, ticks in rows)
+        pairs = Counter()
+        for shard in self.connection.shards:
+            rows = shard.run_text("MATCH (a)-[r:CONTACT]->(b) RETURN a.id, b.id, r.ticks")
+            # A pair lives on the shards of both its ends.
+            pairs |= Counter((a, b, tuple(sorted(ticks))) for a, b, ticks in rows)
+        return sorted((a, b, list(ticks)) for a, b, ticks in pairs.elements())

@@ -8,12 +8,18 @@ from random import Random
 from subprocess import Popen
 
 from callprint.stack import Stack
+from detector.ticks import TICK
 from tests.deployment import Deployment, eventually
-from tests.faults.feed import Feed
+from tests.faults.feed import Feed, drained
+from tests.faults.freezing import frozen, frozen_holding_the_lock
 from tests.histories import History
 
-SERVICE_FAULTS = ("kill", "terminate", "freeze", "join", "replay", "bad_record")
-SERVER_FAULTS = ("kill_kafka", "kill_neo4j")
+SERVICE_FAULTS = (
+    *("kill", "terminate", "freeze", "freeze_lock_holder", "join"),
+    *("replay", "bad_record", "oversize_record", "wild_times", "fast_clock"),
+)
+SERVER_FAULTS = ("kill_kafka", "kill_neo4j", "freeze_kafka", "freeze_neo4j")
+_NEO4J_TIMEOUT = 6
 _MOST_SERVICES = 3
 
 
@@ -31,7 +37,13 @@ class Round:
         """`pause` is the most seconds between a day's records and its fault."""
         self._deployment, self._history, self._stack = deployment, history, stack
         self._random, self._pause = Random(seed), pause
-        self._feed = Feed(deployment, history, batch_size=self._random.choice((100, 1000, 100_000)))
+        self._feed = Feed(
+            deployment,
+            history,
+            batch_size=self._random.choice((100, 1000, 100_000)),
+            source_wait=48,
+            neo4j_timeout=_NEO4J_TIMEOUT,
+        )
         self._started: list[Popen[bytes]] = []
         self._services: list[Popen[bytes]] = []
 
@@ -74,10 +86,37 @@ class Round:
 
     def freeze(self) -> None:
         service = self._random.choice(self._services)
-        service.send_signal(signal.SIGSTOP)
-        # At the usual pause, some freezes outlast the group's session of 10 s.
-        time.sleep(self._random.choice((0.5, 1, 6)) * self._pause)
-        service.send_signal(signal.SIGCONT)
+        # One that is starting would take the freeze for a server that is down, and exit.
+        eventually(lambda: _has_started(service))
+        with frozen(service.pid):
+            # At the usual pause, some freezes outlast the group's session of 10 s.
+            time.sleep(self._random.choice((0.5, 1, 6)) * self._pause)
+
+    def freeze_lock_holder(self) -> None:
+        """It stays frozen until the others have stored all that it left."""
+        if len(self._services) < 2:
+            self.join()
+        eventually(lambda: all(map(_has_started, self._services)))
+        with frozen_holding_the_lock(self._deployment, self.replay):
+            self.replay()
+            eventually(lambda: drained(self._deployment))
+
+    def wild_times(self) -> None:
+        random, today = self._random, self._history.start + self._feed.day
+        tick = random.choice((today + 1, today + 4, today + 30, int(time.time()) // TICK - 1))
+        count = random.randint(1, 9)
+        self._feed.send_wild(
+            [("wild", f"w{n}", tick * TICK + 80_000, "north") for n in range(count)]
+        )
+
+    def fast_clock(self) -> None:
+        """One switch sends its whole day again, dated a year ahead."""
+        today = self._history.start + self._feed.day - 1
+        calls = [c for c in self._history.calls if c[2] // TICK == today and c[3] == "south"]
+        self._feed.send_wild([(a, b, at + 365 * TICK, source) for a, b, at, source in calls])
+
+    def oversize_record(self) -> None:
+        self._feed.send_oversize(self._random.choice((1_048_000, 3_000_000, 40_000_000)))
 
     def replay(self) -> None:
         self._feed.send_day(self._random.randrange(self._feed.day))
@@ -89,7 +128,23 @@ class Round:
         self._restart("kafka")
 
     def kill_neo4j(self) -> None:
-        self._restart("neo4j")
+        self._restart(self._a_shard())
+
+    def freeze_kafka(self) -> None:
+        self._freeze_server("kafka", self._random.choice((3, 20)))
+
+    def freeze_neo4j(self) -> None:
+        self._freeze_server(self._a_shard(), self._random.choice((3, 2 * _NEO4J_TIMEOUT)))
+
+    def _a_shard(self) -> str:
+        assert self._stack
+        return self._random.choice([name for name in self._stack.running() if name != "kafka"])
+
+    def _freeze_server(self, server: str, seconds: float) -> None:
+        assert self._stack
+        eventually(lambda: all(map(_has_started, self._services)))
+        with frozen(self._stack.pids()[server]):
+            time.sleep(seconds)
 
     def _restart(self, server: str) -> None:
         assert self._stack

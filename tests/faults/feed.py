@@ -1,8 +1,11 @@
 """A history sent to Kafka a day at a time, and what a clean run makes of it."""
 
 import json
+from contextlib import closing
 from copy import copy
 from itertools import cycle
+
+from kafka import KafkaProducer
 
 from cypher.store.state import Store
 from detector.ticks import TICK, moment
@@ -71,6 +74,22 @@ class Feed:
         self.deployment.producer.send_all("calls", [value], len(self.bad) % 3)
         self.deployment.producer.confirm()
 
+    def send_oversize(self, size):
+        """From a producer that compresses, so that the topic's limit lets it in."""
+        value, kafka = (
+            call("big", str(len(self.bad)), 0, note="x" * size),
+            self.deployment.settings.kafka,
+        )
+        self.bad.add(value[:1_000_000])
+        options = {"compression_type": "gzip", "max_request_size": 2 * size}
+        with closing(KafkaProducer(**kafka.client_options(), **options)) as producer:
+            producer.send(kafka.topic("calls"), value, partition=len(self.bad) % 3).get(60)
+
+    def send_wild(self, calls):
+        """Calls with a wrong date. They are stored like any others, and must close nothing."""
+        self.history.calls += calls
+        self.send(calls)
+
     def closed(self):
         """The last closed day."""
         return self.deployment.store.state().closed - self.history.start
@@ -95,8 +114,11 @@ class Feed:
         kept = [(a, b, [t for t in ticks if t >= horizon]) for a, b, ticks in sent.contacts()]
         assert deployment.contacts() == [contact for contact in kept if contact[2]]
 
-        published = [record.value for record in deployment.records("alerts")]
-        expected = [alert.to_bytes() for closing in closings for alert in closing.alerts]
-        assert list(dict.fromkeys(published)) == expected
+        repeats = 0
+        for kind in ("alerts", "leads"):
+            published = [record.value for record in deployment.records(kind)]
+            expected = [alert.to_bytes() for one in closings for alert in getattr(one, kind)]
+            assert list(dict.fromkeys(published)) == expected
+            repeats += len(published) - len(expected)
         assert {record.value for record in deployment.records("dead-letters")} == self.bad
-        return len(published) - len(expected)
+        return repeats
