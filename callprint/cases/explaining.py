@@ -1,15 +1,14 @@
 """Why a number's line alerted, or why it did not."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from callprint.cases.sentences import day
-from cypher.cases.casebook import Casebook
-from cypher.graph.neo4j_graph import Neo4jGraph
-from cypher.store.state import Store
+from callprint.cases.results import Results
+from callprint.cases.sentences import chance, day
 from detector.cases.alerts import Alert, case_id
-from detector.closing import window_at
+from detector.deciding.family import window_at
 from detector.deciding.looks import STRONG, Look
-from detector.deciding.window import decision_at
+from detector.deciding.report import NearMiss
 from detector.graph import Graph
 from detector.method import Method
 from detector.records.lines import NEVER, Line
@@ -18,6 +17,8 @@ from detector.ticks import day_of
 
 @dataclass(frozen=True)
 class Explanation:
+    """What there is to say about one number."""
+
     number: str
     # The latest revision of every case that has this number as its new or its old line.
     cases: list[Alert]
@@ -25,16 +26,25 @@ class Explanation:
     why_not: str | None
 
 
-def explain(store: Store, number: str) -> Explanation:
-    state, graph = store.state(), Neo4jGraph(store.connection)
-    cases = Casebook(store.connection).naming([number])
-    line = max(graph.lines([number]).values(), key=lambda line: line.since, default=None)
+def explain(results: Results, number: str, *, leads: bool = True) -> Explanation:
+    """`number` is spelt as the records spell it: `numbers.resolve` finds that spelling."""
+    found, line = results.cases_naming([number]), results.line(number)
+    cases = [case.alert for case in found if leads or case.last_tier != "lead"]
     if line and case_id(line.key) in {alert.id for alert in cases}:
         return Explanation(number, cases, None)
-    if state.method is None or state.closed < state.start:
-        return Explanation(number, cases, "No day has been closed yet, so nothing was examined.")
-    reasons = Reasons(graph, state.method, state.start, state.closed)
-    return Explanation(number, cases, reasons.for_line(line) if line else reasons.no_line(number))
+    if line and case_id(line.key) in {case.alert.id for case in found}:
+        return Explanation(number, cases, "This line's match is only a lead.")
+    return Explanation(number, cases, why_not(results, number, line))
+
+
+def why_not(results: Results, number: str, line: Line | None) -> str:
+    """Why this line of the number, if it has one, is no case's new line."""
+    if results.method is None:
+        return "No day has been closed yet, so nothing was examined."
+    report = results.report()
+    misses = report.near_misses if report else ()
+    reasons = Reasons(results.graph, results.method, results.start, results.closed, misses)
+    return reasons.for_line(line) if line else reasons.no_line(number)
 
 
 @dataclass(frozen=True)
@@ -45,22 +55,24 @@ class Reasons:
     method: Method
     start: int
     closed: int
+    near_misses: Sequence[NearMiss] = ()
 
     def no_line(self, number: str) -> str:
-        seen = self.graph.circle(number, range(self.start, NEVER))
+        """For a number that no line event names."""
+        seen = self.graph.contacts.circle(number, range(self.start, NEVER))
         return (
             f"No line event up to {_day(self.closed)} names this number, so it is not known as a "
             "subscriber's. "
         ) + ("It does appear in calls." if seen else "No stored call has it either.")
 
     def for_line(self, line: Line) -> str:
+        """For a line that has no case."""
         method = self.method
         if line.since <= self.start:
             return f"This line was there when the history began, on {_day(self.start)}: never new."
         if not method.tests(line):
             return "This line is not tested: its number or its segment is on an ignore list."
-        looks, _ = self.graph.family(range(line.since, line.since + 1))
-        look = next((look for look in looks if look.line == line.key), None)
+        look = self.graph.decisions.look(case_id(line.key))
         opening = f"This line was connected on {_day(line.since)}."
         if look is None and line.since in window_at(method, self.start, self.closed):
             return f"{opening} Its first look comes as {self._due(line, method.looks[0])} closes."
@@ -68,14 +80,17 @@ class Reasons:
             return f"{opening} It has left the {method.window}-day window, and no look is kept."
         later = [days for days in method.looks if line.since + days > self.closed + 1]
         more = f" Its next look comes as {self._due(line, later[0])} closes." if later else ""
-        return f"{opening} In its first {look.days} days, {self._for_look(line, look)}{more}"
+        age = "day" if look.days == 1 else f"{look.days} days"
+        return f"{opening} In its first {age}, {self._for_look(line, look)}{more}"
 
     def _for_look(self, line: Line, look: Look) -> str:
         method, stop = self.method, line.since + look.days
         if look.contacts < method.min_contacts:
-            if line.number in self.graph.hubs(range(stop - method.history, stop), method):
+            circle = self.graph.contacts.circle(line.number, range(stop - method.history, stop))
+            if len(circle) > method.hub_limit:
                 return f"it had over {method.hub_limit:,} contacts, and a hub is not tested."
-            return f"it had {look.contacts} contacts, and a test needs {method.min_contacts}."
+            had = f"{look.contacts} contact{'s' * (look.contacts != 1)}"
+            return f"it had {had}, and a test needs {method.min_contacts}."
         if not look.suspects:
             whom = "older line" if look.controls or look.null == "controls" else "watched line"
             return f"no {whom} shared enough of its {look.contacts} contacts to be a candidate."
@@ -84,21 +99,24 @@ class Reasons:
             f"its best match was {best.line.number}, with {best.overlap} of its {look.contacts} "
             f"contacts and a score of {best.score:.2f}."
         )
-        old = self.graph.lines([best.line.number]).get(best.line)
+        old = self.graph.lines.of([best.line.number]).get(best.line)
         if excuse := self._unwatched(line, old):
             return f"{match} {excuse}"
+        miss = next((one for one in self.near_misses if one.id == case_id(line.key)), None)
+        likely = ""
+        if miss and miss.chance is not None:
+            likely = f" Its chance, {chance(miss.chance)}, is too low for a lead."
         if best.p_value >= 1:
             return (
                 f"{match} That is ordinary: {look.controls_as_high:,} of {look.controls:,} "
                 f"comparable lines matched someone as well, and only the top {STRONG:.0%} count."
+                f"{likely}"
             )
-        findings = decision_at(self.graph, method, self.start, self.closed).findings
-        finding = next((finding for finding in findings if finding.new.key == line.key), None)
-        if finding is None:
-            return f"{match} That line is watched, but the match never passed within the window."
+        if miss is None:
+            return f"{match} That line is watched, but the match was not strong enough to pass."
         return (
             f"{match} That line is watched and the match is strong, but its q-value of "
-            f"{finding.q_value:.2g} is over the {method.q:g} that an alert needs."
+            f"{miss.q_value:.2g} is over the {method.q:g} that an alert needs.{likely}"
         )
 
     def _unwatched(self, line: Line, old: Line | None) -> str | None:
@@ -107,6 +125,10 @@ class Reasons:
             return "That line has since been voided."
         if old.shares_account(line):
             return "Both belong to one account."
+        if old.is_unrelated_to(line):
+            return "The two were declared to be different people's."
+        if old.settled:
+            return "That line's debt was settled, so it is not watched."
         if old.cut == NEVER:
             return "That line has not been cut, so it is not watched."
         if not method.watches(old.reasons):

@@ -2,47 +2,75 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterable
 
 from detector.cases.alerts import Alert
 
-_NESTED = ("evidence", "likeness", "control_histogram")
-CSV_COLUMNS = (
-    *(info.alias or name for name, info in Alert.model_fields.items() if name not in _NESTED),
-    "likeness",
-    "evidence",
+# Readers take columns by position, so a new one goes at the very end of a row.
+FIRST_COLUMNS = tuple(
+    """schema id revision tier raised new_number new_connected new_account old_number old_connected
+    old_cut old_reason old_account look_days overlap new_contacts old_contacts score runner_up
+    runner_up_number null controls controls_as_high p_value q_value family_size settings_id degraded
+    degraded_sources cleared_because likeness evidence""".split()  # noqa: SIM905
+)
+LATER_COLUMNS = ("chance", "contact_chance", "clues", "old_debt", "chain")
+CSV_COLUMNS = (*FIRST_COLUMNS, *LATER_COLUMNS)
+
+# Where a spreadsheet that splits on semicolons or tabs would start a cell, and find a formula.
+_INNER_FORMULA = re.compile(r"""(?<=[;\t\r\n])(?=[\s"]*[=+@-])""")
+# What a spreadsheet would turn into a number, a date or a truth value.
+_MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+_CONVERTED = re.compile(
+    rf"[\s(+$£€.,]*\d[\d\s.,:/-]*(e[+-]?\d+|[ap]m|{_MONTH}[\d\s.,/-]*)?[\s%)€]*"
+    rf"|\s*({_MONTH}[\s./-]*\d[\d\s.,/-]*|true|false)\s*",
+    re.IGNORECASE,
 )
 
 
 def likeness_words(alert: Alert) -> str:
-    return ", ".join(
-        f"{k.field} {k.verdict}" for k in alert.likeness if k.verdict in ("same", "alike")
-    )
+    """What besides contacts the two lines have in common, such as "name alike, device same"."""
+    words = [f"{k.field} {k.verdict}" for k in alert.likeness if k.verdict in ("same", "alike")]
+    return ", ".join(words)
 
 
-def csv_cells(alert: Alert) -> list[object]:
-    row = alert.model_dump(mode="json") | {
+def clue_words(alert: Alert) -> str:
+    """The clues that are present. A case from before there were clues gives its likeness."""
+    if not alert.clues:
+        return likeness_words(alert)
+    return ", ".join(one.clue.replace("_", " ") for one in alert.clues if one.present)
+
+
+def csv_row(alert: Alert) -> dict[str, object]:
+    """A cell for each of `CSV_COLUMNS`, in their order."""
+    row = alert.model_dump(mode="json", include={*CSV_COLUMNS, "version"} - {"evidence"}) | {
         "degraded_sources": " ".join(alert.degraded_sources),
         "likeness": likeness_words(alert),
         "evidence": " ".join(f"{shared.share:.3f}:{shared.contact}" for shared in alert.evidence),
+        "clues": " ".join(
+            f"{'' if c.present else 'no_'}{c.clue}:{c.factor:.3g}" for c in alert.clues
+        ),
+        "old_debt": alert.old_debt,
+        "chain": " ".join(link.number for link in alert.chain),
     }
-    return [row[column] for column in CSV_COLUMNS]
+    return {column: row[column] for column in CSV_COLUMNS}
 
 
 def csv_line(cells: Iterable[object], *, keep_numbers: bool = True) -> str:
-    """One row, in which a spreadsheet finds no formula.
+    """One row, in which a spreadsheet finds no formula, whatever it takes for the separator.
 
-    A phone number with its plus is harmless, and programs want it unchanged. A spreadsheet
-    would round it, unless `keep_numbers` is off and it too is marked as text.
+    Text that looks like a number is harmless, and programs want it unchanged. A spreadsheet
+    would round or convert it, unless `keep_numbers` is off and it too is marked as text.
     """
 
     def safe(cell: object) -> object:
         if not isinstance(cell, str):
             return cell
-        if cell.removeprefix("+").isdigit():
-            return cell if keep_numbers else f"'{cell}"
+        if keep_numbers and re.fullmatch(r"\+?\d+( \+?\d+)*", cell):
+            return cell
         risky = cell.lstrip().startswith(("=", "+", "-", "@")) or cell.startswith(("\t", "\r"))
-        return f"'{cell}" if risky else cell
+        converted = not keep_numbers and _CONVERTED.fullmatch(cell)
+        return "'" * bool(risky or converted) + _INNER_FORMULA.sub("'", cell)
 
     line = io.StringIO()
     csv.writer(line).writerow(map(safe, cells))

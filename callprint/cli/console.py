@@ -1,25 +1,16 @@
-"""Commands for analysts."""
+"""Commands that serve the console, and keep its users."""
 
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from textwrap import fill
+from typing import get_args
 
 import click
-from pydantic_core import to_json
 
-from callprint.cases import explaining, sentences
-from callprint.cli.options import command, or_local_servers, report_format
-from callprint.cli.terminal import print_table, printable, say, start_service_log
+from callprint.cli.options import command, or_local_servers
+from callprint.cli.terminal import say, start_service_log
 from callprint.settings import Settings
-from cypher.cases.casebook import Casebook
-from cypher.connection import Connection
-from cypher.store.state import Store
-from detector.cases.alerts import Alert
-from detector.cases.verdicts import Verdict
-from ingest.parsing.numbers import typed_number
-
-_MOST_CONTACTS = 15
+from callprint.settings.console import Role
 
 
 @command("console", "region", "log_format", "kafka", "neo4j")
@@ -46,71 +37,33 @@ def console(settings: Settings, port: int | None) -> None:
 @click.command("console-user")
 @click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
 @click.argument("name")
-def console_user(file: Path, name: str) -> None:
-    """Add the user NAME to FILE, or change their password. It asks for the password.
+@click.option(
+    "--role",
+    type=click.Choice(get_args(Role)),
+    help="A viewer looks, an analyst judges too, and an admin also exports and administers.  "
+    "[the user's present role, or admin]",
+)
+@click.option("--keep-password", is_flag=True, help="Change only the role.")
+@click.option("--remove", is_flag=True, help="Take the user out of the file.")
+def console_user(
+    file: Path, name: str, role: Role | None, keep_password: bool, remove: bool
+) -> None:
+    """Add the user NAME to FILE, change them, or remove them. It asks for the password.
 
-    Give FILE to `callprint console --console-users`. To remove a user, delete their line.
+    Give FILE to `callprint console --console-users`. A running console follows it at once.
     """
-    from callprint.console.users import set_user
+    from callprint.console.users import remove_user, set_user
 
-    set_user(
-        file, name, click.prompt("Password", hide_input=True, confirmation_prompt=True, err=True)
-    )
-    say(f"Saved. A running console reads {file} when it is next started.")
-
-
-@command("region", "neo4j")
-@click.argument("number")
-@report_format
-def explain(settings: Settings, number: str, form: str) -> None:
-    """Say why NUMBER's line alerted, or why it did not."""
-    with Connection(or_local_servers(settings).neo4j) as connection:
-        found = explaining.explain(Store(connection), typed_number(number, settings.reading.region))
-        verdicts = [Casebook(connection).history(alert.id)[1] for alert in found.cases]
-    if form == "json":
-        print(to_json(found, indent=2).decode())
+    if remove:
+        if role or keep_password:
+            raise click.UsageError("--remove takes no other option")
+        remove_user(file, name)
+        say(f"Removed {name}. Their logins have ended.")
         return
-    if found.why_not:
-        _paragraph(f"{found.number} has no case as a new line. {found.why_not}")
-    for alert, judged in zip(found.cases, verdicts, strict=True):
-        _print_case(alert, judged)
+    password = None
+    if not keep_password:
+        password = click.prompt("Password", hide_input=True, confirmation_prompt=True, err=True)
+    say(f"Saved {name}, with the role {set_user(file, name, password, role)}.")
 
 
-def _print_case(alert: Alert, verdicts: list[Verdict]) -> None:
-    print()
-    _paragraph(f"{alert.new_number}: {sentences.sentence(alert)}")
-    for line in (*sentences.cautions(alert), sentences.runner_up(alert)):
-        _paragraph(line)
-    facts = [
-        ("Tier", f"{alert.tier}, raised on {sentences.day(alert.raised)}"),
-        ("New line", f"{alert.new_number}, connected on {sentences.day(alert.new_connected)}"),
-        ("Old line", f"{alert.old_number}, cut for {alert.old_reason or 'no stated reason'}"),
-        (
-            "Test",
-            f"p {alert.p_value:.2g} and q {alert.q_value:.2g}, of {alert.family_size:,} tests",
-        ),
-        *((k.field.title(), f"{k.verdict}: {k.new!r}, was {k.old!r}") for k in alert.likeness),
-        *(
-            (
-                "Verdict",
-                f"{sentences.JUDGEMENTS[v.verdict]}, by {v.analyst} on {sentences.day(v.time)}",
-            )
-            for v in verdicts
-        ),
-    ]
-    print_table(facts, title=f"Case {alert.id}")
-    contacts = [
-        (s.contact, f"{s.share:.0%}", len(s.old_days), len(s.new_days), s.old_contact or "")
-        for s in alert.evidence[:_MOST_CONTACTS]
-    ]
-    if contacts:
-        headers = ("contact", ">share", ">days with old", ">days with new", "changed number from")
-        title = f"Shared contacts ({len(contacts)} of {len(alert.evidence)})"
-        print_table(contacts, headers, title)
-
-
-def _paragraph(words: str) -> None:
-    print(fill(printable(words), 100))
-
-
-COMMANDS = (console, console_user, explain)
+COMMANDS = (console, console_user)

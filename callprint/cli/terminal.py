@@ -14,7 +14,8 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeElapsedCo
 from rich.table import Table
 from rich.text import Text
 
-from callprint.cases.tables import CSV_COLUMNS, csv_cells, csv_line, likeness_words
+from callprint.cases import sentences
+from callprint.cases.tables import CSV_COLUMNS, clue_words, csv_line, csv_row
 from callprint.progress import Advance, Track
 from detector.cases.alerts import Alert
 
@@ -27,7 +28,7 @@ _WORK = {
     "records": "Kafka to Neo4j",
     "ticks": "Closing days",
 }
-_TIER_STYLES = {"alert": "bold red", "review": "yellow", "cleared": "green"}
+_TIER_STYLES = {"alert": "bold red", "review": "yellow", "lead": "cyan", "cleared": "green"}
 
 
 def printable(value: object) -> str:
@@ -36,6 +37,7 @@ def printable(value: object) -> str:
 
 
 def say(message: str, style: str = "") -> None:
+    """Tell the user something that is no result, on standard error."""
     errors.print(printable(message), style=style)
 
 
@@ -73,6 +75,7 @@ def start_logging() -> None:
 
 
 def start_service_log(log_format: Literal["text", "json"]) -> None:
+    """For a process that runs for long: timed lines, from the level of information up."""
     if log_format == "text":
         formatter = logging.Formatter("%(asctime)s %(levelname)s %(message)s", "%Y-%m-%d %H:%M:%S")
         _log_with(_Handler(), formatter, logging.INFO)
@@ -93,6 +96,7 @@ def _log_with(handler: logging.Handler, formatter: logging.Formatter, level: int
 
 @contextmanager
 def bars() -> Iterator[Track]:
+    """Progress bars, which are drawn only if standard error is a terminal."""
     columns = ("{task.description:<16}", BarColumn(), TaskProgressColumn(), TimeElapsedColumn())
     with Progress(
         *columns, console=errors, disable=not errors.is_terminal, redirect_stdout=False
@@ -125,16 +129,19 @@ def print_table(
 
 
 class AlertPrinter:
+    """Prints to standard output, as a table, jsonl or csv. A csv's header is printed at once."""
+
     def __init__(self, form: str) -> None:
         self._form = form
         if form == "csv":
             sys.stdout.write(csv_line(CSV_COLUMNS))
 
     def print(self, alerts: Sequence[Alert]) -> None:
+        """A row for each revision."""
         if self._form == "jsonl":
             sys.stdout.buffer.writelines(alert.to_bytes() + b"\n" for alert in alerts)
         elif self._form == "csv":
-            sys.stdout.writelines(csv_line(csv_cells(alert)) for alert in alerts)
+            sys.stdout.writelines(csv_line(csv_row(alert).values()) for alert in alerts)
         elif alerts:
             headers = (
                 "raised",
@@ -145,6 +152,8 @@ class AlertPrinter:
                 ">shared",
                 ">score",
                 ">q",
+                ">chance",
+                ">debt",
                 "",
             )
             print_table(map(_row, alerts), headers)
@@ -155,7 +164,8 @@ def _row(alert: Alert) -> list[object]:
     notes = (
         f"revision {alert.revision}" * (alert.revision > 1),
         "degraded" * alert.degraded,
-        likeness_words(alert),
+        f"{len(alert.chain)} earlier lines" * (len(alert.chain) > 1),
+        clue_words(alert),
     )
     return [
         alert.raised.date(),
@@ -166,11 +176,16 @@ def _row(alert: Alert) -> list[object]:
         f"{alert.overlap} of {alert.new_contacts}",
         f"{alert.score:.2f}",
         f"{alert.q_value:.3f}",
+        sentences.chance(alert.chance),
+        sentences.money(alert.old_debt),
         ", ".join(filter(None, notes)),
     ]
 
 
 def sum_up(alerts: Sequence[Alert]) -> None:
+    """Count the cases by their last tier, on standard error. `alerts` are oldest first."""
     tiers = list({alert.id: alert.tier for alert in alerts}.values())
     counts = (tiers.count(tier) for tier in ("alert", "review", "cleared"))
     say("Cases: {} alerted, {} for review, {} cleared.".format(*counts))
+    if leads := tiers.count("lead"):
+        say(f"Leads: {leads}. They are outside the false-alert guarantee.")

@@ -1,139 +1,212 @@
-"""Who is asking. Every request passes here first, so a new route starts out closed."""
+"""Who is asking, and whether they may. Every request passes here, so a new route starts closed."""
 
-import logging
+import hmac
 import secrets
-from collections import deque
+from datetime import timedelta
 from getpass import getuser
 from hashlib import sha256
 from ipaddress import ip_address
-from time import monotonic
+from time import time
 
 from flask import Flask, abort, g, redirect, render_template, request, session, url_for
 from flask.typing import ResponseReturnValue
+from flask_limiter import Limiter
+from limits import parse
 from werkzeug.security import check_password_hash, generate_password_hash
 
-from callprint.console.users import read_users
+from callprint.console import audit
+from callprint.console.backend import backend
+from callprint.console.drafts import posted_draft
+from callprint.console.roles import ROLES, Visitor, may, needs, role_needed
+from callprint.console.users import User, current_users, read_users
 from callprint.settings.console import ConsoleSettings
+from cypher.console.sessions import Session
 from detector.errors import InputError
 
-audit = logging.getLogger("callprint.audit")
-# Neither gives any data.
-_OPEN = ("login", "static", "stylesheet")
-_MOST_FAILURES, _FAILURE_SECONDS = 10, 300
-
-
-def note(action: str, *arguments: object) -> None:
-    """Log what the user did. Names are quoted, so that none can forge a line."""
-    audit.info(f"user %r {action}", g.user, *arguments)
+LOGIN_LASTS = timedelta(hours=12)
+_WRONG_PASSWORDS = "10 per 5 minutes"
+# From one address. Beyond this they are not stored, or a stranger could fill the store.
+_FAILURES_STORED = parse("100 per 5 minutes")
+_ASSETS = ("static", "stylesheet")
 
 
 class Access:
+    """The three ways in: a token, named users, and a proxy that has logged the user in."""
+
     def __init__(self, settings: ConsoleSettings) -> None:
         self._settings = settings
-        self._users = read_users(settings.console_users) if settings.console_users else {}
-        if settings.console_users and not self._users:
+        if settings.console_users and not read_users(settings.console_users):
             raise InputError(
                 f"{settings.console_users} names no user: see `callprint console-user`"
             )
         fixed = settings.console_token.get_secret_value() if settings.console_token else None
-        local = not (fixed or self._users or settings.console_proxy_header)
+        local = not (fixed or settings.console_users or settings.console_proxy_header)
         # To be printed, if nothing else lets anyone in.
         self.made_token = secrets.token_urlsafe(24) if local else None
         self._token = fixed or self.made_token
         self._nobody = generate_password_hash(secrets.token_hex())
-        self._failures: deque[tuple[float, str]] = deque(maxlen=10_000)
+        # A name's count leaves only when it expires, whatever else has failed since.
+        self._limiter = Limiter(
+            _claimed_name,
+            application_limits=[_WRONG_PASSWORDS],
+            application_limits_exempt_when=lambda: not _claimed_name(),
+            application_limits_deduct_when=lambda _: g.get("wrong_secret", False),
+            storage_uri="memory://",
+            strategy="moving-window",
+        )
 
     def install(self, app: Flask) -> None:
+        """Guard every route of the application, and add those that log in and out."""
+        self._limiter.init_app(app)
         app.before_request(self._admit)
         app.add_url_rule("/login", "login", self._login, methods=["GET", "POST"])
         app.add_url_rule("/logout", "logout", _logout, methods=["POST"])
-        app.jinja_env.globals["csrf_token"] = _csrf_token
+        app.extensions["access"] = self
+
+    def login_page(self, wanted: str | None, problem: str | None = None) -> str:
+        """The form. It carries any verdict that came with the request on to the page `wanted`."""
+        return render_template(
+            "login.html",
+            wanted=wanted,
+            problem=problem,
+            draft=posted_draft(),
+            by_name=bool(self._settings.console_users),
+            by_token=bool(self._token),
+        )
 
     def _admit(self) -> ResponseReturnValue | None:
-        api = request.path.startswith("/api/")
-        g.user = (
+        g.visitor, api = None, request.path.startswith("/api/")
+        if request.endpoint in _ASSETS:
+            return None
+        g.visitor = (
             self._from_proxy() or self._from_session() or (self._from_header() if api else None)
         )
-        if g.user is None and request.endpoint not in _OPEN:
+        if request.endpoint == "login":
+            return None
+        if g.visitor is None:
             if api:
                 abort(401, "Log in, or send a bearer token or a user's name and password.")
+            if draft := posted_draft():
+                return self.login_page(draft.case_url, "Your login has ended."), 401
             wanted = request.full_path.rstrip("?") if request.method == "GET" else "/"
             return redirect(url_for("login", next=None if wanted == "/" else wanted))
-        if request.method not in ("GET", "HEAD", "OPTIONS"):
-            # Another site's page can send JSON only after a preflight, which is never granted.
-            if api and not request.is_json:
-                abort(415, "Send application/json.")
-            if not api and not _equal(request.form.get("csrf", ""), session.get("csrf")):
-                abort(400, "The form has expired. Go back, reload the page, and send it again.")
+        if not may(role_needed()):
+            audit.record("was refused", detail=str(request.url_rule or ""))
+            if g.visitor.role is None:
+                abort(403, "None of your groups has a role in this console.")
+            abort(403, f"This needs the role {role_needed()}, and yours is {g.visitor.role}.")
+        # Another site's page can send JSON only after a preflight, which is never granted.
+        if api and request.method not in ("GET", "HEAD", "OPTIONS") and not request.is_json:
+            abort(415, "Send application/json.")
         return None
 
-    def _from_proxy(self) -> str | None:
-        header, proxies = self._settings.console_proxy_header, self._settings.console_proxies
-        if header and any(ip_address(request.remote_addr or "::") in net for net in proxies):
-            return request.headers.get(header, "").strip()[:200] or None
-        return None
+    def _users(self) -> dict[str, User]:
+        path = self._settings.console_users
+        return current_users(path) if path else {}
 
-    def _from_session(self) -> str | None:
-        """A login ends when its password or token changes."""
-        name = session.get("user")
-        secret = self._token if session.get("by_token") else self._users.get(name or "")
-        return name if secret and _equal(session.get("proof", ""), _proof(secret)) else None
+    def _from_proxy(self) -> Visitor | None:
+        settings, address = self._settings, ip_address(request.remote_addr or "::")
+        if not any(address in network for network in settings.console_proxies):
+            return None
+        name = _header(settings.console_proxy_header)[:200]
+        if not name:
+            return None
+        if not settings.console_groups_header:
+            return Visitor(name, "admin")
+        groups = map(str.strip, _header(settings.console_groups_header).split(","))
+        roles = [settings.console_roles[one] for one in groups if one in settings.console_roles]
+        return Visitor(name, max(roles, key=ROLES.index) if roles else None)
 
-    def _from_header(self) -> str | None:
+    def _from_session(self) -> Visitor | None:
+        """The role is read afresh, and a login ends when its password or token changes."""
+        key = session.get("key")
+        found = backend().sessions.find(_digest(key)) if key else None
+        if not key or not found:
+            return None
+        user = self._user(found.user, found.by_token)
+        if user is None or not hmac.compare_digest(found.proof, _proof(key, user)):
+            return None
+        return Visitor(found.user, user.role, found.id, found.by_token)
+
+    def _from_header(self) -> Visitor | None:
         given = request.authorization
         if given is None:
             return None
-        return self._verify(given.username or "", given.password or given.token or "")
+        name = _claimed_name()
+        user = self._verify(name, given.password or given.token or "")
+        return Visitor(name or getuser(), user.role, by_token=not name) if user else None
 
-    def _verify(self, name: str, secret: str) -> str | None:
+    def _user(self, name: str, by_token: bool) -> User | None:
+        if by_token:
+            return User("admin", self._token) if self._token else None
+        return self._users().get(name)
+
+    def _verify(self, name: str, secret: str) -> User | None:
         """With no name, the secret is the token."""
-        if not name:
-            user = getuser() if _equal(secret, self._token) else None
-        else:
-            recent = monotonic() - _FAILURE_SECONDS
-            failed = sum(at > recent and who == name[:200] for at, who in list(self._failures))
-            if failed >= _MOST_FAILURES:
-                abort(429, "Too many wrong passwords for this user. Try again in five minutes.")
+        user = self._user(name, by_token=not name)
+        if name:
             # An unknown name takes as long as a known one.
-            right = check_password_hash(self._users.get(name, self._nobody), secret)
-            user = name if right else None
-        if user is None:
-            self._failures.append((monotonic(), name[:200]))
-            audit.warning("a login from %s failed", request.remote_addr)
-        return user
+            right = check_password_hash(user.password_hash if user else self._nobody, secret)
+        else:
+            right = hmac.compare_digest(_digest(secret), _digest(self._token or self._nobody))
+        if user and right:
+            return user
+        g.wrong_secret = True
+        if self._limiter.limiter.hit(_FAILURES_STORED, "failures", request.remote_addr or ""):
+            audit.record("failed to log in", user=name if name and user else None)
+        return None
 
     def _login(self) -> ResponseReturnValue:
-        name = request.form.get("name", "").strip()
+        name, wanted = _claimed_name(), request.args.get("next", "")
         secret = request.form.get("secret") or request.args.get("token")
         if secret and (user := self._verify(name, secret)):
+            if g.visitor and g.visitor.session_id:
+                backend().sessions.end(g.visitor.session_id)
+            key, expires = secrets.token_urlsafe(32), time() + LOGIN_LASTS.total_seconds()
+            stored = Session(_digest(key), name or getuser(), not name, _proof(key, user), expires)
+            backend().sessions.add(stored)
+            g.visitor = Visitor(stored.user, user.role, stored.id, stored.by_token)
+            audit.record("logged in")
             session.clear()
-            session.permanent = True
-            proof = _proof(self._users[name] if name else secret)
-            session.update(user=user, by_token=not name, proof=proof)
-            g.user = user
-            note("logged in")
-        elif secret or not g.user:
-            ways = {"by_name": bool(self._users), "by_token": bool(self._token)}
-            return render_template(
-                "login.html", failed=bool(secret), **ways
-            ), 401 if secret else 200
-        wanted = request.args.get("next", "")
-        ours = wanted[:1] == "/" and wanted[1:2].isalpha() and wanted.isprintable()
-        return redirect(wanted if ours else "/", 303)
+            session.permanent, session["key"] = True, key
+        elif secret:
+            return self.login_page(wanted, "That was not right."), 401
+        elif not g.visitor:
+            return self.login_page(wanted)
+        ours = wanted[:1] == "/" and (wanted[1:2].isalpha() or wanted[1:2] == "?")
+        if not (ours and wanted.isprintable()):
+            return redirect("/", 303)
+        # 307 has the browser send the form again, so the case's page gets the unsaved verdict.
+        return redirect(wanted, 307 if posted_draft() and wanted.startswith("/cases/") else 303)
 
 
+@needs("viewer")
 def _logout() -> ResponseReturnValue:
+    if g.visitor.session_id:
+        backend().sessions.end(g.visitor.session_id)
+        backend().claims.move(g.visitor.holder, None)
+        audit.record("logged out")
     session.clear()
     return redirect(url_for("login"), 303)
 
 
-def _csrf_token() -> str:
-    return str(session.setdefault("csrf", secrets.token_urlsafe(24)))
+def _claimed_name() -> str:
+    """The user whose password the request offers, or "" if it offers none."""
+    if request.endpoint == "login":
+        return request.form.get("name", "").strip()[:201]
+    given = request.authorization if request.path.startswith("/api/") else None
+    return (given.username or "")[:201] if given else ""
 
 
-def _proof(secret: str) -> str:
-    return sha256(secret.encode()).hexdigest()[:16]
+def _header(name: str | None) -> str:
+    """Proxies send UTF-8, which WSGI hands over as Latin-1."""
+    value = request.headers.get(name or "", "")
+    return value.encode("latin-1", "replace").decode(errors="backslashreplace").strip()
 
 
-def _equal(given: str, right: str | None) -> bool:
-    return bool(right) and secrets.compare_digest(given.encode(), (right or "").encode())
+def _digest(text: str) -> str:
+    return sha256(text.encode()).hexdigest()
+
+
+def _proof(key: str, user: User) -> str:
+    return hmac.new(key.encode(), user.password_hash.encode(), sha256).hexdigest()

@@ -1,22 +1,28 @@
 """The web application: its routes, its headers, and what it says when something is wrong."""
 
+import logging
 import secrets
-from datetime import timedelta
 
-from flask import Flask, Response, jsonify, render_template, request
+from flask import Flask, Response, current_app, jsonify, render_template, request
 from flask.typing import ResponseReturnValue
+from flask_wtf.csrf import CSRFError, CSRFProtect  # type: ignore[import-untyped]
 from pydantic import ValidationError
-from werkzeug.exceptions import HTTPException
+from werkzeug.exceptions import HTTPException, TooManyRequests
 
-from callprint.cases import sentences, tables
-from callprint.console.access import Access
+from callprint.cases import sentences
+from callprint.cases.tables import clue_words
+from callprint.console import pictures
+from callprint.console.access import LOGIN_LASTS, Access
 from callprint.console.api import api
-from callprint.console.desk import Desk
-from callprint.console.pages import pages
+from callprint.console.backend import Backend
+from callprint.console.drafts import posted_draft
+from callprint.console.pages import audit, cases, lines, overview, queue
+from callprint.console.roles import may
 from callprint.reports import pages as reports
-from detector.errors import InputError, Outage
+from detector.errors import CallprintError
 from detector.ticks import day_of
 
+log = logging.getLogger(__name__)
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; style-src 'self'; script-src 'self'; "
     "img-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
@@ -27,30 +33,51 @@ _HEADERS = {
 }
 
 
-def create_app(desk: Desk, access: Access) -> Flask:
-    app, settings = Flask(__package__), desk.settings.console
+def create_app(backend: Backend, access: Access) -> Flask:
+    """A WSGI application. It starts no thread: `serving` does."""
+    app, settings = Flask(__package__), backend.settings.console
     secret = settings.console_secret
     app.config.update(
         SECRET_KEY=secret.get_secret_value() if secret else secrets.token_hex(32),
         MAX_CONTENT_LENGTH=64 << 10,
-        PERMANENT_SESSION_LIFETIME=timedelta(hours=8),
+        PERMANENT_SESSION_LIFETIME=LOGIN_LASTS,
         SESSION_COOKIE_NAME="callprint",
         SESSION_COOKIE_SAMESITE="Lax",
         SESSION_COOKIE_SECURE=settings.console_https,
+        SESSION_REFRESH_EACH_REQUEST=False,
+        WTF_CSRF_FIELD_NAME="csrf",
+        # It would ask for the referrer, which these pages never send.
+        WTF_CSRF_SSL_STRICT=False,
+        WTF_CSRF_TIME_LIMIT=None,
     )
-    app.extensions["desk"] = desk
+    app.extensions["backend"] = backend
     app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
-    app.jinja_env.globals.update(sentences=sentences, likeness_words=tables.likeness_words)
+    app.jinja_env.globals.update(
+        feed=backend.feed,
+        clue_words=clue_words,
+        may=may,
+        pictures=pictures,
+        sentences=sentences,
+    )
     app.jinja_env.filters.update(
-        day=sentences.day, day_of=day_of, percent=reports.percent, thousands="{:,}".format
+        chance=sentences.chance,
+        day=sentences.day,
+        day_of=day_of,
+        minute=sentences.minute,
+        money=sentences.money,
+        percent=reports.percent,
+        thousands="{:,}".format,
     )
     access.install(app)
+    csrf = CSRFProtect(app)
+    csrf.exempt(api)
+    csrf.exempt(cases.reopen_draft)
     app.add_url_rule("/report.css", "stylesheet", _stylesheet)
-    app.register_blueprint(pages)
+    for module in (audit, cases, lines, overview, queue):
+        app.register_blueprint(module.pages)
     app.register_blueprint(api)
     app.after_request(_secured)
-    for failure in (HTTPException, ValidationError, InputError, Outage):
-        app.register_error_handler(failure, _explained)
+    app.register_error_handler(Exception, _explained)
     return app
 
 
@@ -60,18 +87,40 @@ def _stylesheet() -> Response:
 
 def _secured(response: Response) -> Response:
     response.headers.update(_HEADERS)
+    if current_app.config["SESSION_COOKIE_SECURE"]:
+        response.headers["Strict-Transport-Security"] = "max-age=31536000"
     return response
 
 
 def _explained(error: Exception) -> ResponseReturnValue:
-    status, message = 400, str(error)
-    if isinstance(error, HTTPException):
-        status, message = error.code or 500, error.description or error.name
-    elif isinstance(error, ValidationError):
-        first = error.errors()[0]
-        message = f"{first['loc'][0]}: {first['msg']}" if first["loc"] else first["msg"]
-    elif isinstance(error, Outage):
-        status, message = 503, f"The store did not answer. Try again shortly. ({error})"
+    status, message = _in_words(error)
     if request.path.startswith("/api/"):
         return jsonify(error=message), status
-    return render_template("error.html", status=status, message=message), status
+    if request.endpoint == "login" and status != 413:
+        access: Access = current_app.extensions["access"]
+        return access.login_page(request.args.get("next"), message), status
+    draft = posted_draft()
+    if draft and status in (400, 409):
+        try:
+            return cases.case_page(draft.case, draft, message), status
+        except (CallprintError, HTTPException, ValidationError) as second:
+            status, message = _in_words(second)
+    return render_template("error.html", status=status, message=message, draft=draft), status
+
+
+def _in_words(error: Exception) -> tuple[int, str]:
+    """A server's own words go to the log, as they name addresses and mean little to an analyst."""
+    if isinstance(error, CSRFError):
+        return 400, "The form had expired. Send it again."
+    if isinstance(error, TooManyRequests):
+        return 429, "Too many wrong passwords for this user. Try again in five minutes."
+    if isinstance(error, HTTPException):
+        return error.code or 500, error.description or error.name
+    if isinstance(error, ValidationError) and error.title in ("Filters", "NewVerdict", "Search"):
+        first = error.errors()[0]
+        return 400, f"{first['loc'][0]}: {first['msg']}." if first["loc"] else first["msg"]
+    if isinstance(error, CallprintError):
+        log.warning("%s failed: %s", request.url_rule, error)
+        return 503, "The store is not answering. Try again shortly."
+    log.error("%s failed", request.url_rule, exc_info=error)
+    return 500, "Something went wrong in the console. Its log has the details."

@@ -4,23 +4,27 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
-from itertools import accumulate
+from decimal import Decimal
+from itertools import groupby
+from statistics import median
 
 from scipy.stats import binomtest
 
-from callprint.console.desk import Desk
-from callprint.service.status import Status, read_status
-from cypher.cases.casebook import Tally
+from callprint.console.backend import Backend
+from callprint.console.health import Check, detector_checks, feed_checks
+from callprint.service.status import Status
+from cypher.cases.casebook import DayMoney, VerdictCount
 from detector.deciding.report import Health
-from detector.errors import InputError, Outage
 from detector.ticks import day_of
 
 WEEKS = 12
+# In tenths of chance.
+_BANDS = (range(0, 5), range(5, 7), range(7, 9), range(9, 10))
 
 
 @dataclass(frozen=True)
 class Judged:
-    """Cases that reached the alert tier and have a firm verdict, with an exact 95% interval."""
+    """Pairs that reached the alert tier and have a firm verdict, with an exact 95% interval."""
 
     total: int
     different: int
@@ -29,60 +33,118 @@ class Judged:
 
 
 @dataclass(frozen=True)
+class ChanceBand:
+    """Firmly judged pairs whose chance lay in one range, and how many were one person's."""
+
+    lowest: float
+    highest: float
+    pairs: int
+    mean_chance: float
+    same: int
+    # An exact 95% interval for the share that is one person's.
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class MonthMoney:
+    """The money of the cases that were opened in a month, such as "2025-04"."""
+
+    month: str
+    found: Decimal
+    confirmed: Decimal
+    recovered: Decimal
+
+
+@dataclass(frozen=True)
 class Overview:
+    """The overview's figures, as the API gives them."""
+
     q: float | None
+    # Alerts and reviews. Leads are counted apart.
     open_cases: int
+    open_leads: int
+    # Cases that ever reached the alert tier, and those of them that have since been cleared.
     alerts: int
+    alerts_cleared: int
     # By the Monday of each of the last weeks.
     weeks: dict[str, int]
     judged: Judged
+    chances: list[ChanceBand]
+    money: list[MonthMoney]
     days_to_alert: dict[int, int]
-    median_days: int | None
+    median_days: float | None
     health: Health | None
-    # None if Kafka did not answer, and then `problems` says why.
+    # None if Kafka did not answer, and then `problems` says so.
     feed: Status | None
+    detector_checks: list[Check]
+    feed_checks: list[Check]
     problems: list[str]
 
 
-def is_open(tally: Tally) -> bool:
-    return tally.tier != "cleared" and tally.verdict in (None, "unsure")
-
-
-def read_overview(desk: Desk) -> Overview:
-    state, report, tallies = desk.store.state(), desk.store.last_report(), desk.casebook.tallies()
-    try:
-        feed = read_status(desk.settings)
-        problems = feed.problems
-    except (InputError, Outage) as error:
-        feed, problems = None, [f"the feed's state is unknown: {error}"]
-    weeks, days = Counter[date](), Counter[int]()
-    for tally in tallies:
-        if tally.alerted is not None and tally.days_to_alert is not None:
-            weeks[_monday(tally.alerted)] += tally.cases
-            days[tally.days_to_alert] += tally.cases
+def read_overview(backend: Backend) -> Overview:
+    """Reads every case and verdict. The feed's state is as it was last read in the background."""
+    state, report, casebook = backend.store.state(), backend.store.last_report(), backend.casebook
+    counts, verdicts, feed = casebook.case_counts(), casebook.verdict_counts(), backend.feed.status
+    weeks, days, waiting = Counter[date](), Counter[int](), Counter[str]()
+    for count in counts:
+        if count.alerted is not None and count.days_to_alert is not None:
+            weeks[_monday(count.alerted)] += count.cases
+            days[count.days_to_alert] += count.cases
+        if count.verdict in (None, "unsure"):
+            waiting[count.tier] += count.cases
     mondays = [_monday(state.closed + 1) - timedelta(weeks=back) for back in range(WEEKS)][::-1]
-    ages = sorted(days)
-    so_far = zip(ages, accumulate(days[age] for age in ages), strict=True)
+    middle = median(days.elements()) if days else None
     return Overview(
         q=state.method.q if state.method else None,
-        open_cases=sum(tally.cases for tally in tallies if is_open(tally)),
+        open_cases=waiting["alert"] + waiting["review"],
+        open_leads=waiting["lead"],
         alerts=days.total(),
+        alerts_cleared=sum(c.cases for c in counts if c.tier == "cleared" and c.alerted),
         weeks={str(week): weeks[week] for week in mondays if week >= _monday(state.start)},
-        judged=judged(tallies),
-        days_to_alert={age: days[age] for age in ages},
-        median_days=next((age for age, count in so_far if 2 * count >= days.total()), None),
+        judged=judged(verdicts),
+        chances=chance_bands(verdicts),
+        money=by_month(casebook.money()),
+        days_to_alert=dict(sorted(days.items())),
+        median_days=int(middle) if middle is not None and middle % 1 == 0 else middle,
         health=report.health if report else None,
         feed=feed,
-        problems=problems,
+        detector_checks=detector_checks(report) if report else [],
+        feed_checks=feed_checks(feed) if feed else [],
+        problems=feed.problems if feed else ["the feed's state is unknown"],
     )
 
 
-def judged(tallies: Sequence[Tally]) -> Judged:
-    firm = [t for t in tallies if t.alerted is not None and t.verdict not in (None, "unsure")]
-    total = sum(tally.cases for tally in firm)
-    different = sum(tally.cases for tally in firm if tally.verdict == "different_person")
+def judged(verdicts: Sequence[VerdictCount]) -> Judged:
+    """The interval is Clopper and Pearson's, and takes the judged for a fair sample of alerts."""
+    firm = [one for one in verdicts if one.alerted and one.verdict != "unsure"]
+    total = sum(one.pairs for one in firm)
+    different = sum(one.pairs for one in firm if one.verdict == "different_person")
     low, high = binomtest(different, total).proportion_ci() if total else (0.0, 1.0)
     return Judged(total, different, float(low), float(high))
+
+
+def chance_bands(verdicts: Sequence[VerdictCount]) -> list[ChanceBand]:
+    """Likeliest first. A band with no firm verdict is left out."""
+    bands = []
+    for tenths in reversed(_BANDS):
+        firm = [one for one in verdicts if one.tenth in tenths and one.verdict != "unsure"]
+        if pairs := sum(one.pairs for one in firm):
+            same = sum(one.pairs for one in firm if one.verdict != "different_person")
+            low, high = map(float, binomtest(same, pairs).proportion_ci())
+            mean = sum(one.chances for one in firm) / pairs
+            ends = tenths.start / 10, tenths.stop / 10
+            bands.append(ChanceBand(*ends, pairs, mean, same, low, high))
+    return bands
+
+
+def by_month(days: Sequence[DayMoney]) -> list[MonthMoney]:
+    """`days` are in order, and so is the result."""
+    months = []
+    for month, found in groupby(days, lambda day: f"{day_of(day.opened):%Y-%m}"):
+        _, *amounts = zip(*found, strict=True)
+        months.append(MonthMoney(month, *(sum(column, Decimal()) for column in amounts)))
+    return months
 
 
 def _monday(tick: int) -> date:

@@ -1,13 +1,16 @@
-"""A case as pictures, drawn from nothing but the evidence in its alert."""
+"""Two lines as pictures, drawn from nothing but the evidence in an alert or a comparison."""
 
-from datetime import timedelta
+from collections.abc import Sequence
+from datetime import date, timedelta
 from math import cos, pi, sin, sqrt
 
 from markupsafe import Markup
 
+from callprint.cases.comparing import Comparison
+from callprint.cases.people import PersonLine
 from callprint.reports import charts
 from callprint.reports.charts import Axis, tag, text
-from detector.cases.alerts import Alert
+from detector.cases.alerts import Alert, SharedContact
 
 # The contacts with the largest shares. The table beside the pictures has all.
 MOST_DRAWN = 12
@@ -15,7 +18,7 @@ _WIDTH, _ROW = 440, 24
 _MOST_OTHERS = 48
 
 
-def circles(alert: Alert) -> Markup:
+def circles(alert: Alert | Comparison, old: str = "Old line", new: str = "New line") -> Markup:
     """Each line among its own contacts, with the shared ones between them."""
     shown = alert.evidence[:MOST_DRAWN]
     height = max(230, 2 * _ROW + 30 * len(shown))
@@ -45,8 +48,8 @@ def circles(alert: Alert) -> Markup:
     if more := len(alert.evidence) - len(shown):
         dots.append(text(f"and {more} more", "middle", column, height - 6))
     for x, name, colour, contacts, facing in (
-        (left, "Old line", "blue", alert.old_contacts, pi),
-        (right, "New line", "orange", alert.new_contacts, 0.0),
+        (left, old, "blue", alert.old_contacts, pi),
+        (right, new, "orange", alert.new_contacts, 0.0),
     ):
         others = max(0, contacts - alert.overlap)
         dots += _others(x, middle, min(others, _MOST_OTHERS), facing, colour)
@@ -72,12 +75,21 @@ def _others(x: float, y: float, count: int, facing: float, colour: str) -> list[
     return dots
 
 
-def timeline(alert: Alert) -> Markup:
-    """A row for each shared contact, and a mark for each day on which a line called it."""
-    shown, connected = alert.evidence[:MOST_DRAWN], alert.new_connected.date()
-    cut = (alert.old_cut.date() - connected).days
+def timeline(
+    evidence: Sequence[SharedContact],
+    connected: date,
+    look_days: int,
+    cut_on: date | None,
+    begins: str = "connected",
+) -> Markup:
+    """A row for each shared contact, and a mark for each day on which a line called it.
+
+    The evidence counts its days from `connected`, which is labelled `begins`.
+    """
+    shown = evidence[:MOST_DRAWN]
+    cut = (cut_on - connected).days if cut_on else 0
     first = min(cut - 1, -7, *(days for shared in shown for days in shared.old_days))
-    days, top = Axis("", first, max(alert.look_days, cut + 1)), 36
+    days, top = Axis("", first, max(look_days, cut + 1)), 36
     bottom, left, right = top + _ROW * len(shown), 108, _WIDTH - 8
 
     def x(day: float) -> float:
@@ -95,12 +107,14 @@ def timeline(alert: Alert) -> Markup:
                 hint = tag("title", "", str(connected + timedelta(day)))
                 box = {"x": x(day + 0.5) - width / 2, "y": y - 6, "width": width, "height": 12}
                 parts.append(tag("rect", colour, hint, rx=1, **box))
-    for day, name, colour, level in ((cut, "cut", "blue", 12), (0, "connected", "orange", 27)):
+    # Labels lie left of their lines, so the later one goes above the other line's top.
+    moments = sorted([(0, begins, "orange"), *[(cut, "cut", "blue")] * bool(cut_on)], reverse=True)
+    for (day, name, colour), level in zip(moments, (11, 28), strict=False):
         when = connected + timedelta(day)
-        ends = {"x1": x(day), "x2": x(day), "y1": level - 9, "y2": bottom}
+        ends = {"x1": x(day), "x2": x(day), "y1": level - 10, "y2": bottom}
         parts += [
             tag("line", f"line dashed {colour}", "", **ends),
-            text(f"{name} {when.day} {when:%b}", "end value halo", x(day) - 5, level),
+            text(f"{name} {when.day} {when:%b}", "end value", x(day) - 5, level),
         ]
     for mark, anchor in (
         (days.low, ""),
@@ -112,7 +126,39 @@ def timeline(alert: Alert) -> Markup:
     return _drawing("Days of contact, passing from the old line to the new", bottom + 22, parts)
 
 
+def chain(lines: Sequence[PersonLine], today: date) -> Markup:
+    """A bar for each of a person's lines, from its connection to its cut or to `today`."""
+    known = [when.date() for line in lines for when in (line.connected, line.cut) if when]
+    last = max([today, *known])
+    # The first line may be years old, and would squeeze the returns into a corner.
+    later = sorted(known)[1:] if lines[0].connected else known
+    recent = min([last, *later])
+    first = recent - timedelta(max(7, (last - recent).days // 3))
+    days, left, right = Axis("", first.toordinal(), last.toordinal() + 1), 10, _WIDTH - 10
+
+    def x(when: date) -> float:
+        return left + max(0, days.place(when.toordinal())) * (right - left)
+
+    parts, bottom = [], 40 * len(lines) + 4
+    for at, line in enumerate(lines):
+        y, begun = 40 * at + 22, line.connected.date() if line.connected else first
+        start, end = x(begun), x(line.cut.date()) if line.cut else right
+        colour = "blue" if line.cut else "orange" if line.state == "active" else "grey"
+        ended = f"cut {line.cut.day} {line.cut:%b}" if line.cut else line.state
+        anchor, place = ("end", end) if start > _WIDTH / 2 else ("", start)
+        parts += [
+            tag("line", "grid", x1=left, x2=right, y1=y + 6, y2=y + 6),
+            tag("rect", colour, "", x=start, y=y, width=max(3, end - start), height=12, rx=3),
+            text(f"{_short(line.number)}, {ended}", f"value {anchor}", place, y - 6),
+        ]
+    for when, anchor in ((first, ""), (first + (last - first) / 2, "middle"), (last, "end")):
+        place = right if when == last else x(when)
+        parts.append(text(f"{when.day} {when:%b %Y}", anchor, place, bottom + 12))
+    return _drawing("The person's lines, one after another", bottom + 18, parts)
+
+
 def among_controls(alert: Alert) -> Markup:
+    """The match's strength against the controls' best matches."""
     top = max(alert.control_histogram)
     return charts.histogram(
         "How well comparable lines matched anyone",

@@ -3,11 +3,13 @@
 import logging
 from collections.abc import Callable
 from threading import Event
+from time import time
 
 from pydantic import ValidationError
 
-from callprint.console.desk import Desk
+from callprint.console.backend import Backend
 from callprint.service.publishing import send_unsent
+from cypher.cases.judging import UnknownCase, take_in_verdict
 from detector.cases.verdicts import Verdict
 from detector.errors import CallprintError
 from ingest.kafka import Cluster, Producer, read_topic
@@ -16,11 +18,12 @@ log = logging.getLogger(__name__)
 _PAUSE_SECONDS = 5
 
 
-def keep_up(work: Callable[[Desk, Event], None], desk: Desk, stop: Event) -> None:
+def keep_trying(work: Callable[[Backend, Event], None], backend: Backend, stop: Event) -> None:
+    """Run the work until told to stop, and start it again after each failure."""
     said = None
     while not stop.is_set():
         try:
-            work(desk, stop)
+            work(backend, stop)
         except CallprintError as error:
             if said != str(error) and not stop.is_set():
                 log.warning("verdicts are waiting: %s", error)
@@ -28,21 +31,22 @@ def keep_up(work: Callable[[Desk, Event], None], desk: Desk, stop: Event) -> Non
             stop.wait(_PAUSE_SECONDS)
 
 
-def publish_verdicts(desk: Desk, stop: Event) -> None:
-    with Cluster(desk.settings.kafka) as cluster, Producer(desk.settings.kafka) as producer:
+def publish_verdicts(backend: Backend, stop: Event) -> None:
+    """Send the outbox's verdicts, and the line events that they gave rise to."""
+    with Cluster(backend.settings.kafka) as cluster, Producer(backend.settings.kafka) as producer:
         cluster.create_missing(["verdicts"])
         while not stop.is_set():
-            desk.recorded.clear()
-            while send_unsent(desk.store, producer, "verdicts"):
+            backend.queued.clear()
+            while send_unsent(backend.store, producer, "verdicts", "lines"):
                 pass
-            desk.recorded.wait(_PAUSE_SECONDS)
+            backend.queued.wait(_PAUSE_SECONDS)
 
 
-def follow_verdicts(desk: Desk, stop: Event) -> None:
+def follow_verdicts(backend: Backend, stop: Event) -> None:
     """From the topic's beginning each time: it is short, and a repeat changes nothing."""
-    with Cluster(desk.settings.kafka) as cluster:
+    with Cluster(backend.settings.kafka) as cluster:
         cluster.create_missing(["verdicts"])
-        known = desk.casebook.verdict_ids()
+        known = backend.casebook.verdict_ids()
         for records in read_topic(cluster, "verdicts", follow=True):
             if stop.is_set():
                 return
@@ -50,10 +54,13 @@ def follow_verdicts(desk: Desk, stop: Event) -> None:
                 where = f"{record.topic}, partition {record.partition}, offset {record.offset}"
                 try:
                     verdict = Verdict.model_validate_json(record.value or b"")
+                    if verdict.id not in known:
+                        sent = record.timestamp / 1000 if record.timestamp > 0 else time()
+                        take_in_verdict(backend.connection, verdict, min(sent, time()))
+                        backend.queued.set()
                 except ValidationError as error:
                     first = error.errors()[0]
                     field = "".join(f"{name}: " for name in first["loc"][:1])
                     log.warning("%s is not a verdict: %s%s", where, field, first["msg"])
-                    continue
-                if verdict.id not in known and not desk.casebook.add(verdict, publish=False):
+                except UnknownCase:
                     log.warning("%s is a verdict on an unknown case", where)

@@ -12,8 +12,8 @@ from waitress.server import create_server
 
 from callprint.console.access import Access
 from callprint.console.app import create_app
-from callprint.console.desk import Desk
-from callprint.console.relay import follow_verdicts, keep_up, publish_verdicts
+from callprint.console.backend import Backend
+from callprint.console.relay import follow_verdicts, keep_trying, publish_verdicts
 from callprint.settings import Settings
 from callprint.stack import Stack, ports
 from cypher.connection import Connection
@@ -28,13 +28,14 @@ def serve(settings: Settings, announce: Callable[[str], None]) -> None:
     console, stop = settings.console, Event()
     access, host = Access(console), console.console_host
     with Connection(settings.neo4j) as connection:
-        desk = Desk(settings, Store(connection))
+        backend = Backend(settings, Store(connection))
         try:
             server = create_server(
-                create_app(desk, access),
+                create_app(backend, access),
                 host="127.0.0.1" if host == "localhost" else host,
                 port=console.console_port,
                 ident="callprint",
+                threads=8,
                 max_request_body_size=1 << 20,
             )
         except (OSError, ValueError) as error:
@@ -43,7 +44,9 @@ def serve(settings: Settings, announce: Callable[[str], None]) -> None:
         if not ip_address(host).is_loopback and not console.console_https:
             log.warning("the console speaks plain HTTP: let only a TLS proxy reach %s", host)
         for work in (publish_verdicts, follow_verdicts):
-            Thread(target=keep_up, args=(work, desk, stop), daemon=True).start()
+            Thread(target=keep_trying, args=(work, backend, stop), daemon=True).start()
+        Thread(target=backend.feed.keep_fresh, args=(stop,), daemon=True).start()
+        backend.feed.tried.wait(3)
         announce(_address(host, port, access.made_token))
         try:
             server.run()

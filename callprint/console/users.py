@@ -1,39 +1,104 @@
-"""The file of named users: one `name:hash` a line."""
+"""The file of named users: one `name:role:hash` a line. A line with no role is an admin's."""
 
+import logging
+import re
+from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple, cast, get_args
 
 from werkzeug.security import generate_password_hash
 
+from callprint.settings.console import Role
 from callprint.stack.folders import write_private
 from detector.errors import InputError
 
+log = logging.getLogger(__name__)
 SHORTEST_PASSWORD = 10
+_LINE = re.compile(
+    rf"([^:]+?)\s*:\s*(?:({'|'.join(get_args(Role))})\s*:\s*)?((?:scrypt|pbkdf2):[^$]+\$[^$]+\$\w+)"
+)
 
 
-def read_users(path: Path) -> dict[str, str]:
-    try:
-        text = path.read_text("utf-8-sig")
-    except UnicodeError:
-        raise InputError(f"{path} is not UTF-8 text") from None
-    users = {}
-    for at, line in enumerate(map(str.strip, text.splitlines()), 1):
-        if line and not line.startswith("#"):
-            name, _, digest = (part.strip() for part in line.partition(":"))
-            if not (name and digest.startswith(("scrypt:", "pbkdf2:")) and digest.count("$") == 2):
-                raise InputError(
-                    f"{path}, line {at}: not a user that `callprint console-user` wrote"
-                )
-            users[name] = digest
+class User(NamedTuple):
+    """One line of the file."""
+
+    role: Role
+    password_hash: str
+
+
+def read_users(path: Path) -> dict[str, User]:
+    """The users by name. Raises `InputError` for a line that is not one."""
+    users, bad = _parse(_text(path))
+    if bad:
+        raise InputError(f"{path}, line {bad[0]}: not a user that `callprint console-user` wrote")
     return users
 
 
-def set_user(path: Path, name: str, password: str) -> None:
+def current_users(path: Path) -> dict[str, User]:
+    """For a running console. A damaged line admits nobody, and does not shut the others out."""
+    try:
+        return _parse_and_warn(path, _text(path))
+    except (InputError, OSError) as error:
+        log.warning("no named user can log in: %s", error)
+        return {}
+
+
+def set_user(path: Path, name: str, password: str | None, role: Role | None = None) -> Role:
+    """Add or change a user, and return their role. None keeps what they have."""
     if not name.isprintable() or ":" in name or name != name.strip() or name[:1] in ("", "#"):
         raise InputError("a user's name may not hold a colon, or start with # or a space")
     if len(name) > 200:
         raise InputError("a user's name may have 200 characters at most")
-    if len(password) < SHORTEST_PASSWORD:
-        raise InputError(f"a password needs {SHORTEST_PASSWORD} characters or more")
-    users = read_users(path) if path.exists() else {}
-    users[name] = generate_password_hash(password)
-    write_private(path, "".join(f"{user}:{digest}\n" for user, digest in users.items()))
+    before = read_users(path).get(name) if path.exists() else None
+    if password is not None:
+        if len(password) < SHORTEST_PASSWORD:
+            raise InputError(f"a password needs {SHORTEST_PASSWORD} characters or more")
+        password_hash = generate_password_hash(password)
+    elif before:
+        password_hash = before.password_hash
+    else:
+        raise InputError(f"{path} has no user {name!r}")
+    role = role or (before.role if before else "admin")
+    _rewrite(path, name, [f"{name}:{role}:{password_hash}"])
+    return role
+
+
+def remove_user(path: Path, name: str) -> None:
+    """Raises `InputError` if the file has no such user."""
+    if name not in _parse(_text(path))[0]:
+        raise InputError(f"{path} has no user {name!r}")
+    _rewrite(path, name, [])
+
+
+def _text(path: Path) -> str:
+    try:
+        return path.read_text("utf-8-sig")
+    except UnicodeError:
+        raise InputError(f"{path} is not UTF-8 text") from None
+    except FileNotFoundError:
+        raise InputError(f"there is no file {path}") from None
+
+
+def _parse(text: str) -> tuple[dict[str, User], list[int]]:
+    users, bad = {}, []
+    for at, line in enumerate(map(str.strip, text.splitlines()), 1):
+        if line and not line.startswith("#"):
+            if found := _LINE.fullmatch(line):
+                users[found[1]] = User(cast(Role, found[2] or "admin"), found[3])
+            else:
+                bad.append(at)
+    return users, bad
+
+
+@lru_cache(maxsize=1)
+def _parse_and_warn(path: Path, text: str) -> dict[str, User]:
+    users, bad = _parse(text)
+    for at in bad:
+        log.warning("%s, line %d is not a user, and is passed over", path, at)
+    return users
+
+
+def _rewrite(path: Path, name: str, added: list[str]) -> None:
+    lines = _text(path).splitlines() if path.exists() else []
+    kept = [line for line in lines if line.partition(":")[0].strip() != name]
+    write_private(path, "".join(f"{line}\n" for line in kept + added))

@@ -1,6 +1,6 @@
 """Where the console listens, and who may enter."""
 
-from typing import Self
+from typing import Literal, Self
 
 from pydantic import (
     BaseModel,
@@ -12,8 +12,13 @@ from pydantic import (
     model_validator,
 )
 
+# Each may do all that those before it may: look, then judge, then export and administer.
+Role = Literal["viewer", "analyst", "admin"]
+
 
 class ConsoleSettings(BaseModel):
+    """With no token, users or proxy, the console makes a token and prints it."""
+
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     console_host: str = Field("127.0.0.1", description="The address that serves the console.")
@@ -30,15 +35,27 @@ class ConsoleSettings(BaseModel):
     console_proxies: tuple[IPvAnyNetwork, ...] = Field(
         (), description="The addresses or networks from which that header is believed."
     )
+    console_groups_header: str | None = Field(
+        None, description="The header in which the proxy lists the user's groups."
+    )
+    console_roles: dict[str, Role] = Field(
+        {}, description="Each group's role: viewer, analyst or admin. Other groups get none."
+    )
     console_https: bool = Field(
         False, description="A proxy serves the console over HTTPS, so cookies may need it."
     )
     console_secret: SecretStr | None = Field(
-        None, min_length=32, description="Signs logins. Without it, a restart logs everyone out."
+        None,
+        min_length=32,
+        description="Signs cookies. Without it, a login holds for one process, until it restarts.",
     )
 
     @model_validator(mode="after")
     def _proxy_is_named(self) -> Self:
         if bool(self.console_proxy_header) != bool(self.console_proxies):
             raise ValueError("console_proxy_header and console_proxies must be set together")
+        if bool(self.console_groups_header) != bool(self.console_roles):
+            raise ValueError("console_groups_header and console_roles must be set together")
+        if self.console_groups_header and not self.console_proxy_header:
+            raise ValueError("console_groups_header needs console_proxy_header")
         return self

@@ -1,16 +1,19 @@
 """An analyst's verdict, as case managers read and write it."""
 
+from datetime import UTC, datetime
+from decimal import Decimal
 from hashlib import sha256
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
+from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, field_validator
 
 Judgement = Literal["fraud", "same_person", "different_person", "unsure"]
+Amount = Annotated[Decimal, Field(ge=0, lt=10**12, decimal_places=4)]
 LONGEST_NOTE = 4000
 
 
 class Verdict(BaseModel):
-    """Never changed: a second thought is a new verdict, and a case shows its latest."""
+    """Never changed: a second thought is a new verdict, and a pair of lines shows its latest."""
 
     model_config = ConfigDict(
         frozen=True, serialize_by_alias=True, validate_by_name=True, use_attribute_docstrings=True
@@ -25,10 +28,20 @@ class Verdict(BaseModel):
     analyst: str = Field(min_length=1, max_length=200)
     time: AwareDatetime
     revision: int | None = Field(None, ge=1)
-    """The revision of the case that the analyst saw."""
+    """The revision that the analyst saw, which names the pair. Null is the latest on arrival."""
+    recovered: Amount | None = None
+    """All that has been recovered in this case so far. The latest amount given stands."""
+
+    @field_validator("time")
+    @classmethod
+    def _in_utc(cls, time: datetime) -> datetime:
+        # The calendar's first and last days, which some systems send for "none", may not convert.
+        return time.astimezone(UTC) if 1 < time.year < 9999 else time
 
     @property
     def id(self) -> str:
         """Equal for a repeat, however its JSON is laid out."""
-        parts = (self.case_id, self.analyst, repr(self.time.timestamp()), self.verdict, self.note)
+        parts = [self.case_id, self.analyst, repr(self.time.timestamp()), self.verdict, self.note]
+        if self.recovered is not None:
+            parts.append(f"{self.recovered:.4f}")
         return sha256("\n".join(parts).encode()).hexdigest()[:24]

@@ -1,7 +1,7 @@
 // Keyboard shortcuts. Every page works without them.
 document.addEventListener("keydown", (event) => {
   const typing = event.target.matches("textarea, select, input:not([type=radio])");
-  const save = document.querySelector(".verdict .primary");
+  const save = document.querySelector("#verdict .primary");
   if (event.key === "Enter" && (event.ctrlKey || event.metaKey) && save) {
     event.preventDefault();
     save.click();
@@ -17,6 +17,7 @@ document.addEventListener("keydown", (event) => {
       event.preventDefault();
       wanted.focus();
       if (wanted.type === "radio") wanted.checked = true;
+      if ("follow" in wanted.dataset) wanted.click();
     }
   }
 });

@@ -1,9 +1,7 @@
-// The index gives the cases in order, so the search stops once a page is full.
-MATCH (c:CallprintCase) USING INDEX c:CallprintCase(place) WHERE c.place > $after
-  AND c.tier IN $tiers AND coalesce(c.verdict, 'none') IN $verdicts
-  AND ($reason IS NULL OR c.reason = $reason) AND (c.alike OR NOT $alike)
-  AND ($text IS NULL OR c.new_number CONTAINS $number OR c.old_number CONTAINS $number
-    OR toLower(c.new_account) CONTAINS $text OR toLower(c.old_account) CONTAINS $text)
-WITH c ORDER BY c.place LIMIT $count
+// The order's index gives the cases in turn, so the search stops once a page is full.
+// An index cannot be a parameter: `Casebook` fills in its property, and selected.cypher.
+MATCH (c:CallprintCase) USING INDEX c:CallprintCase(PLACE) WHERE c.PLACE > $after AND
+SELECTED
+WITH c ORDER BY c.PLACE LIMIT $count
 MATCH (m:CallprintMessage {id: c.id + '/' + toString(c.revision)})
-RETURN m.body, c.opened, c.verdict, c.place ORDER BY c.place
+RETURN m.body, c.opened, c.verdict, c.recovered, c.PLACE ORDER BY c.PLACE

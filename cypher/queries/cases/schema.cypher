@@ -6,3 +6,6 @@ CREATE INDEX callprint_case_old IF NOT EXISTS FOR (c:CallprintCase) ON (c.old_nu
 CREATE INDEX callprint_case_touched IF NOT EXISTS FOR (c:CallprintCase) ON (c.touched);
 CREATE INDEX callprint_case_place IF NOT EXISTS FOR (c:CallprintCase) ON (c.place);
 CREATE INDEX callprint_verdict_case IF NOT EXISTS FOR (v:CallprintVerdict) ON (v.case_id);
+CREATE INDEX callprint_case_place_by_chance IF NOT EXISTS FOR (c:CallprintCase) ON (c.place_by_chance);
+CREATE INDEX callprint_case_place_by_debt IF NOT EXISTS FOR (c:CallprintCase) ON (c.place_by_debt);
+CREATE INDEX callprint_case_reason IF NOT EXISTS FOR (c:CallprintCase) ON (c.reason);

@@ -1,0 +1,170 @@
+"""Any two lines side by side, and the lines that one calls most like. Nothing here is a test."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import date
+from math import sqrt
+
+from callprint.cases.people import PersonLine, describe
+from callprint.cases.results import Results
+from callprint.cases.sentences import day
+from detector.cases import likeness
+from detector.cases.alerts import Likeness, SharedContact, Trait
+from detector.cases.evidence import past_ticks, shared_contacts
+from detector.method import Method
+from detector.records.lines import NEVER, Line
+from detector.scoring.matches import Span
+from detector.ticks import day_of
+
+Circle = Mapping[str, list[int]]
+MOST_SIMILAR = 10
+# The numbers with the most shared contacts, whose lines are then scored.
+_SHORTLIST = 100
+# An uncut line needs this many days of its own before another's connection, to be read as old.
+_SHORTEST_PAST = 7
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """`new`'s calls on `days` days from `since`, against `old`'s before. Fields are an alert's."""
+
+    sentence: str
+    new: PersonLine
+    old: PersonLine
+    since: date
+    days: int
+    score: float
+    overlap: int
+    new_contacts: int
+    old_contacts: int
+    likeness: tuple[Likeness, ...]
+    evidence: tuple[SharedContact, ...]
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A line that another calls like, with the score and overlap of their `Comparison`."""
+
+    line: PersonLine
+    score: float
+    overlap: int
+
+
+def compare(results: Results, line: Line, other: Line) -> Comparison:
+    """The later of the two is read as the new line. A day must have been closed."""
+    method = _method(results)
+    calls = results.graph.contacts.days({line.number, other.number}, _ticks(results))
+    pair = _Pair(results, line, other, calls)
+
+    def is_common(trait: Trait, spelling: str) -> bool:
+        most = method.common_limit
+        return results.graph.lines.holders(trait, spelling, most + 1) > most
+
+    days, since = pair.span.days, day_of(pair.span.since)
+    return Comparison(
+        sentence=f"In {days} day{'s' * (days != 1)} from {day(since)}, {len(pair.evidence)} of "
+        f"the {len(pair.now)} contacts of {pair.new.number} had been contacts of "
+        f"{pair.old.number} before. That scores {pair.score:.2f} out of 1.",
+        new=describe(pair.new),
+        old=describe(pair.old),
+        since=since,
+        days=days,
+        score=pair.score,
+        overlap=len(pair.evidence),
+        new_contacts=len(pair.now),
+        old_contacts=len(pair.past),
+        likeness=likeness.compare(pair.new, pair.old, is_common),
+        evidence=pair.evidence,
+    )
+
+
+def similar(results: Results, line: Line) -> list[Candidate]:
+    """The best few, best first: earlier or later, cut or not. A day must have been closed."""
+    method, contacts, ticks = _method(results), results.graph.contacts, _ticks(results)
+    own = contacts.circle(line.number, range(max(line.since, ticks.start), _end(results, line)))
+    known = [one for one in own if one not in results.hubs() and not method.ignores(one)]
+    if len(known) > method.hub_limit:
+        return []
+    shared = Counter(other for circle in contacts.days(known, ticks).values() for other in circle)
+    numbers = {n for n, count in shared.items() if count >= method.min_shared} - results.hubs()
+    others = [
+        other
+        for other in results.lines(*numbers)
+        if other.key != line.key and not method.ignores(other.number)
+    ]
+    others = sorted(others, key=lambda other: (-shared[other.number], other.key))[:_SHORTLIST]
+    calls = contacts.days({line.number, *(other.number for other in others)}, ticks)
+    found = [
+        Candidate(describe(other), pair.score, len(pair.evidence))
+        for other in others
+        if len((pair := _Pair(results, line, other, calls)).evidence) >= method.min_shared
+    ]
+    return sorted(found, key=lambda one: -one.score)[:MOST_SIMILAR]
+
+
+def counterpart(results: Results, line: Line, number: str) -> Line | None:
+    """Of the lines that have had this number, the one that shares most with `line`."""
+    others = [other for other in results.lines(number) if other.key != line.key]
+    if len(others) < 2:
+        return others[0] if others else None
+    return max(reversed(others), key=lambda other: compare(results, line, other).score)
+
+
+class _Pair:
+    """Two lines' circles, read as a look would read them, but with no number read as another."""
+
+    def __init__(self, results: Results, line: Line, other: Line, calls: Mapping[str, Circle]):
+        method = _method(results)
+        old, new = sorted((other, line), key=lambda one: (max(one.since, results.start), one.cut))
+        span = _span(results, new, old)
+
+        def circle(of: Line, ticks: range, without: Line) -> Circle:
+            return {
+                contact: days
+                for contact, every in calls[of.number].items()
+                if contact != without.number and not method.ignores(contact)
+                if (days := [tick for tick in every if tick in ticks])
+            }
+
+        before = past_ticks(old, span)
+        self.new, self.old, self.span = new, old, span
+        self.now = circle(new, range(span.since, min(span.stop, new.until)), old)
+        self.past = circle(old, before, new)
+        self.evidence = shared_contacts(new, old, self.now, self.past, span)
+
+        # The score of `detector.scoring.matches`, for a pair that need be no candidate.
+        u = {c: len(ticks) for c, ticks in self.now.items()}
+        v = {
+            contact: sum(2 ** ((tick - before.stop) / method.half_life) for tick in ticks)
+            for contact, ticks in self.past.items()
+        }
+        terms = [sqrt(u[one.contact] * v[one.contact]) for one in self.evidence]
+        whole = sqrt(sum(u.values()) * sum(v.values()))
+        self.score = sum(terms) / whole * len(terms) / (len(terms) + 2) if terms else 0.0
+
+
+def _span(results: Results, new: Line, old: Line) -> Span:
+    """The new line's first days if it may have followed the old one, and otherwise its last."""
+    method, end = _method(results), _end(results, new)
+    recent = new.since > results.closed - method.window
+    follows = old.cut != NEVER or (recent and old.since <= new.since - _SHORTEST_PAST)
+    if new.since > results.start and follows:
+        since = new.since
+    else:
+        end = min(end, max(new.cut, new.since + 1))
+        since = max(end - method.looks[-1], (max(results.start, new.since) + end) // 2)
+    return Span(since, max(1, min(method.looks[-1], end - since)), method, results.hubs())
+
+
+def _end(results: Results, line: Line) -> int:
+    return min(results.closed + 1, line.until)
+
+
+def _ticks(results: Results) -> range:
+    return range(results.start, results.closed + 1)
+
+
+def _method(results: Results) -> Method:
+    assert results.method, "no day has been closed"
+    return results.method

@@ -1,0 +1,46 @@
+"""The likeliest watched matches that have no case, as the last closing left them."""
+
+from dataclasses import dataclass
+
+from callprint.cases.results import Results
+from detector.deciding.looks import Look, Suspect
+from detector.records.lines import Line
+
+MOST_LISTED = 100
+
+
+@dataclass(frozen=True)
+class WeakMatch:
+    """It carries no guarantee."""
+
+    new: Line
+    old: Line
+    look: Look
+    suspect: Suspect
+    p_value: float
+    q_value: float
+    chance: float | None
+
+
+def below_threshold(results: Results) -> list[WeakMatch]:
+    """Likeliest first. One whose line has been erased since the closing is left out."""
+    report, method = results.report(), results.method
+    if not (report and method):
+        return []
+    looks = [
+        (miss, look)
+        for miss in report.near_misses[:MOST_LISTED]
+        if (look := results.graph.decisions.look(miss.id))
+    ]
+    keys = {key for _, look in looks for key in (look.line, *(s.line for s in look.suspects))}
+    lines, found = results.graph.lines.of({key.number for key in keys}), []
+    for miss, look in looks:
+        watched = (
+            WeakMatch(new, old, look, suspect, miss.p_value, miss.q_value, miss.chance)
+            for suspect in look.suspects
+            if (new := lines.get(look.line)) and (old := lines.get(suspect.line))
+            if method.is_watched(old, new.since)
+        )
+        if match := next(watched, None):
+            found.append(match)
+    return found

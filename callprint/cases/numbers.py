@@ -1,0 +1,62 @@
+"""From a number as somebody typed it to the number that the records have."""
+
+import re
+import unicodedata
+from contextlib import suppress
+
+from callprint.cases.results import Results
+from detector.errors import InputError
+from detector.records.lines import NEVER
+from ingest.parsing.numbers import typed_number
+
+_DIALLED = re.compile(r"[+(\s]*\d[\d\s().,/\u2010-\u2015\u2212-]*")
+_ABROAD = re.compile(r"^(00|011)")
+# Fewer digits than these, after a leading zero is dropped, would match numbers at random.
+_FEWEST_DIGITS = 6
+
+
+def spellings(text: str, region: str | None) -> list[str]:
+    """The whole numbers that the text may mean, the likeliest first. Empty if it names nobody."""
+    found = []
+    with suppress(InputError):
+        found.append(typed_number(text, region))
+    if digits := digits_of(text):
+        for guess in (f"+{_ABROAD.sub('', digits)}", digits):
+            with suppress(InputError):
+                found.append(typed_number(guess, None))
+    return list(dict.fromkeys(found))
+
+
+def search_parts(text: str, region: str | None) -> list[str]:
+    """Texts of which a number that is searched for holds at least one."""
+    digits = digits_of(text)
+    national = digits.lstrip("0") if len(digits.lstrip("0")) >= _FEWEST_DIGITS else ""
+    return list(dict.fromkeys(filter(None, [text, *spellings(text, region), digits, national])))
+
+
+def digits_of(text: str) -> str:
+    """The digits of what looks like a phone number or part of one, and otherwise nothing."""
+    # Address books wrap numbers in invisible direction marks.
+    visible = "".join(c for c in text if unicodedata.category(c) != "Cf")
+    plain = unicodedata.normalize("NFKC", visible).strip()
+    return re.sub(r"\D", "", plain) if _DIALLED.fullmatch(plain) else ""
+
+
+def known_number(results: Results, text: str, region: str | None) -> str | None:
+    """The first spelling that has a line, or else a case or a call. None if none has."""
+    found = spellings(text, region)
+    with_line = {line.number for line in results.lines(*found)}
+    return next((number for number in found if number in with_line), None) or next(
+        (
+            number
+            for number in found
+            if results.cases_naming([number])
+            or results.graph.contacts.circle(number, range(results.start, NEVER))
+        ),
+        None,
+    )
+
+
+def resolve(results: Results, text: str, region: str | None) -> str:
+    """The known number, or else the text in its normal form. Raises `InputError` if it has none."""
+    return known_number(results, text, region) or typed_number(text, region)

@@ -1,0 +1,85 @@
+"""What the detector has found so far, whether in a store or in files."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from datetime import date
+from functools import cache, lru_cache, partial
+from typing import Self
+
+from cypher.cases.casebook import Casebook
+from cypher.cases.history import CaseHistory
+from cypher.connection import Connection
+from cypher.graph.neo4j_graph import Neo4jGraph
+from cypher.store.state import Store
+from detector.deciding.report import Closing, Report
+from detector.graph import Graph
+from detector.method import Method
+from detector.records.lines import Line
+from detector.ticks import tick_of
+
+
+@dataclass(frozen=True)
+class Results:
+    """A graph and its cases, as of the last closed tick."""
+
+    graph: Graph
+    # None until a day has been closed.
+    method: Method | None
+    start: int
+    closed: int
+    # The cases whose new or old line has one of these numbers, oldest first.
+    cases_naming: Callable[[Sequence[str]], list[CaseHistory]]
+    # The last closing's report.
+    report: Callable[[], Report | None]
+    # The hubs of the last `history` days. The first call reads every number.
+    hubs: Callable[[], frozenset[str]]
+
+    @classmethod
+    def of_store(cls, store: Store) -> Self:
+        """Reads the store as it is asked, so make a new one for each question."""
+        state, connection = store.state(), store.connection
+        method = state.method if state.closed >= state.start else None
+        graph, casebook = Neo4jGraph(connection), Casebook(connection)
+        hubs = partial(_stored_hubs, connection, method, state.closed)
+        return cls(
+            graph, method, state.start, state.closed, casebook.naming, store.last_report, hubs
+        )
+
+    @classmethod
+    def of_closings(
+        cls, graph: Graph, method: Method, start: int, closings: Iterable[Closing]
+    ) -> Self:
+        """From every closing of a graph, in order. Its cases have no verdicts."""
+        cases: dict[str, CaseHistory] = {}
+        closed, report = start - 1, None
+        for closing in closings:
+            closed, report = closing.report.tick, closing.report
+            for alert in closing.revisions:
+                cases.setdefault(alert.id, CaseHistory()).revisions.append(alert)
+
+        def naming(numbers: Sequence[str]) -> list[CaseHistory]:
+            wanted = set(numbers)
+            return [c for c in cases.values() if wanted & {c.alert.new_number, c.alert.old_number}]
+
+        hubs = cache(partial(_hubs, graph, method, closed))
+        return cls(graph, method if report else None, start, closed, naming, lambda: report, hubs)
+
+    def lines(self, *numbers: str) -> list[Line]:
+        """Every line that has had one of these numbers, oldest first."""
+        return sorted(self.graph.lines.of(numbers).values(), key=lambda line: line.since)
+
+    def line(self, number: str, on: date | None = None) -> Line | None:
+        """The number's latest line, or the latest that had been connected by the day `on`."""
+        held = [line for line in self.lines(number) if on is None or line.since <= tick_of(on)]
+        return held[-1] if held else None
+
+
+def _hubs(graph: Graph, method: Method | None, closed: int) -> frozenset[str]:
+    if method is None:
+        return frozenset()
+    return graph.contacts.hubs(range(closed + 1 - method.history, closed + 1), method)
+
+
+@lru_cache(maxsize=1)
+def _stored_hubs(connection: Connection, method: Method | None, closed: int) -> frozenset[str]:
+    return _hubs(Neo4jGraph(connection), method, closed)

@@ -1,0 +1,237 @@
+"""Commands that ask about one line, of the store or of files."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from textwrap import fill
+
+import click
+from pydantic_core import to_json
+
+from callprint.cases import comparing, explaining, sentences
+from callprint.cases.customers import for_customer
+from callprint.cases.numbers import resolve
+from callprint.cases.people import describe
+from callprint.cases.results import Results
+from callprint.cli.options import (
+    command,
+    intake_of,
+    or_local_servers,
+    report_format,
+    require_lines,
+    settings_flagged,
+)
+from callprint.cli.terminal import bars, print_table, printable
+from callprint.files import scanning
+from callprint.settings import Settings
+from cypher.cases.history import CaseHistory
+from cypher.connection import Connection
+from cypher.store.state import Store
+from detector.cases.alerts import Likeness, SharedContact, case_id
+from detector.errors import InputError
+from detector.method import Method
+from detector.records.lines import Line
+
+_MOST_CONTACTS = 15
+_SETTINGS = ("method", "reading", "inference", "start", "alert_from", "skip_bad", "neo4j")
+
+
+def _or_files(function: Callable[..., None]) -> Callable[..., None]:
+    calls = click.option(
+        "--calls",
+        multiple=True,
+        metavar="FILES",
+        help="Ask these calls and not the store: a file, folder or quoted glob. May be repeated.",
+    )
+    lines = click.option(
+        "--lines", multiple=True, metavar="FILE", help="Their line events. May be repeated."
+    )
+    return calls(lines(function))
+
+
+@command(*_SETTINGS)
+@click.argument("number")
+@click.argument("more", nargs=-1, metavar="")
+@_or_files
+@click.option(
+    "--customer", is_flag=True, help="Say only what the line's holder may be told of its case."
+)
+@report_format
+def explain(
+    settings: Settings,
+    number: str,
+    more: Sequence[str],
+    calls: Sequence[str],
+    lines: Sequence[str],
+    customer: bool,
+    form: str,
+) -> None:
+    """Say why NUMBER's line has a case, or why it has none."""
+    with _results(settings, calls, more, lines) as results:
+        number = resolve(results, number, settings.reading.region)
+        found, cases = explaining.explain(results, number), results.cases_naming([number])
+        line = results.line(number)
+    if customer:
+        # A number's earlier holder, and a case against this line, are other people's business.
+        own = [case for case in cases if line and case.alert.id == case_id(line.key)]
+        said = for_customer(own[0]) if own else [f"No case has been raised about {number}."]
+        if form == "json":
+            _print_json({"number": number, "paragraphs": said})
+        else:
+            print("\n\n".join(fill(printable(paragraph), 100) for paragraph in said))
+    elif form == "json":
+        _print_json(found)
+    else:
+        if found.why_not:
+            _paragraph(f"{found.number} has no case as a new line. {found.why_not}")
+        for case in cases:
+            _print_case(case)
+
+
+@command(*_SETTINGS)
+@click.argument("number")
+@click.argument("more", nargs=-1, metavar="")
+@click.option("--with", "other", metavar="NUMBER", help="Compare it with this one line.")
+@_or_files
+@report_format
+def similar(
+    settings: Settings,
+    number: str,
+    more: Sequence[str],
+    other: str | None,
+    calls: Sequence[str],
+    lines: Sequence[str],
+    form: str,
+) -> None:
+    """List the lines that NUMBER's line calls most like, or compare it with one.
+
+    This is no test, and carries no guarantee: every line calls most like somebody.
+    """
+    region = settings.reading.region
+    with _results(settings, calls, more, lines) as results:
+        number = resolve(results, number, region)
+        line = results.line(number) if results.method else None
+        if line is None:
+            raise InputError(f"no line event of a closed day names {number}")
+        if other is None:
+            _print_similar(line, comparing.similar(results, line), form)
+        elif second := comparing.counterpart(results, line, resolve(results, other, region)):
+            _print_comparison(comparing.compare(results, line, second), form)
+        else:
+            raise InputError(f"{other} has no line to compare with")
+
+
+@contextmanager
+def _results(
+    settings: Settings, calls: Sequence[str], more: Sequence[str], lines: Sequence[str]
+) -> Iterator[Results]:
+    """`more` are the further files of calls that a shell makes of `--calls *.csv`."""
+    if calls:
+        require_lines(settings, lines)
+        method, service = settings.method, settings.service
+        with bars() as track:
+            intake = intake_of(settings, [*calls, *more], lines)
+            graph, ticks = scanning.read_graph(
+                intake, method, service.start, service.alert_from, track
+            )
+            closings = scanning.close_all(graph, method, ticks, track)
+            results = Results.of_closings(graph, method, graph.start, closings)
+        yield results
+        return
+    if more:
+        raise click.UsageError("give one NUMBER, in quotes if it has spaces")
+    if lines or Method.model_fields.keys() & settings_flagged():
+        raise click.UsageError("--lines and the method's settings need --calls FILES")
+    with Connection(or_local_servers(settings).neo4j) as connection:
+        yield Results.of_store(Store(connection))
+
+
+def _print_case(case: CaseHistory) -> None:
+    alert = case.alert
+    print()
+    _paragraph(f"{alert.new_number}: {sentences.sentence(alert)}")
+    for caution in (*sentences.cautions(alert), sentences.runner_up(alert)):
+        _paragraph(caution)
+    test = f"p {alert.p_value:.2g} and q {alert.q_value:.2g}, of {alert.family_size:,} tests"
+    facts = [
+        ("Tier", f"{alert.tier}, raised on {sentences.day(alert.raised)}"),
+        *[("Chance", sentences.chance(alert.chance))] * (alert.chance is not None),
+        ("New line", f"{alert.new_number}, connected on {sentences.day(alert.new_connected)}"),
+        ("Old line", f"{alert.old_number}, cut for {alert.old_reason or 'no stated reason'}"),
+        *[("Debt", sentences.money(alert.old_debt))] * (alert.old_debt is not None),
+        ("Test", test),
+        *_likeness(alert.likeness),
+    ]
+    for one in case.verdicts:
+        old, verdict = case.revision(one.revision).old_number, one.verdict
+        words = f"{sentences.JUDGEMENTS[verdict.verdict]}, by {verdict.analyst}"
+        earlier = f", of the earlier match with {old}" * (old != alert.old_number)
+        facts.append(("Verdict", f"{words} on {sentences.minute(one.effective)}{earlier}"))
+    if case.recovered is not None:
+        facts.append(("Recovered", sentences.money(case.recovered)))
+    print_table(facts, title=f"Case {alert.id}")
+    if steps := sentences.chance_steps(alert):
+        rows = [(step.evidence, step.effect, sentences.chance(step.chance)) for step in steps]
+        print_table(rows, ("evidence", ">effect", ">chance"), "What made the chance")
+    if len(alert.chain) > 1:
+        links = [
+            (one.number, one.cut.date() if one.cut else "", sentences.money(one.debt))
+            for one in alert.chain
+        ]
+        print_table(links, ("line", "cut", ">debt"), "The person's earlier lines")
+    _print_contacts(alert.evidence)
+
+
+def _print_similar(line: Line, candidates: Sequence[comparing.Candidate], form: str) -> None:
+    if form == "json":
+        _print_json({"guaranteed": False, "line": describe(line), "candidates": candidates})
+    elif not candidates:
+        _paragraph(f"No other line shares enough of the stored contacts of {line.number}.")
+    else:
+        rows = [
+            (
+                one.line.number,
+                f"{one.score:.2f}",
+                one.overlap,
+                one.line.state,
+                one.line.cut.date() if one.line.cut else "",
+                ", ".join(one.line.reasons),
+            )
+            for one in candidates
+        ]
+        title = f"{line.number} calls most like these. This is no test, and has no guarantee."
+        print_table(rows, ("line", ">score", ">shared", "now", "cut", "for"), title)
+
+
+def _print_comparison(found: comparing.Comparison, form: str) -> None:
+    if form == "json":
+        _print_json({"guaranteed": False, **vars(found)})
+        return
+    _paragraph(f"{found.sentence} This is no test, and has no guarantee.")
+    if found.likeness:
+        print_table(_likeness(found.likeness), title="Likeness")
+    _print_contacts(found.evidence)
+
+
+def _likeness(traits: Sequence[Likeness]) -> list[tuple[str, str]]:
+    return [(one.field.title(), f"{one.verdict}: {one.new!r}, was {one.old!r}") for one in traits]
+
+
+def _print_contacts(evidence: Sequence[SharedContact]) -> None:
+    contacts = [
+        (s.contact, f"{s.share:.0%}", len(s.old_days), len(s.new_days), s.old_contact or "")
+        for s in evidence[:_MOST_CONTACTS]
+    ]
+    if contacts:
+        headers = ("contact", ">share", ">days with old", ">days with new", "changed number from")
+        print_table(contacts, headers, f"Shared contacts ({len(contacts)} of {len(evidence)})")
+
+
+def _print_json(value: object) -> None:
+    print(to_json(value, indent=2).decode())
+
+
+def _paragraph(words: str) -> None:
+    print(fill(printable(words), 100))
+
+
+COMMANDS = (explain, similar)

@@ -1,0 +1,44 @@
+"""A verdict as it was typed. Whatever keeps it from being saved, it is shown again."""
+
+from typing import NamedTuple
+
+from flask import request, url_for
+
+from callprint.console.filters import FILTER_NAMES
+
+_MOST_BYTES = 64 << 10
+
+
+class Draft(NamedTuple):
+    """The fields of the case page's form, not yet checked."""
+
+    case: str
+    verdict: str = ""
+    note: str = ""
+    recovered: str = ""
+    revision: str = ""
+    seen: str = ""
+
+    @property
+    def case_url(self) -> str:
+        """The case's page, with the queue's filters."""
+        return self._url("cases.case")
+
+    @property
+    def save_url(self) -> str:
+        """Where the form is sent."""
+        return self._url("cases.judge")
+
+    def _url(self, endpoint: str) -> str:
+        filters = {name: request.args[name] for name in FILTER_NAMES if name in request.args}
+        return url_for(endpoint, case_id=self.case, **filters)  # type: ignore[arg-type]
+
+
+def posted_draft() -> Draft | None:
+    """The verdict that the request's form holds, if it holds one."""
+    if (request.content_length or 0) > _MOST_BYTES or "verdict" not in request.form:
+        return None
+    given = {name: request.form.get(name, "") for name in Draft._fields}
+    given["case"] = (request.view_args or {}).get("case_id") or given["case"]
+    given["note"] = given["note"].replace("\r\n", "\n")
+    return Draft(**given) if given["case"] else None

@@ -1,0 +1,63 @@
+"""The queue's filters, as pages and programs give them."""
+
+from collections.abc import Mapping
+from typing import Any, Literal
+
+from pydantic import BaseModel, Field
+
+from callprint.cases.numbers import search_parts
+from cypher.cases.casebook import Order, Selection
+from detector.cases.verdicts import Judgement
+
+_VERDICTS: dict[str, tuple[str, ...] | None] = {
+    "open": ("none", "unsure"),
+    "cleared": None,
+    "all": None,
+}
+
+
+class Filters(BaseModel):
+    """A case is open until it is cleared, or its pair has a firm verdict."""
+
+    # If none is given: the open cases, but for a search all.
+    show: Literal["open", "cleared", "all"] | Judgement | None = None
+    tier: Literal["alert", "review", "lead"] | None = None
+    reason: str | None = Field(None, max_length=200)
+    alike: bool = False
+    search: str | None = Field(None, max_length=200)
+    sort: Order = "chance"
+    leads: bool = True
+    after: str = Field("", max_length=200)
+
+    @classmethod
+    def of(cls, arguments: Mapping[str, str], **defaults: object) -> "Filters":
+        """From a query string, in which an empty value counts as not given."""
+        given = {name: value.strip() for name, value in arguments.items() if value.strip()}
+        return cls.model_validate(defaults | given)
+
+    @property
+    def shown(self) -> str:
+        """`show`, or what stands for it."""
+        return self.show or ("all" if self.search else "open")
+
+    @property
+    def arguments(self) -> dict[str, Any]:
+        """For a link that keeps these filters."""
+        return self.model_dump(exclude_defaults=True, exclude={"after"})
+
+    def selection(self, region: str | None) -> Selection:
+        """`region` is where a number typed without its country is dialled from."""
+        return Selection(
+            order=self.sort,
+            cleared={"open": False, "cleared": True}.get(self.shown),
+            tier=self.tier,
+            leads=self.leads or self.tier == "lead",
+            verdicts=_VERDICTS.get(self.shown, (self.shown,)),
+            reason=self.reason,
+            alike=self.alike,
+            text=self.search and self.search.lower(),
+            numbers=search_parts(self.search, region) if self.search else (),
+        )
+
+
+FILTER_NAMES = tuple(name for name in Filters.model_fields if name != "after")

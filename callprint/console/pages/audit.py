@@ -1,0 +1,64 @@
+"""Searching the audit log."""
+
+from datetime import date
+from typing import get_args
+
+from flask import Blueprint, render_template, request
+from pydantic import BaseModel, Field
+
+from callprint.cases.numbers import known_number, search_parts
+from callprint.console import audit
+from callprint.console.backend import backend
+from callprint.console.roles import needs
+from cypher.console.audit import AuditEntry, AuditSearch
+from detector.ticks import TICK, tick_of
+
+pages = Blueprint("audit", __name__)
+PAGE = 100
+
+
+class Search(BaseModel):
+    """The page's filters. Days are UTC's, and both count."""
+
+    user: str | None = Field(None, max_length=200)
+    action: audit.Action | None = None
+    # A number, a case's id, or part of what was searched for.
+    about: str | None = Field(None, max_length=200)
+    first: date | None = None
+    last: date | None = None
+    before: float | None = Field(None, allow_inf_nan=False)
+
+
+def read_entries() -> tuple[Search, list[AuditEntry], float | None]:
+    """The query string's search, a page of entries, and `before` for the next page, if any."""
+    search = Search.model_validate({k: v.strip() for k, v in request.args.items() if v.strip()})
+    results, region, about = backend().results(), backend().region, search.about
+    number = known_number(results, about, region) if about else None
+    cases = results.cases_naming([number]) if number else []
+    wanted = AuditSearch(
+        since=tick_of(search.first or date.min) * TICK,
+        before=search.before or (tick_of(search.last or date.max) + 1) * TICK,
+        user=search.user,
+        action=search.action,
+        text=about,
+        numbers=search_parts(about, region) if about else (),
+        cases=[about or "", *(case.alert.id for case in cases)],
+    )
+    found = backend().audit_log.search(wanted, PAGE + 1)
+    audit.record("searched the audit log", numbers=filter(None, [number]), detail=about)
+    return search, found[:PAGE], found[PAGE - 1].time if len(found) > PAGE else None
+
+
+@pages.get("/audit")
+@needs("admin")
+def log() -> str:
+    """Newest first."""
+    search, entries, before = read_entries()
+    return render_template(
+        "audit.html",
+        search=search,
+        arguments=search.model_dump(exclude_none=True, exclude={"before"}),
+        entries=entries,
+        before=before,
+        actions=sorted(get_args(audit.Action)),
+    )

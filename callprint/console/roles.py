@@ -1,0 +1,50 @@
+"""What each role may do. A route that names no role is for admins."""
+
+from collections.abc import Callable
+from typing import NamedTuple, TypeVar, get_args
+
+from flask import current_app, g, request
+
+from callprint.settings.console import Role
+from cypher.console.claims import Holder
+
+View = TypeVar("View", bound=Callable[..., object])
+ROLES: tuple[Role, ...] = get_args(Role)
+
+
+class Visitor(NamedTuple):
+    """Whoever sent the request, as `g.visitor`. That is None until they have logged in."""
+
+    name: str
+    # None for a proxy's user whose groups have no role.
+    role: Role | None
+    # Their login's id. A proxy's user and a program have none.
+    session_id: str | None = None
+    by_token: bool = False
+
+    @property
+    def holder(self) -> Holder:
+        """The visitor as one who claims cases."""
+        return Holder((self.by_token and self.session_id) or self.name, self.name)
+
+
+def needs(role: Role) -> Callable[[View], View]:
+    """Open a view to this role and those above it."""
+
+    def mark(view: View) -> View:
+        vars(view)["role"] = role
+        return view
+
+    return mark
+
+
+def role_needed() -> Role:
+    """For the request in hand. Any role may be told that there is no such page."""
+    view = current_app.view_functions.get(request.endpoint or "")
+    return getattr(view, "role", "admin") if view else "viewer"
+
+
+def may(role: Role) -> bool:
+    """Whether the visitor has this role, or one above it."""
+    visitor: Visitor | None = g.get("visitor")
+    return bool(visitor and visitor.role and ROLES.index(visitor.role) >= ROLES.index(role))

@@ -1,0 +1,4 @@
+// `Casebook` fills in selected.cypher.
+MATCH (c:CallprintCase) WHERE
+SELECTED
+RETURN c.tier, count(*)

@@ -1,0 +1,1 @@
+MATCH (c:CallprintCase {id: $id}) RETURN c[$place]

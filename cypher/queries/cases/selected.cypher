@@ -1,0 +1,8 @@
+// The condition on a case `c` that the queue and its count share.
+($cleared IS NULL OR (c.tier = 'cleared') = $cleared)
+AND ($verdicts IS NULL OR coalesce(c.verdict, 'none') IN $verdicts)
+AND ($tier IS NULL OR c.last_tier = $tier) AND ($leads OR NOT c.only_lead)
+AND ($reason IS NULL OR c.reason = $reason) AND (NOT $alike OR c.alike)
+AND ($text IS NULL
+  OR any(part IN $numbers WHERE c.new_number CONTAINS part OR c.old_number CONTAINS part)
+  OR toLower(c.new_account) CONTAINS $text OR toLower(c.old_account) CONTAINS $text)

@@ -1,0 +1,1 @@
+CREATE (a:CallprintAudit) SET a = $entry, a.id = randomUUID()

@@ -1,0 +1,2 @@
+CALL () { MATCH (s:CallprintSession) WHERE s.expires < $now DELETE s }
+CREATE (s:CallprintSession) SET s = $session

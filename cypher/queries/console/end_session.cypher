@@ -1,0 +1,1 @@
+MATCH (s:CallprintSession {id: $id}) DELETE s

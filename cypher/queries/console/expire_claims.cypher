@@ -1,0 +1,1 @@
+MATCH (k:CallprintClaim) WHERE k.until < $now DELETE k
