@@ -36,6 +36,8 @@ from ingest.parsing.rules import Rows
 
 # Stands in for what the parsers cannot split at: fixed widths, and long or foreign delimiters.
 _STAND_IN = "\x1f"
+# Split at the bar alone, ~|~ would leave a mark on every number.
+_FENCED_BAR = re.compile(r"([~^#*@!])\|\1")
 
 
 class Delimited:
@@ -45,6 +47,8 @@ class Delimited:
         self._file, self._encoding = file, reading.encoding
         self._widths = reading.widths if fields.noun == "calls" else ()
         given = reading.delimiter if reading.delimiter and reading.delimiter in head else None
+        if not given and (fenced := _FENCED_BAR.search(head.partition("\n")[0])):
+            given = fenced[0]
         self._unusual = given if given and (len(given) > 1 or not given.isascii()) else None
         delimiters = _STAND_IN if self._widths or self._unusual else (given or "") + DELIMITERS
         lines = [line[:RECORD_LIMIT] for line in self._parted(head).split("\n")]

@@ -31,6 +31,10 @@ def leg(callee: str) -> dict[str, object]:
     return {"caller_profile": {"caller_id_number": "%2B12125550101", "destination_number": callee}}
 
 
+CUSTOM = (
+    '"""Ann"" <2125550101>","2125550101","2125550102","default","SIP/a-01","SIP/b-02","Dial",'
+    '"SIP/b,30","2025-04-01 05:30:00","","2025-04-01 05:31:10","70","0","NO ANSWER"\n'
+)
 VARIABLES = {"start_epoch": str(START), "billsec": "62"}
 RFC_2822 = "Tue, 01 Apr 2025 09:30:00 +0000"
 TWILIO = {
@@ -47,6 +51,7 @@ SAMPLES: list[tuple[PresetName, str, list[tuple[str | None, str | None, int | No
         asterisk("2125550102") + asterisk("s", ',"1743.1"') + asterisk("*97", ',"1743.1",""'),
         [(A, B, 62), (A, None, 62), (A, None, 62)],
     ),
+    ("asterisk", CUSTOM, [(A, B, 0)]),
     (
         "freeswitch",
         freeswitch("2125550101", ',"PCMU","PCMU"') + freeswitch("0000000000"),
@@ -64,6 +69,17 @@ SAMPLES: list[tuple[PresetName, str, list[tuple[str | None, str | None, int | No
         '"duration"\nINTEGER,INTEGER,VARCHAR(50),VARCHAR(50),INTEGER\n'
         f'1,{START},"2125550101","2125550102",62\n1,{START},"","b0019901001",0\n',
         [(A, B, 62), (None, None, 0)],
+    ),
+    (
+        "cucm",
+        "dateTimeOrigination,callingPartyNumber,finalCalledPartyNumber,originalCalledPartyNumber\n"
+        f"{START},2125550101,8000,2125550102\n",
+        [(A, B, None)],
+    ),
+    (
+        "flowkit",
+        f"msisdn,msisdn_counterpart,outgoing,start_time\n{B},{A},False,2025-04-01 05:30:00\n",
+        [(A, B, None)],
     ),
     ("twilio", json.dumps(TWILIO), [(A, B, 62), ("client:ann", B, None)]),
     ("twilio", json.dumps(TWILIO, indent=2), [(A, B, 62), ("client:ann", B, None)]),
