@@ -7,7 +7,7 @@ from contextlib import suppress
 from callprint.cases.results import Results
 from detector.errors import InputError
 from detector.records.lines import NEVER
-from ingest.parsing.numbers import typed_number
+from ingest.parsing.reading import Reading
 
 _DIALLED = re.compile(r"[+(\s]*\d[\d\s().,/\u2010-\u2015\u2212-]*")
 _ABROAD = re.compile(r"^(00|011)")
@@ -15,23 +15,23 @@ _ABROAD = re.compile(r"^(00|011)")
 _FEWEST_DIGITS = 6
 
 
-def spellings(text: str, region: str | None) -> list[str]:
+def spellings(text: str, reading: Reading) -> list[str]:
     """The whole numbers that the text may mean, the likeliest first. Empty if it names nobody."""
     found = []
     with suppress(InputError):
-        found.append(typed_number(text, region))
+        found.append(reading.typed_number(text))
     if digits := digits_of(text):
         for guess in (f"+{_ABROAD.sub('', digits)}", digits):
             with suppress(InputError):
-                found.append(typed_number(guess, None))
+                found.append(Reading().typed_number(guess))
     return list(dict.fromkeys(found))
 
 
-def search_parts(text: str, region: str | None) -> list[str]:
+def search_parts(text: str, reading: Reading) -> list[str]:
     """Texts of which a number that is searched for holds at least one."""
     digits = digits_of(text)
     national = digits.lstrip("0") if len(digits.lstrip("0")) >= _FEWEST_DIGITS else ""
-    return list(dict.fromkeys(filter(None, [text, *spellings(text, region), digits, national])))
+    return list(dict.fromkeys(filter(None, [text, *spellings(text, reading), digits, national])))
 
 
 def digits_of(text: str) -> str:
@@ -42,9 +42,9 @@ def digits_of(text: str) -> str:
     return re.sub(r"\D", "", plain) if _DIALLED.fullmatch(plain) else ""
 
 
-def known_number(results: Results, text: str, region: str | None) -> str | None:
+def known_number(results: Results, text: str, reading: Reading) -> str | None:
     """The first spelling that has a line, or else a case or a call. None if none has."""
-    found = spellings(text, region)
+    found = spellings(text, reading)
     with_line = {line.number for line in results.lines(*found)}
     return next((number for number in found if number in with_line), None) or next(
         (
@@ -57,6 +57,6 @@ def known_number(results: Results, text: str, region: str | None) -> str | None:
     )
 
 
-def resolve(results: Results, text: str, region: str | None) -> str:
+def resolve(results: Results, text: str, reading: Reading) -> str:
     """The known number, or else the text in its normal form. Raises `InputError` if it has none."""
-    return known_number(results, text, region) or typed_number(text, region)
+    return known_number(results, text, reading) or reading.typed_number(text)

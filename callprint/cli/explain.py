@@ -15,6 +15,7 @@ from callprint.cases.results import Results
 from callprint.cli.options import (
     command,
     intake_of,
+    line_options,
     or_local_servers,
     report_format,
     require_lines,
@@ -42,10 +43,7 @@ def _or_files(function: Callable[..., None]) -> Callable[..., None]:
         metavar="FILES",
         help="Ask these calls and not the store: a file, folder or quoted glob. May be repeated.",
     )
-    lines = click.option(
-        "--lines", multiple=True, metavar="FILE", help="Their line events. May be repeated."
-    )
-    return calls(lines(function))
+    return calls(line_options(function))
 
 
 @command(*_SETTINGS)
@@ -67,7 +65,7 @@ def explain(
 ) -> None:
     """Say why NUMBER's line has a case, or why it has none."""
     with _results(settings, calls, more, lines) as results:
-        number = resolve(results, number, settings.reading.region)
+        number = resolve(results, number, settings.reading)
         found, cases = explaining.explain(results, number), results.cases_naming([number])
         line = results.line(number)
     if customer:
@@ -106,15 +104,15 @@ def similar(
 
     This is no test, and carries no guarantee: every line calls most like somebody.
     """
-    region = settings.reading.region
+    reading = settings.reading
     with _results(settings, calls, more, lines) as results:
-        number = resolve(results, number, region)
+        number = resolve(results, number, reading)
         line = results.line(number) if results.method else None
         if line is None:
             raise InputError(f"no line event of a closed day names {number}")
         if other is None:
             _print_similar(line, comparing.similar(results, line), form)
-        elif second := comparing.counterpart(results, line, resolve(results, other, region)):
+        elif second := comparing.counterpart(results, line, resolve(results, other, reading)):
             _print_comparison(comparing.compare(results, line, second), form)
         else:
             raise InputError(f"{other} has no line to compare with")

@@ -20,7 +20,7 @@ class Backend:
 
     def __init__(self, settings: Settings, store: Store) -> None:
         self.settings, self.store, self.connection = settings, store, store.connection
-        self.region = settings.reading.region
+        self.reading = settings.reading
         self.casebook, self.claims = Casebook(self.connection), Claims(self.connection)
         self.sessions, self.audit_log = Sessions(self.connection), AuditLog(self.connection)
         self.feed = FeedWatch(settings)

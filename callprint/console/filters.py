@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field
 from callprint.cases.numbers import search_parts
 from cypher.cases.casebook import Order, Selection
 from detector.cases.verdicts import Judgement
+from ingest.parsing.reading import Reading
 
 _VERDICTS: dict[str, tuple[str, ...] | None] = {
     "open": ("none", "unsure"),
@@ -45,8 +46,8 @@ class Filters(BaseModel):
         """For a link that keeps these filters."""
         return self.model_dump(exclude_defaults=True, exclude={"after"})
 
-    def selection(self, region: str | None) -> Selection:
-        """`region` is where a number typed without its country is dialled from."""
+    def selection(self, reading: Reading) -> Selection:
+        """`reading` says how a typed number is spelt in the records."""
         return Selection(
             order=self.sort,
             cleared={"open": False, "cleared": True}.get(self.shown),
@@ -56,7 +57,7 @@ class Filters(BaseModel):
             reason=self.reason,
             alike=self.alike,
             text=self.search and self.search.lower(),
-            numbers=search_parts(self.search, region) if self.search else (),
+            numbers=search_parts(self.search, reading) if self.search else (),
         )
 
 

@@ -28,11 +28,11 @@ class Page:
 
 def read_page(filters: Filters) -> Page:
     """Records who was shown which cases, and what they searched for."""
-    casebook, region = backend().casebook, backend().region
-    selection = filters.selection(region)
+    casebook, reading = backend().casebook, backend().reading
+    selection = filters.selection(reading)
     found = casebook.page(selection, filters.after, PAGE + 1)
     shown = [entry.alert.id for entry in found[:PAGE]]
-    number = known_number(backend().results(), filters.search, region) if filters.search else None
+    number = known_number(backend().results(), filters.search, reading) if filters.search else None
     if filters.search:
         audit.record("searched", cases=shown, numbers=filter(None, [number]), detail=filters.search)
     else:

@@ -46,9 +46,9 @@ def below_threshold(results: Results) -> list[near_misses.WeakMatch]:
 
 
 def _number(results: Results, typed: str) -> str:
-    if not spellings(typed, backend().region):
+    if not spellings(typed, backend().reading):
         abort(400, "Give a number: that is empty, withheld or damaged, and names nobody.")
-    return resolve(results, typed, backend().region)
+    return resolve(results, typed, backend().reading)
 
 
 def _line(results: Results, number: str, on: date | None) -> Line:

@@ -32,8 +32,8 @@ class Search(BaseModel):
 def read_entries() -> tuple[Search, list[AuditEntry], float | None]:
     """The query string's search, a page of entries, and `before` for the next page, if any."""
     search = Search.model_validate({k: v.strip() for k, v in request.args.items() if v.strip()})
-    results, region, about = backend().results(), backend().region, search.about
-    number = known_number(results, about, region) if about else None
+    results, reading, about = backend().results(), backend().reading, search.about
+    number = known_number(results, about, reading) if about else None
     cases = results.cases_naming([number]) if number else []
     wanted = AuditSearch(
         since=tick_of(search.first or date.min) * TICK,
@@ -41,7 +41,7 @@ def read_entries() -> tuple[Search, list[AuditEntry], float | None]:
         user=search.user,
         action=search.action,
         text=about,
-        numbers=search_parts(about, region) if about else (),
+        numbers=search_parts(about, reading) if about else (),
         cases=[about or "", *(case.alert.id for case in cases)],
     )
     found = backend().audit_log.search(wanted, PAGE + 1)

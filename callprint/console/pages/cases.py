@@ -89,7 +89,7 @@ def skip(case_id: str) -> ResponseReturnValue:
 
 def _go_on(case_id: str, filters: Filters) -> ResponseReturnValue:
     """Down the filtered queue from this case, so that one that was passed over stays behind."""
-    selection = filters.selection(backend().region)
+    selection = filters.selection(backend().reading)
     if filters.shown == "open":
         selection = replace(selection, verdicts=("none",))
     after = backend().casebook.place(case_id, filters.sort)

@@ -23,7 +23,7 @@ def queue() -> str:
     filters, casebook, results = Filters.of(request.args), backend().casebook, backend().results()
     page, hidden, reason = read_page(filters), [], None
     if filters.search and not page.after and not filters.after:
-        everywhere = Filters(search=filters.search, sort=filters.sort).selection(backend().region)
+        everywhere = Filters(search=filters.search, sort=filters.sort).selection(backend().reading)
         listed = {entry.alert.id for entry in page.entries}
         hidden = [e for e in casebook.page(everywhere, "", PAGE) if e.alert.id not in listed]
         if hidden:
@@ -52,6 +52,6 @@ def export() -> Response:
     audit.record("exported cases", detail=asked or None)
     rows = (
         csv_row(entry.alert) | {"verdict": entry.verdict, "recovered": entry.recovered}
-        for entry in backend().casebook.entries(filters.selection(backend().region))
+        for entry in backend().casebook.entries(filters.selection(backend().reading))
     )
     return csv_download("cases.csv", _EXPORTED, rows)
