@@ -28,8 +28,8 @@ from callprint.lab.backtest.wording import TIERS, of_queue, with_interval
 from callprint.reports.pages import percent
 from callprint.settings.sources import Settings, flag_of, model_from_flags
 from detector.errors import InputError
-from ingest.files.opening import expand
-from ingest.files.truth import read_truth
+from ingest.files.sources import expand
+from ingest.files.truth import read_verdicts
 
 _FLAGS = [Setting(name, info, "Backtest") for name, info in lab.Plan.model_fields.items()]
 _APPLY_TO_TRUTH = {"every_null", "truth_columns", "truth_complete"}
@@ -73,7 +73,9 @@ def backtest(
     intake, truth_files = intake_of(settings, calls, lines), expand([truth] if truth else [])
     require_writable(report, [*intake.call_files, *intake.line_files, *truth_files])
     reading, columns = settings.reading, plan.truth_columns
-    cases = {pair: True for path in truth_files for pair in read_truth(path, reading, columns)}
+    cases = dict(
+        row for path in truth_files for row in read_verdicts(path, reading, columns).items()
+    )
     with bars() as track:
         result = lab.backtest(intake, settings.method, plan, cases if truth else None, track)
     report.write_text(html(result), "utf-8")

@@ -13,8 +13,6 @@ import click
 from callprint.cases.published import read_alerts
 from callprint.cli.options import alert_format, call_files, command, intake_of, require_lines
 from callprint.cli.terminal import AlertPrinter, bars, say, sum_up
-from callprint.files.doubts import warn_of_lines
-from callprint.files.intake import require_established
 from callprint.files.sending import Sender, Spool
 from callprint.lab import simulation
 from callprint.lab.outcomes import judge
@@ -84,8 +82,7 @@ def demo(
         events = [event for batch in intake.events() for event in batch]
         resources.enter_context(spool := Spool(intake.calls(track("bytes", intake.size))))
         ticks = intake.ticks(settings.service.start)
-        require_established(events, ticks.start)
-        warn_of_lines(events, settings.method)
+        intake.require_usable(ticks.start)
 
         service = {"start": day_of(ticks.start), "metrics_port": 0, "lateness": 24}
         settings = replace(

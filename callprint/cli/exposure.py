@@ -14,6 +14,7 @@ import click
 from callprint.cli.options import (
     call_files,
     command,
+    line_files,
     or_local_servers,
     report_format,
     require_writable,
@@ -37,7 +38,7 @@ from callprint.reports.pages import percent
 from callprint.settings.sources import Settings, flag_of
 from cypher.connection import Connection
 from cypher.store.state import Store
-from ingest.files.opening import expand
+from ingest.files.sources import expand
 
 _WIDTH = 100
 
@@ -156,16 +157,16 @@ def exposure(
         raise click.UsageError("--release prints only a count: add --report for --individuals")
     if count is not None:
         require_opendp()
-    files, line_files = expand(edges or calls), expand(lines)
+    files, events = expand(edges or calls), line_files(lines)
     if report:
-        require_writable(report, [*files, *line_files])
+        require_writable(report, [*files, *events])
     with bars() as track:
         if edges:
             network, notes = sources.from_edges(files, settings.reading.encoding)
         elif calls:
             inference = settings.inference.model_copy(update={"infer_lines": False})
             skip_bad = settings.service.skip_bad
-            intake = Intake(files, line_files, settings.reading, skip_bad, inference=inference)
+            intake = Intake(files, events, settings.reading, skip_bad, inference=inference)
             network, notes = sources.from_calls(intake, settings.method, track)
         else:
             with Connection(or_local_servers(settings).neo4j) as connection:

@@ -1,5 +1,7 @@
-"""Commands that deal with one person's data."""
+"""Commands for data protection: export, erase, hold and expire."""
 
+import json
+from getpass import getuser
 from time import time
 
 import click
@@ -8,45 +10,136 @@ from callprint.cli.options import command, or_local_servers
 from callprint.cli.terminal import print_table, say
 from callprint.settings import Settings
 from cypher.connection import Connection
+from cypher.privacy import exporting, retention
 from cypher.privacy.erasing import erase
+from cypher.privacy.holds import holds, lift_hold, place_hold
 from cypher.store.state import Store
-from detector.errors import InputError, Outage
+from detector.errors import CallprintError, InputError
 from detector.ticks import TICK
 from ingest.kafka import Cluster
-from ingest.parsing.numbers import typed_number
+
+_NOTHING = "warning: the store holds nothing under this spelling of the number"
 
 
-@command("region", "neo4j", "kafka")
+@command("region", "rewrite", "old_spelling", "neo4j")
+@click.argument("number")
+def export(settings: Settings, number: str) -> None:
+    """Print all that the store holds on NUMBER, as JSON.
+
+    It has the number's lines, events, days of contact, handsets, and its part in every case, and
+    nobody else's number. Read analysts' notes before you send it: they may name other people.
+    """
+    number = settings.reading.typed_number(number)
+    with Connection(or_local_servers(settings).neo4j) as connection:
+        record = exporting.export(Store(connection).connection, number)
+    print(json.dumps(record, indent=2))
+    if not any(value for name, value in record.items() if name != "number"):
+        say(_NOTHING, "yellow")
+    if (lines := len(record["lines"])) > 1:
+        say(f"warning: this number has had {lines} lines, perhaps of different people", "yellow")
+
+
+@command("region", "rewrite", "old_spelling", "neo4j", "kafka")
 @click.argument("number")
 def forget(settings: Settings, number: str) -> None:
-    """Erase NUMBER from the graph and from stored evidence, for good.
+    """Erase NUMBER from the graph, from cases and notes, and from the audit log, for good.
 
     Its records up to today are turned away if they are sent or loaded again. Kafka keeps its own
     copies until they expire, and this says how long that is.
     """
-    settings, number = or_local_servers(settings), typed_number(number, settings.reading.region)
+    settings, number = or_local_servers(settings), settings.reading.typed_number(number)
     with Connection(settings.neo4j) as connection:
         erased = erase(Store(connection).connection, number, int(time()) // TICK)
     rows = [
         ("Pairs erased", f"{erased.pairs:,}"),
+        ("Handsets erased", f"{erased.handsets:,}"),
         ("Line events erased", f"{erased.events:,}"),
         ("Cases deleted", " ".join(erased.deleted_cases) or "none"),
         ("Cases that named it", " ".join(erased.changed_cases) or "none"),
+        ("Audit entries that named it", f"{erased.audit_entries:,}"),
     ]
     print_table(rows, title=number)
-    if not (erased.pairs or erased.events or erased.changed_cases):
-        say("warning: the store held nothing under this spelling of the number", "yellow")
-    try:
-        with Cluster(settings.kafka) as cluster:
-            kept = [(topic, _lifetime(days)) for topic, days in cluster.retention_days().items()]
-        print_table(kept, title="Kafka keeps its copies")
-    except (InputError, Outage) as error:
-        say(f"warning: Kafka keeps its copies, and did not say for how long: {error}", "yellow")
+    if not any(vars(erased).values()):
+        say(_NOTHING.replace("holds", "held"), "yellow")
+    _say_what_kafka_keeps(settings)
     say("Earlier backups, and the programs that read your alerts, keep theirs too.")
 
 
-def _lifetime(days: float | None) -> str:
-    return "until you delete them" if days is None else f"for about {days:.3g} days"
+def _say_what_kafka_keeps(settings: Settings) -> None:
+    try:
+        with Cluster(settings.kafka) as cluster:
+            kept = cluster.retention_days()
+    except CallprintError as error:
+        say(f"warning: Kafka keeps its copies, and did not say for how long: {error}", "yellow")
+        return
+    if not kept:
+        say(
+            "warning: Kafka keeps its copies, and did not say for how long. That takes the right "
+            "DescribeConfigs on the topics",
+            "yellow",
+        )
+        return
+    rows = [
+        (topic, "until you delete them" if days is None else f"for about {days:.3g} days")
+        for topic, days in kept.items()
+    ]
+    print_table(rows, title="Kafka keeps its copies")
 
 
-COMMANDS = (forget,)
+@command("neo4j")
+@click.argument("case", required=False)
+@click.option(
+    "--reason", metavar="TEXT", help="Why the case is held, such as a dispute's reference."
+)
+@click.option("--by", metavar="NAME", help="Who holds it.  [your login name]")
+@click.option("--lift", is_flag=True, help="End the hold.")
+def hold(
+    settings: Settings, case: str | None, reason: str | None, by: str | None, lift: bool
+) -> None:
+    """Keep a CASE in dispute from retention and from `forget`, or list the holds.
+
+    CASE is a case's id, as its alert and its page give it.
+    """
+    if case is None and (reason or by or lift):
+        raise click.UsageError("name the CASE")
+    if case is not None and lift == (reason is not None):
+        raise click.UsageError("give --reason to hold the case, or --lift to end its hold")
+    with Connection(or_local_servers(settings).neo4j) as connection:
+        Store(connection)
+        if case is None:
+            found = holds(connection).values()
+            rows = [(one.case_id, f"{one.time:%Y-%m-%d}", one.by, one.reason) for one in found]
+            if rows:
+                print_table(rows, ("case", "since", "by", "reason"))
+            else:
+                say("No case is held.")
+        elif reason is not None:
+            place_hold(connection, case, reason, by or getuser())
+            say(f"Case {case} is held.")
+        elif lift_hold(connection, case):
+            say(f"Case {case} is no longer held.")
+        else:
+            raise InputError(f"no case {case!r} is held")
+
+
+@command("retention", "neo4j")
+@click.option("--dry-run", is_flag=True, help="Count what would go, and delete nothing.")
+def expire(settings: Settings, dry_run: bool) -> None:
+    """Delete the cases, lines and audit entries that are past their retention, for good.
+
+    The service does this by itself once a period is set. Try a new period with --dry-run first.
+    """
+    periods = settings.retention.periods
+    if not any(periods):
+        raise InputError("no period is set: give --retain-cases, --retain-lines or --retain-audit")
+    with Connection(or_local_servers(settings).neo4j) as connection:
+        expired = retention.expire(Store(connection), periods, dry_run=dry_run)
+        held = len(holds(connection))
+    names = ("Cases", "Lines", "Line events", "Audit entries")
+    rows = [(name, f"{count:,}") for name, count in zip(names, expired, strict=True)]
+    print_table(rows, title="Would delete" if dry_run else "Deleted")
+    if held:
+        say(f"Cases that are held, and stay whatever their age: {held:,}.")
+
+
+COMMANDS = (export, forget, hold, expire)

@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Sequence, Set
-from pathlib import Path
 
 import numpy as np
 
@@ -16,6 +15,7 @@ from detector.errors import InputError
 from detector.method import Method
 from detector.records.calls import Ints
 from detector.records.contacts import Contacts, in_history
+from ingest.files.sources import File
 
 log = logging.getLogger(__name__)
 # The notes name no number or prefix.
@@ -23,7 +23,7 @@ Sourced = tuple[Network, list[str]]
 _HAS_A_LINE = "that have or had a line"
 
 
-def from_edges(paths: Sequence[Path], encoding: str = "utf-8-sig") -> Sourced:
+def from_edges(paths: Sequence[File], encoding: str = "utf-8-sig") -> Sourced:
     """The union of these edge lists."""
     note = "Every id in the edge list is a person. Loops, repeats and direction are dropped."
     return Network.of(*read_edges(paths, encoding)), [note]

@@ -10,6 +10,7 @@ from detector.ticks import TICK
 
 
 def mark_of(number: str, salt: str) -> str:
+    """The number's hash under a store's own salt."""
     return blake2b(number.encode(), digest_size=16, key=salt.encode()).hexdigest()
 
 
@@ -22,11 +23,13 @@ class Tombstones:
         self._through: dict[str, int] = {}
 
     def refresh(self, transaction: Transaction) -> None:
+        """Read the tombstones of the transaction's shard, if they have changed."""
         if (erasures := transaction.state["erasures"]) != self._erasures:
             self._through = {row[0]: row[1] for row in transaction.run("privacy/forgotten")}
             self._erasures, self._salt = erasures, transaction.state["salt"]
 
     def pairs(self, pairs: Sequence[Pair]) -> Sequence[Pair]:
+        """The pairs without their forgotten ticks."""
         if not self._through:
             return pairs
         last = {number: self._last(number) for number in {n for a, b, _ in pairs for n in (a, b)}}
@@ -34,9 +37,14 @@ class Tombstones:
         return [pair for pair in kept if pair[2]]
 
     def events(self, events: Sequence[LineEvent]) -> Sequence[LineEvent]:
+        """The events that name no forgotten number."""
         if not self._through:
             return events
-        return [event for event in events if event.time // TICK > self._last(event.number)]
+        return [
+            event
+            for event in events
+            if all(event.time // TICK > self._last(n) for n in (event.number, event.other) if n)
+        ]
 
     def _last(self, number: str) -> float:
         return self._through.get(mark_of(number, self._salt), float("-inf"))

@@ -1,10 +1,9 @@
 """Stored records, with one number taken out."""
 
-import re
 from dataclasses import replace
+from decimal import Decimal
 
 from detector.cases.alerts import Alert
-from detector.cases.verdicts import LONGEST_NOTE, Verdict
 from detector.deciding.looks import Look
 
 ERASED = "(erased)"
@@ -23,7 +22,7 @@ def from_look(look: Look, number: str) -> Look | None:
 
 
 def from_alert(alert: Alert, number: str) -> Alert:
-    """For another new line's alert. An old line goes with its account, traits and circle."""
+    """For another new line's alert. An old line goes with its account, debt, traits and circle."""
 
     def hidden(value: str | None) -> str | None:
         return ERASED if value == number else value
@@ -40,11 +39,14 @@ def from_alert(alert: Alert, number: str) -> Alert:
             for shared in alert.evidence
         ),
     }
+    if own := [line for line in alert.chain if line.number == number]:
+        blank = {"number": ERASED, "connected": None, "debt": None}
+        chain = tuple(
+            line.model_copy(update=blank) if line in own else line for line in alert.chain
+        )
+        debts = [line.debt for line in chain if line.debt is not None]
+        changes |= {"chain": chain, "old_debt": sum(debts, Decimal()) if debts else None}
     if alert.old_number == number:
-        changes |= {"old_number": ERASED, "old_account": None, "likeness": (), "evidence": ()}
+        changes |= {"old_number": ERASED, "old_account": None, "old_connected": None}
+        changes |= {"likeness": (), "clues": (), "evidence": ()}
     return alert.model_copy(update=changes)
-
-
-def from_verdict(verdict: Verdict, number: str) -> Verdict:
-    note = re.sub(rf"(?<!\w){re.escape(number)}(?!\w)", ERASED, verdict.note)
-    return verdict.model_copy(update={"note": note[:LONGEST_NOTE]})

@@ -6,13 +6,11 @@ from dataclasses import dataclass, replace
 
 import polars as pl
 
-from callprint.files.doubts import warn_of_lines
-from callprint.files.intake import Intake, require_called, require_established
+from callprint.files.intake import Intake
 from callprint.progress import Track
 from detector.errors import InputError
 from detector.graph import Graph
 from detector.memory import MemoryGraph
-from detector.method import Method
 from detector.records.calls import Calls
 from detector.records.lines import LineEvent
 from detector.ticks import TICK
@@ -44,9 +42,7 @@ class Log:
 
 
 @contextmanager
-def open_log(
-    intake: Intake, method: Method, min_called: int, track: Track
-) -> Iterator[tuple[Log, Graph]]:
+def open_log(intake: Intake, min_called: int, track: Track) -> Iterator[tuple[Log, Graph]]:
     """The log, and the graph of its calls as they are. Raises `InputError` if it cannot be used."""
     has_events = bool(intake.line_files) or intake.inference.infer_lines
     events = [event for batch in intake.events() for event in batch] if has_events else []
@@ -55,9 +51,7 @@ def open_log(
         graph.add(batch.calls())
     span = intake.ticks(intake.start)
     if has_events:
-        require_established(events, span.start)
-        require_called(events, graph.knows)
-        warn_of_lines(events, method)
+        intake.require_usable(span.start)
         assumed = "Line events are guessed from the calls." * intake.inference.infer_lines
     else:
         subscribers, assumed = _guess_subscribers(intake, min_called)

@@ -12,7 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 from detector.errors import InputError
 from detector.method import Method
 from detector.ticks import day_of, tick_of
-from ingest.files.truth import FIELDS
+from ingest.files.truth import COLUMNS
 
 # The part of a short log that is left alone, so that the cut lines have circles.
 _PAST_SHARE = 0.4
@@ -82,7 +82,7 @@ class Plan(BaseModel):
         if self.second_hand + self.handed_down > 1:
             raise ValueError("--second-hand and --handed-down add up to more than 1")
         for name, column in self.truth_columns.items():
-            if name not in FIELDS or not column.strip("0"):
+            if name not in COLUMNS or not column.strip("0"):
                 raise ValueError("write --truth-columns new_number=COLUMN,old_number=COLUMN")
         return self
 

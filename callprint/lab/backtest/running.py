@@ -27,7 +27,7 @@ def backtest(
 ) -> results.Result:
     """Plants fraud, unless `verdicts` says which (new, old) pairs are one person and which not."""
     made: Iterable[trials.Trial]
-    with open_log(intake, method, plan.min_called, track) as (log, graph):
+    with open_log(intake, plan.min_called, track) as (log, graph):
         if verdicts is None:
             calendar = fit_calendar(plan, method, log.span, intake.calls_by_tick)
             pool = trials.plantable(log, graph, method, calendar)

@@ -19,7 +19,7 @@ from callprint.lab.backtest.trials import Trial
 from callprint.lab.outcomes import Share, judge
 from callprint.reports import charts
 from detector.nulls import NULLS
-from ingest.files.truth import read_truth
+from ingest.files.truth import read_verdicts
 from ingest.parsing.reading import Reading
 
 
@@ -31,7 +31,7 @@ def run(report, *arguments):
 def test_confirmed_cases_give_the_figures_of_scan(sample, tmp_path):
     truth, report = sample.lines.with_name("truth.csv"), tmp_path / "report.html"
     result = run(report, *sample.files, "--truth", truth, "--truth-complete")
-    expected = judge(sample.alerts, read_truth(truth, Reading(), {}))
+    expected = judge(sample.alerts, read_verdicts(truth, Reading(), {}))
     ours = result["nulls"]["controls"]["at_q"]
     assert (ours["recall"]["count"], ours["false_share"]["total"]) == expected[1:3]
     assert result["nulls"].keys() == NULLS.keys()
@@ -140,10 +140,10 @@ def test_the_report_never_replaces_an_input(sample):
 def test_truth_is_read_by_the_rules_for_numbers(tmp_path):
     file, reading = tmp_path / "truth.csv", Reading(region="GB")
     file.write_text("\ufeffCases\nOld Number;New Number\n07700 900001;07700 900002\n\n", "utf-8")
-    assert read_truth(file, reading, {}) == {("+447700900002", "+447700900001")}
+    assert read_verdicts(file, reading, {}) == {("+447700900002", "+447700900001"): True}
     file.write_text("new_number,old_number\n4.477E+11,07700900001\n")
     with pytest.raises(InputError, match=r"line 2.*spreadsheet"):
-        read_truth(file, reading, {})
+        read_verdicts(file, reading, {})
 
 
 def test_baselines_match_a_worked_example():

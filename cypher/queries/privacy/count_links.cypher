@@ -1,0 +1,2 @@
+RETURN COUNT { (:CallprintNumber {id: $number})-[:CONTACT]-() },
+       COUNT { (:CallprintNumber {id: $number})-[:USED]->() }

@@ -1,0 +1,3 @@
+UNWIND $pairs AS pair
+MATCH (l:CallprintLine)-[:HOLDS]->(:CallprintNumber {id: pair[0]})
+SET l.unrelated = [other IN l.unrelated WHERE other <> pair[1]]

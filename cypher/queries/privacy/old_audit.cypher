@@ -1,0 +1,1 @@
+MATCH (a:CallprintAudit) WHERE a.time < $before RETURN elementId(a)

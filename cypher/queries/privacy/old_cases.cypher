@@ -1,0 +1,1 @@
+MATCH (c:CallprintCase) WHERE c.new_since < $before RETURN c.id
