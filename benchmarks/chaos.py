@@ -6,6 +6,7 @@ the instruction on which each one lands.
 """
 
 import time
+import traceback
 from collections import Counter
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -39,13 +40,17 @@ def main(seed: int, rounds: int, days: int, shards: int) -> None:
                     except Exception:
                         for log in sorted(logs.iterdir()):
                             print(f"\n{log.name}:\n{log.read_text()}")
-                        raise
+                        traceback.print_exc()
+                        total["FAILED rounds"] += 1
+                        stack.up()
+                        continue
                 print(f"like a clean run, with {outcome['alerts']} alerts", flush=True)
                 total += outcome
             seconds = time.monotonic() - began
         finally:
             stack.down()
     print(f"{seconds:.0f} s:", ", ".join(f"{what} {n}" for what, n in sorted(total.items())))
+    raise SystemExit(bool(total["FAILED rounds"]))
 
 
 if __name__ == "__main__":

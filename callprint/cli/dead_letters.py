@@ -36,7 +36,7 @@ class _Tally:
                 self.examples.setdefault(letter.cause, []).append(letter)
 
 
-@command("reading", "lateness", "kafka", name="dead-letters")
+@command("reading", "registry", "lateness", "kafka", name="dead-letters")
 @click.option(
     "--cause",
     type=click.Choice([*get_args(Cause), "unknown"]),
@@ -63,7 +63,8 @@ def list_dead_letters(
         if replay:
             # Fails at once if there is nowhere to send them.
             cluster.input_partitions()
-            decoder, lateness = Decoder(settings.reading), settings.service.lateness_seconds
+            decoder = Decoder(settings.reading, settings.registry)
+            lateness = settings.service.lateness_seconds
             with Producer(kafka) as producer:
                 outcomes = dead_letters.replay(cluster, producer, decoder, lateness, cause)
                 tally = _Tally(outcomes, examples)

@@ -5,6 +5,7 @@ from collections import Counter
 from contextlib import AbstractContextManager, suppress
 
 from callprint.service.health import Warnings
+from callprint.service.input_checks import share_in_calls
 from callprint.service.publishing import send_unsent
 from callprint.service.role import Context, Every, Role, Servers
 from callprint.service.timekeeping import Timekeeper
@@ -19,6 +20,7 @@ from ingest.stream.positions import Barrier
 
 log = logging.getLogger(__name__)
 _IDLE_SECONDS = 0.2
+_LEAST_IN_CALLS = 0.5
 
 
 class Detect(Role):
@@ -30,6 +32,8 @@ class Detect(Role):
         super().__init__(context)
         self._warnings, self._told = Warnings(), set[str]()
         self._attempts: Counter[int] = Counter()
+        self._sampled_on: int | None = None
+        self._few_in_calls = False
 
     def work(self, servers: Servers) -> None:
         """Days come due, Kafka's ends are noted, all before those is stored, and the days close."""
@@ -41,6 +45,7 @@ class Detect(Role):
             if (routine := upkeep.due()) or seen != (state, stored):
                 if routine:
                     self._keep_up(servers, state)
+                    self._look_for_lines_in_calls(store, state)
                 due, seen = self._due(keeper, state), (state, stored)
                 if not barrier and due > state.closed:
                     barrier = Barrier(servers.cluster, due)
@@ -54,6 +59,7 @@ class Detect(Role):
             if not goal:
                 barrier = None
             elif store.state().closed >= through:
+                self._look_for_lines_in_calls(store, store.state())
                 while self._publish(servers):
                     self.context.stop.wait(_IDLE_SECONDS)
                 return
@@ -67,6 +73,20 @@ class Detect(Role):
         # If the same day keeps failing, only closing it shows that the fault has passed.
         if self._attempts[state.closed + 1] < 2:
             self.working()
+
+    def _look_for_lines_in_calls(self, store: Store, state: State) -> None:
+        if self._sampled_on == state.closed:
+            return
+        share, self._sampled_on = share_in_calls(store, state), state.closed
+        if share is not None:
+            self.metrics.in_calls.set(share)
+            if share < _LEAST_IN_CALLS and not self._few_in_calls:
+                log.warning(
+                    "only %.0f%% of active lines appear in recent calls. Look for missing calls, "
+                    "or for numbers written in two forms, and then set --region or --rewrite",
+                    100 * share,
+                )
+            self._few_in_calls = share < _LEAST_IN_CALLS
 
     def _due(self, keeper: Timekeeper, state: State) -> int:
         progress = keeper.progress(state)
@@ -109,15 +129,16 @@ class Detect(Role):
         self._attempts = Counter({tick: self._attempts[tick] + 1})
         graph = Neo4jGraph(servers.store.connection)
         closing = close_tick(graph, method, state.start, tick, self._stage)
-        report, tiers = closing.report, Counter(alert.tier for alert in closing.alerts)
+        report, tiers = closing.report, Counter(alert.tier for alert in closing.revisions)
         metrics.tested.inc(report.tested)
         metrics.untested.inc(report.untested)
         for tier, count in tiers.items():
             metrics.alerts.labels(tier).inc(count)
         metrics.show_closed(tick, report)
         log.info(
-            "closed %s: %d tested, %d alerts, %d for review, %d cleared",
+            "closed %s: %d tested, %d alerts, %d for review, %d cleared, %d leads",
             *(day_of(tick), report.tested, tiers["alert"], tiers["review"], tiers["cleared"]),
+            tiers["lead"],
         )
         self._warnings.about(report)
         self._publish(servers)

@@ -24,6 +24,11 @@ def warn_of_textbook_null(method: Method) -> None:
         log.warning("real %s", broken_promise(method))
 
 
+def has_many_hubs(report: Report) -> bool:
+    """Whether more of the day's new lines were hubs than call centres and the like explain."""
+    return report.hubs > max(5, (report.tested + report.untested) / 10)
+
+
 def problems(report: Report) -> dict[str, str]:
     """What a user must be told about a closed tick, by a key that names the problem."""
     found = {
@@ -38,6 +43,24 @@ def problems(report: Report) -> dict[str, str]:
         found["blind"] = (
             f"TOO FEW CONTROLS: with {report.health.controls:,} settled lines to compare with, "
             "no match, however good, can raise an alert"
+        )
+    if report.health and report.health.crowded and not report.health.blind:
+        found["crowded"] = (
+            f"CROWDED: with {report.family_size:,} new lines in the window and "
+            f"{report.health.controls:,} controls, an alert needs {report.health.lines_needed:,} "
+            "returners at once. If the new lines are machines, such as a SIM box, --ignore their "
+            "prefix or give them an ignored segment. Otherwise raise --max-controls"
+        )
+    if has_many_hubs(report):
+        found["hubs"] = (
+            f"{report.hubs:,} new lines have so many contacts that they went untested, as hubs. If "
+            "a SIM box calls them, --ignore its prefix. Otherwise raise --hub-limit"
+        )
+    if report.health and report.health.decoys_failed:
+        found["decoys"] = (
+            f"THE DECOY TEST FAILS: {report.health.decoys_passed:,} new lines closely match a line "
+            f"that is not watched, where the controls predict {report.health.decoys_expected:.1f}. "
+            "New lines are unlike the controls, so more alerts may be false than promised"
         )
     return found
 

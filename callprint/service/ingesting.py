@@ -4,6 +4,7 @@ import logging
 from collections import Counter
 from concurrent.futures import Future, ThreadPoolExecutor
 
+from callprint.service.input_checks import InputChecks
 from callprint.service.role import Context, Every, Role, Servers
 from cypher.failures import Overload
 from cypher.graph.writer import Writer
@@ -27,6 +28,7 @@ class Ingest(Role):
         super().__init__(context)
         self._batch_size = self.settings.service.batch_size
         self._being_written = self._full_batches = 0
+        self._checks = InputChecks(self.settings.reading, self.metrics)
         self.metrics.batch_size.set_function(lambda: self._batch_size)
 
     def on_overload(self, overload: Overload) -> None:
@@ -39,10 +41,12 @@ class Ingest(Role):
         self._being_written = 0
 
     def work(self, servers: Servers) -> None:
+        """Read, validate and store batches, from wherever the store has reached."""
         kafka, service, goal = self.settings.kafka, self.settings.service, self.context.goal
         store, writer = servers.store, Writer(servers.store.connection)
         topics = [kafka.topic("calls"), kafka.topic("lines")]
-        start, upkeep = store.state().start, Every(2)
+        state, upkeep = store.state(), Every(2)
+        start, method = state.start, state.method or self.settings.method
         with (
             GroupConsumer(kafka, kafka.topic("ingest"), topics, service.poll_interval) as group,
             ThreadPoolExecutor(1) as background,
@@ -51,7 +55,7 @@ class Ingest(Role):
                 group,
                 servers.cluster,
                 servers.positions,
-                Decoder(self.settings.reading),
+                Decoder(self.settings.reading, self.settings.registry),
                 lateness=service.lateness_seconds,
                 skip_bad=service.skip_bad,
             )
@@ -68,6 +72,7 @@ class Ingest(Role):
                     # While records wait, only storing some shows that a fault has passed.
                     if self.waiting == "starting" or consumer.has_caught_up(lag):
                         self.working()
+                    self._checks.review(store, method)
                 with self.metrics.stage.labels("read").time():
                     batch = consumer.read(self._batch_size)
                 if writing:
@@ -76,7 +81,9 @@ class Ingest(Role):
                     writing = None
                 if batch:
                     writing = background.submit(self._store, batch, servers.producer, writer, start)
+                    self._checks.add(batch)
                 elif goal and not goal.remaining(servers.positions()):
+                    self._checks.review(store, method, now=True)
                     return
 
     def _store(self, batch: Batch, producer: Producer, writer: Writer, start: int) -> Batch:
@@ -103,6 +110,7 @@ class Ingest(Role):
 
     def _count(self, batch: Batch, start: int, closed: int) -> None:
         outcomes = Counter({(kind, "empty"): count for kind, count in batch.empty.items()})
+        outcomes["calls", "skipped"] = batch.skipped
         for record, refusal in batch.dead:
             outcomes[record.topic.rsplit(".", 1)[-1], "dead_letter"] += 1
             self.metrics.dead_letters.labels(refusal.cause).inc()

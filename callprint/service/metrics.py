@@ -1,7 +1,7 @@
 """Every metric, in one list. Labels come from closed sets, or are names of sources."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from hashlib import sha256
 from typing import get_args
 
@@ -14,6 +14,8 @@ from prometheus_client import (
     disable_created_metrics,
 )
 
+from callprint.files.checking.warnings import Check
+from callprint.service.health import has_many_hubs
 from callprint.service.timekeeping import Hold, Progress
 from detector.cases.alerts import Tier
 from detector.deciding.report import Report
@@ -23,7 +25,7 @@ from ingest.parsing.batches import Cause
 
 _MOST_SOURCES = 100
 _OUTCOMES = {
-    "calls": ("stored", "late", "no_contact", "before_start", "empty", "dead_letter"),
+    "calls": ("stored", "late", "no_contact", "before_start", "skipped", "empty", "dead_letter"),
     "lines": ("stored", "late", "empty", "dead_letter"),
 }
 STAGES = ("read", "write", "derive", "score", "decide", "close", "publish", "prune")
@@ -48,7 +50,7 @@ class Metrics:
         self.outages = counter("outages", "Times that a role had to wait for a server.", "role")
         self.tested = counter("lines_tested", "Looks at new lines that had enough contacts.")
         self.untested = counter("lines_untested", "Looks at new lines too quiet or busy to test.")
-        self.alerts = counter("alerts", "Case revisions raised, by tier.", "tier")
+        self.alerts = counter("alerts", "Case revisions raised, by tier, leads included.", "tier")
         self.published = counter("published", "Stored messages that Kafka has acknowledged.")
         self.stage = Histogram(
             *self._list("stage_seconds", "histogram", f"Time of {', '.join(STAGES)}.", ["stage"]),
@@ -89,6 +91,21 @@ class Metrics:
         self.held_out_passed = gauge("held_out_passed", "Held-out controls with a small p-value.")
         self.held_out_expected = gauge("held_out_expected", "The most that a sound null expects.")
         self.calibration = gauge("calibration_ratio", "Held-out controls passed, over expected.")
+        self.decoys_passed = gauge(
+            "decoys_passed", "New lines that match an unwatched line as well as few controls do."
+        )
+        self.decoys_expected = gauge("decoys_expected", "How many the controls predict.")
+        self.decoys_failed = gauge("decoys_failed", "1 if there are too many for chance.")
+        self.crowded = gauge("crowded", "1 if so many lines are new that only a crowd could alert.")
+        self.many_hubs = gauge(
+            "too_many_hubs", "1 if many new lines went untested as hubs on the last closed day."
+        )
+        self.in_calls = gauge(
+            "lines_in_calls_ratio", "The share of active lines with a call in 30 closed days."
+        )
+        self.input_warning = gauge(
+            "input_warning", "1 while a check of the records finds fault. See the log.", "check"
+        )
         self.source_pairs = gauge(
             "source_pairs", "Pairs in contact on the last closed day, by source.", "source"
         )
@@ -115,6 +132,11 @@ class Metrics:
         for kind in _OUTCOMES:
             self.lag.labels(kind).set(sum(n for p, n in lag.items() if p.topic.endswith(kind)))
 
+    def show_input(self, failing: Collection[str]) -> None:
+        """Set which checks of the records find fault."""
+        for check in get_args(Check):
+            self.input_warning.labels(check).set(check in failing)
+
     def show_time(self, progress: Progress) -> None:
         """Set event time, and what holds it up."""
         if progress.time is not None:
@@ -135,6 +157,7 @@ class Metrics:
             return
         self.family.set(report.family_size)
         self.threshold.set(report.threshold)
+        self.many_hubs.set(has_many_hubs(report))
         for gauge, name in (
             (self.controls, "controls"),
             (self.lines_needed, "lines_needed"),
@@ -143,6 +166,10 @@ class Metrics:
             (self.held_out_passed, "held_out_passed"),
             (self.held_out_expected, "held_out_expected"),
             (self.calibration, "calibration"),
+            (self.decoys_passed, "decoys_passed"),
+            (self.decoys_expected, "decoys_expected"),
+            (self.decoys_failed, "decoys_failed"),
+            (self.crowded, "crowded"),
         ):
             gauge.set(getattr(report.health, name, _NAN))
         shown = sorted(report.volumes, key=lambda volume: -volume.usual)[:_MOST_SOURCES]

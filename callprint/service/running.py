@@ -12,6 +12,7 @@ from callprint.service.detecting import Detect
 from callprint.service.endpoints import serving
 from callprint.service.health import warn_of_textbook_null
 from callprint.service.ingesting import Ingest
+from callprint.service.input_checks import require_stored_spelling
 from callprint.service.role import Context, Role
 from callprint.settings import Settings
 from cypher.connection import Connection
@@ -53,6 +54,8 @@ def run(
         if down := connection.shards_down():
             raise down[min(down)]
         store = Store(connection, tick_of(service.start) if service.start else None)
+        if "ingest" in roles:
+            require_stored_spelling(store, settings.reading)
         cluster.create_missing()
         stored = by_partition(store.positions())
         resume, gaps = survey(cluster, stored)

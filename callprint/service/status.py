@@ -3,19 +3,23 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date, datetime
+from typing import get_args
 
 from callprint.service.health import problems
 from callprint.service.timekeeping import Timekeeper
 from callprint.settings import Settings
 from cypher.connection import Connection
 from cypher.store.state import Store
+from detector.cases.alerts import Tier
 from detector.deciding.report import Health, Report
+from detector.errors import Outage
 from detector.records.volumes import Volume
 from detector.ticks import day_of, moment
 from ingest.kafka import Cluster
 from ingest.stream import positions
 
 Rows = list[tuple[str, str]]
+_CASES = "{alert:,} alerted, {review:,} for review, {cleared:,} cleared, {lead:,} leads"
 
 
 @dataclass(frozen=True)
@@ -42,9 +46,11 @@ class Status:
 
 
 def read_status(settings: Settings) -> Status:
-    """Ask both servers. Raises `Outage`, which names it, if one is down."""
+    """Ask Kafka and every shard. Raises `Outage`, which names them, if any is down."""
     kafka = settings.kafka
     with Connection(settings.neo4j) as connection, Cluster(kafka) as cluster:
+        if down := connection.shards_down():
+            raise Outage("; ".join(map(str, down.values())))
         store = Store(connection)
         state, counts = store.state(), store.counts()
         stored = positions.by_partition(store.positions())
@@ -74,7 +80,7 @@ def read_status(settings: Settings) -> Status:
         numbers=counts.numbers,
         pairs=counts.pairs,
         lines=counts.lines,
-        cases={tier: counts.cases.get(tier, 0) for tier in ("alert", "review", "cleared")},
+        cases={tier: counts.cases.get(tier, 0) for tier in get_args(Tier)},
         settings_id=state.method.id if state.method else None,
         family_size=report.family_size,
         threshold=report.threshold,
@@ -106,7 +112,7 @@ def sections(status: Status) -> Iterator[tuple[str, Rows]]:
         ("Graph", f"{status.lines:,} lines, {status.numbers:,} numbers, {status.pairs:,} pairs"),
         (
             "Cases",
-            "{alert:,} alerted, {review:,} for review, {cleared:,} cleared".format(**status.cases),
+            _CASES.format(**status.cases),
         ),
         ("Settings id", status.settings_id or "none yet"),
     ]
@@ -130,4 +136,9 @@ def health_rows(health: Health | None) -> Rows:
         ("Lines needed to alert", f"{health.lines_needed:,} at once, at the smallest p-value"),
         ("Estimated recall", f"{health.recall:.0%} of returners who keep their circle"),
         ("Calibration", f"{passed:,} held-out controls passed; up to {expected:,.0f} expected"),
+        (
+            "Decoys",
+            f"{health.decoys_passed:,} passed; {health.decoys_expected:,.1f} expected"
+            + ": FAILED" * health.decoys_failed,
+        ),
     ]

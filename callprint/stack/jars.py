@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from importlib import resources
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, mkdtemp
 from typing import NamedTuple
 
 from filelock import FileLock
@@ -31,12 +31,15 @@ ROOTS = {
 
 
 class Jar(NamedTuple):
+    """One line of a server's list."""
+
     sha256: str
     coordinate: str
     """group:artifact:version, then :classifier if it has one."""
 
     @property
     def path(self) -> Path:
+        """Its place in the cache."""
         group, *name = self.coordinate.split(":")
         return cache() / "jars" / group / f"{'-'.join(name)}.jar"
 
@@ -55,24 +58,12 @@ def fetch(jars: Sequence[Jar], report: Callable[[str], None]) -> list[Path]:
         if missing:
             report(f"Fetching {len(missing)} jars into {cache()}")
             with TemporaryDirectory(dir=cache()) as scratch, ThreadPoolExecutor(8) as pool:
-                list(pool.map(lambda jar: _fetch_one(jar, Path(scratch)), missing))
+                list(pool.map(lambda jar: _fetch_one(jar, Path(mkdtemp(dir=scratch))), missing))
     return [jar.path for jar in jars]
 
 
 def _fetch_one(jar: Jar, scratch: Path) -> None:
-    settings = GlobalSettings.load()
-    # jgo writes a download in place, so an interrupted one would poison a lasting repository.
-    maven = MavenContext(repo_cache=scratch, local_repos=[settings.repo_cache], timeout=60)
-    maven.remote_repos = {**maven.remote_repos, **settings.repositories}
-    group, name, version, *classifier = jar.coordinate.split(":")
-    try:
-        source = maven.project(group, name).at_version(version).artifact(*classifier).resolve()
-    except (OSError, RuntimeError) as error:
-        # Its text is left out: it holds the repository's address, which may hold a password.
-        raise CallprintError(
-            f"Could not download {jar.coordinate} ({type(error).__name__}). "
-            "The local servers' first start needs a Maven repository; check the network."
-        ) from error
+    source = _download(jar, scratch)
     if (found := _sha256(source)) != jar.sha256:
         advice = "" if source.is_relative_to(scratch) else f" Delete {source} and try again."
         raise CallprintError(
@@ -80,6 +71,28 @@ def _fetch_one(jar: Jar, scratch: Path) -> None:
         )
     jar.path.parent.mkdir(parents=True, exist_ok=True)
     shutil.copyfile(source, jar.path)
+
+
+def _download(jar: Jar, scratch: Path) -> Path:
+    settings = GlobalSettings.load()
+    # jgo writes a download in place, so an interrupted one would poison a lasting repository.
+    maven = MavenContext(repo_cache=scratch, local_repos=[settings.repo_cache], timeout=60)
+    group, name, version, *classifier = jar.coordinate.split(":")
+    # One at a time, as jgo gives up at the first that it cannot reach. Mirrors come first.
+    failure: Exception | None = None
+    for address in dict.fromkeys([*settings.repositories.values(), *maven.remote_repos.values()]):
+        maven.remote_repos = {"only": address}
+        try:
+            artifact = maven.project(group, name).at_version(version).artifact(*classifier)
+            return Path(artifact.resolve())
+        except (OSError, RuntimeError) as error:
+            failure = error
+            shutil.rmtree(scratch.joinpath(*group.split("."), name, version), ignore_errors=True)
+    # Its text is left out: it holds the repository's address, which may hold a password.
+    raise CallprintError(
+        f"Could not download {jar.coordinate} ({type(failure).__name__}). The local servers' first "
+        "start needs a Maven repository: check the network, or name a mirror in ~/.config/jgo.conf."
+    ) from failure
 
 
 def _sha256(path: Path) -> str:

@@ -12,6 +12,11 @@ from ingest.kafka.settings import KafkaSettings
 
 _HANDSHAKE_SECONDS = 10
 _TIMEOUTS = (errors.KafkaTimeoutError, errors.RequestTimedOutError)
+# As against a KDC that cannot be reached, which may pass.
+_KERBEROS_MISTAKES = (
+    "No Kerberos credentials|not found in Kerberos database|Preauthentication failed"
+    "|Password incorrect|Ticket expired|no suitable keys|Cannot find KDC"
+)
 
 
 def connect(kind: Callable[..., Any], settings: KafkaSettings, **options: object) -> Any:
@@ -20,9 +25,9 @@ def connect(kind: Callable[..., Any], settings: KafkaSettings, **options: object
     try:
         client = kind(**settings.client_options(), **options, kafka_client=watch.network)
     except errors.KafkaError as error:
-        verdict = watch.verdict(error)
+        cause = watch.cause_of(error)
         watch.close()
-        raise verdict from None
+        raise cause from None
     watch.opening = False
     return client
 
@@ -30,7 +35,8 @@ def connect(kind: Callable[..., Any], settings: KafkaSettings, **options: object
 class _Watch:
     """The library retries every failure to connect alike, and then reports only a timeout.
 
-    It has no hook for the causes, so this one module reaches into its connections.
+    It has no hook for the causes, so this one module reaches into its connections. That is why
+    kafka-python is held to one minor version.
     """
 
     def __init__(self, settings: KafkaSettings) -> None:
@@ -56,7 +62,7 @@ class _Watch:
         manager.get_connection = watched
         return self._network
 
-    def verdict(self, error: BaseException) -> CallprintError:
+    def cause_of(self, error: BaseException) -> CallprintError:
         if self._refusal:
             return self._refusal
         where = f"cannot reach Kafka at {self._settings.kafka_servers}"
@@ -115,7 +121,15 @@ def _keep_last_words(connection: Any) -> None:
 def refusal(settings: KafkaSettings, error: BaseException) -> InputError | None:
     """For a failure that only other settings can cure. TLS errors reach us as text."""
     text = str(error)
-    if isinstance(error, errors.SaslAuthenticationFailedError):
+    refused = isinstance(error, errors.SaslAuthenticationFailedError)
+    if refused and settings.kafka_mechanism == "OAUTHBEARER":
+        why = "refused the token: check its audience, scope and expiry, and kafka_extensions"
+    elif settings.kafka_mechanism == "GSSAPI" and (refused or re.search(_KERBEROS_MISTAKES, text)):
+        why = (
+            f"cannot be reached with Kerberos ({text.split('Minor', 1)[-1].split(': ', 1)[-1]}): "
+            "check kafka_service, and the keytab in KRB5_CLIENT_KTNAME or the ticket from kinit"
+        )
+    elif refused:
         why = (
             f"refused the user {settings.kafka_user!r} with {settings.kafka_mechanism}: "
             "check CALLPRINT_KAFKA_USER and CALLPRINT_KAFKA_PASSWORD"

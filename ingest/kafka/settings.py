@@ -1,17 +1,22 @@
 """Where Kafka is, and how to be let in."""
 
 import ssl
+from importlib.util import find_spec
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, FilePath, SecretStr
 
 from detector.errors import InputError
+from ingest.kafka.tokens import Issuer, Provider, TokenFile, issuer
 
 _TLS_ONLY = ("kafka_ca_file", "kafka_cert_file", "kafka_key_file", "kafka_key_password")
 _SASL_ONLY = ("kafka_user", "kafka_password")
+_OAUTH_ONLY = ("kafka_token_url", "kafka_scope", "kafka_token_file", "kafka_extensions")
 
 
 class KafkaSettings(BaseModel):
+    """The same settings serve every client: producer, consumer and admin."""
+
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     kafka_servers: str | None = Field(
@@ -46,21 +51,39 @@ class KafkaSettings(BaseModel):
     kafka_key_password: SecretStr | None = Field(
         None, description="The key's password, if it is encrypted."
     )
-    kafka_mechanism: Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"] = Field(
-        "PLAIN", description="The SASL mechanism."
+    kafka_mechanism: Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512", "OAUTHBEARER", "GSSAPI"] = (
+        Field("PLAIN", description="The SASL mechanism. GSSAPI is Kerberos.")
     )
-    kafka_user: str | None = Field(None, description="The SASL user.")
-    kafka_password: SecretStr | None = Field(None, description="The SASL user's password.")
+    kafka_user: str | None = Field(None, description="The SASL user, or OAuth's client id.")
+    kafka_password: SecretStr | None = Field(
+        None, description="The SASL user's password, or OAuth's client secret."
+    )
+    kafka_token_url: str | None = Field(
+        None,
+        pattern=r"^(https://[^@\s]+|http://(127\.0\.0\.1|localhost)(:\d+)?(/[^@\s]*)?)$",
+        description="For OAUTHBEARER: the issuer's token endpoint, at an https:// address.",
+    )
+    kafka_scope: str | None = Field(None, description="The scope to ask that issuer for.")
+    kafka_token_file: FilePath | None = Field(
+        None, description="For OAUTHBEARER without an issuer: a file that is kept holding a token."
+    )
+    kafka_extensions: dict[str, str] = Field(
+        {}, description="SASL extensions to send with a token, such as logicalCluster=ID."
+    )
+    kafka_service: str = Field("kafka", description="For GSSAPI: the brokers' Kerberos service.")
 
     @property
     def tls(self) -> bool:
+        """Whether the connection is encrypted."""
         return self.kafka_protocol.endswith("SSL")
 
     @property
     def sasl(self) -> bool:
+        """Whether it logs in by `kafka_mechanism`."""
         return self.kafka_protocol.startswith("SASL")
 
     def topic(self, kind: str) -> str:
+        """The name of our topic of this kind, such as "calls"."""
         return f"{self.topic_prefix}.{kind}"
 
     def client_options(self) -> dict[str, Any]:
@@ -81,18 +104,42 @@ class KafkaSettings(BaseModel):
 
     def _sasl_options(self) -> dict[str, Any]:
         if not self.sasl:
-            self._refuse_unused(_SASL_ONLY, "SASL_SSL")
+            self._refuse_unused(_SASL_ONLY + _OAUTH_ONLY, "SASL_SSL")
+            if self.kafka_mechanism == "GSSAPI":
+                self._refuse_unused(("kafka_mechanism",), "SASL_SSL")
             return {}
+        options: dict[str, Any] = {"sasl_mechanism": self.kafka_mechanism}
+        if self.kafka_mechanism == "OAUTHBEARER":
+            provider = Provider(self._token_source(), self.kafka_extensions)
+            return options | {"sasl_oauth_token_provider": provider}
+        self._refuse_unused(_OAUTH_ONLY, "OAUTHBEARER", "kafka_mechanism")
+        if self.kafka_mechanism == "GSSAPI":
+            if self.kafka_user or self.kafka_password:
+                raise InputError(
+                    "Kerberos takes no kafka_user or kafka_password: name a keytab in "
+                    "KRB5_CLIENT_KTNAME, or run kinit"
+                )
+            if not find_spec("gssapi"):
+                raise InputError("Kerberos needs an extra: pip install 'callprint[kerberos]'")
+            return options | {"sasl_kerberos_service_name": self.kafka_service}
+        user, password = self._login(self.kafka_protocol)
+        return options | {"sasl_plain_username": user, "sasl_plain_password": password}
+
+    def _token_source(self) -> TokenFile | Issuer:
+        if self.kafka_token_file and not self.kafka_token_url:
+            return TokenFile(self.kafka_token_file)
+        if self.kafka_token_url and not self.kafka_token_file:
+            client, secret = self._login("kafka_token_url")
+            return issuer(self.kafka_token_url, client, secret, self.kafka_scope)
+        raise InputError("OAUTHBEARER needs kafka_token_url or kafka_token_file, and not both")
+
+    def _login(self, needed_by: str) -> tuple[str, str]:
         if not (self.kafka_user and self.kafka_password):
             raise InputError(
-                f"{self.kafka_protocol} needs CALLPRINT_KAFKA_USER, and "
+                f"{needed_by} needs CALLPRINT_KAFKA_USER, and "
                 "CALLPRINT_KAFKA_PASSWORD or CALLPRINT_KAFKA_PASSWORD_FILE"
             )
-        return {
-            "sasl_mechanism": self.kafka_mechanism,
-            "sasl_plain_username": self.kafka_user,
-            "sasl_plain_password": self.kafka_password.get_secret_value(),
-        }
+        return self.kafka_user, self.kafka_password.get_secret_value()
 
     def _tls_options(self) -> dict[str, Any]:
         if not self.tls:
@@ -125,10 +172,12 @@ class KafkaSettings(BaseModel):
                 f"cannot use the certificate {certificate} with the key {key or 'in it'}: {why}"
             ) from None
 
-    def _refuse_unused(self, names: tuple[str, ...], wanted: str) -> None:
+    def _refuse_unused(
+        self, names: tuple[str, ...], wanted: str, of: str = "kafka_protocol"
+    ) -> None:
         """Whoever sets one believes that the connection is secured."""
         for name in names:
             if getattr(self, name):
                 raise InputError(
-                    f"{name} is set, but kafka_protocol is {self.kafka_protocol}: make it {wanted}"
+                    f"{name} is set, but {of} is {getattr(self, of)}: make it {wanted}"
                 )

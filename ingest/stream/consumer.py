@@ -11,7 +11,7 @@ from detector.records.calls import Calls
 from detector.records.lines import LineEvent
 from ingest.kafka import Cluster, GroupConsumer, Partition, Record
 from ingest.parsing.batches import Refusal
-from ingest.parsing.guard import Guard
+from ingest.parsing.limit import BadRecordLimit
 from ingest.parsing.messages import Decoder
 from ingest.stream.positions import Position, Positions, survey
 
@@ -32,11 +32,14 @@ class Batch:
     dead: list[tuple[Record, Refusal]] = field(default_factory=list)
     # Null and empty values, by kind of topic: tombstones and heartbeats, which are not errors.
     empty: Counter[str] = field(default_factory=Counter)
+    # Calls that a row filter leaves out.
+    skipped: int = 0
 
     @property
     def size(self) -> int:
         """The records in it, good and bad."""
-        return len(self.calls or ()) + len(self.events) + len(self.dead) + self.empty.total()
+        unused = len(self.dead) + self.empty.total() + self.skipped
+        return len(self.calls or ()) + len(self.events) + unused
 
 
 class Consumer:
@@ -55,7 +58,7 @@ class Consumer:
         self._group, self._cluster, self._stored = group, cluster, stored
         self._decoder, self._lateness = decoder, lateness
         self._kinds = {cluster.settings.topic(kind): kind for kind in ("calls", "lines")}
-        self._guards = {k: Guard(topic, enabled=not skip_bad) for topic, k in self._kinds.items()}
+        self._limits = {k: BadRecordLimit(t, enabled=not skip_bad) for t, k in self._kinds.items()}
         self._rebalances = -1
         self._at: dict[Partition, Position] = {}
         self._delivered: dict[Partition, Position] = {}
@@ -146,7 +149,9 @@ class Consumer:
         not_after = np.where(stamps < 0, int(time()), stamps // 1000) + self._lateness
         decoded = self._decoder.calls([r.value or b"" for r in records], not_after.tolist())
         self._refuse("calls", records, decoded.refused, batch)
-        return decoded.calls()
+        calls = decoded.calls()
+        batch.skipped = len(records) - len(calls) - len(decoded.refused)
+        return calls
 
     def _events(self, records: list[Record], batch: Batch) -> list[LineEvent]:
         decoded = self._decoder.lines([record.value or b"" for record in records])
@@ -157,5 +162,5 @@ class Consumer:
         self, kind: str, records: list[Record], refused: list[Refusal], batch: Batch
     ) -> None:
         places = np.array([refusal.row for refusal in refused], np.int64)
-        self._guards[kind].check(len(records), places, refused)
+        self._limits[kind].check(len(records), places, refused)
         batch.dead += [(records[refusal.row], refusal) for refusal in refused]

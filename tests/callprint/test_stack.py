@@ -2,15 +2,22 @@
 
 import hashlib
 import signal
+import subprocess
 import sys
 from collections.abc import Iterator
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from threading import Thread
 
 import psutil
 import pytest
+from click.testing import CliRunner
 
+from callprint.cli.stack import up
 from callprint.settings import Settings
-from callprint.stack import Stack, jars
+from callprint.stack import Stack, jars, local_stacks
+from callprint.stack.java import Java, find_java
 from callprint.stack.processes import Process
 from callprint.stack.state import State
 from cypher.connection import Connection
@@ -110,3 +117,38 @@ def test_shards_share_a_password_and_one_can_crash_alone(tmp_path: Path) -> None
     finally:
         for name in stack.pids():
             stack.kill(name)
+
+
+def test_a_mirror_serves_when_another_repository_cannot_be_reached(
+    published: Path, tmp_path: Path, monkeypatch: pytest.MonkeyPatch, closed_port: int
+) -> None:
+    published.write_bytes(b"genuine")
+    mirror = (tmp_path / "maven").rename(tmp_path / "mirror")
+    handler = partial(SimpleHTTPRequestHandler, directory=mirror)
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        blocked = f"http://127.0.0.1:{closed_port}"
+        monkeypatch.setattr("jgo.maven._core.DEFAULT_REMOTE_REPOS", {"central": blocked})
+        (config := tmp_path / "jgo.conf").write_text(
+            f"[repositories]\ndead = {blocked}/dead\nmirror = http://127.0.0.1:{server.server_port}\n"
+        )
+        monkeypatch.setenv("JGO_CONFIG_FILE", str(config))
+        [path] = jars.fetch([JAR], print)
+        server.shutdown()
+    assert path.read_bytes() == b"genuine"
+
+
+def test_a_java_without_the_default_archive_is_not_asked_to_write_one() -> None:
+    program = find_java().program
+    build = subprocess.run([program, "-Xshare:off", "-version"], capture_output=True, text=True)
+    assert not Java(program, build.stderr).shares_classes
+
+
+def test_up_starts_a_kept_demo_again_and_not_a_second_stack(
+    sleeper: Process, monkeypatch: pytest.MonkeyPatch
+) -> None:
+    demo = local_stacks()["demo"]
+    demo.folder.mkdir(parents=True)
+    State(processes={"kafka": sleeper}, ready=["kafka"]).save(demo.folder / "stack.json")
+    monkeypatch.setattr(Stack, "up", lambda self, *_, **__: {"STARTED": self.folder.name})
+    assert CliRunner().invoke(up).output == "STARTED=demo\n"
