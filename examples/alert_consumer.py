@@ -2,6 +2,9 @@
 
     python alert_consumer.py HOST:PORT callprint.alerts cases.db
 
+For leads too, which carry no guarantee, name both topics: callprint.alerts,callprint.leads. A case
+has one id and one run of revisions over both.
+
 It needs only kafka-python. Put your own case system in `act`.
 """
 
@@ -19,6 +22,7 @@ def act(action: str, alert: dict) -> None:
 
 
 def handle(cases: sqlite3.Connection, alert: dict) -> None:
+    """Act unless this revision, or a later one, has been seen."""
     known = cases.execute("SELECT revision, tier FROM cases WHERE id = :id", alert).fetchone()
     revision, tier = known or (0, "cleared")
     if alert["revision"] <= revision:
@@ -32,13 +36,14 @@ def handle(cases: sqlite3.Connection, alert: dict) -> None:
         cases.execute("REPLACE INTO cases VALUES (:id, :revision, :tier)", alert)
 
 
-def main(servers: str, topic: str, database: str) -> None:
+def main(servers: str, topics: str, database: str) -> None:
+    """Read until killed."""
     cases = sqlite3.connect(database)
     cases.execute("CREATE TABLE IF NOT EXISTS cases (id TEXT PRIMARY KEY, revision INT, tier TEXT)")
     # Alerts are few, so each start reads them all, and the table is the only state to keep.
     # For TLS and SASL, add security_protocol and the ssl_* and sasl_* options here.
     consumer = KafkaConsumer(
-        topic,
+        *topics.split(","),
         bootstrap_servers=servers.split(","),
         auto_offset_reset="earliest",
         allow_auto_create_topics=False,

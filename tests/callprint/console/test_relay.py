@@ -1,0 +1,126 @@
+"""Real consoles and a real service, with Kafka between them and an outside case manager."""
+
+import json
+import re
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+import requests
+
+from callprint.cases.published import read_alerts
+from cypher.store.state import Store
+from detector.ticks import day_of
+from tests.callprint.console.cases import START, TOKEN, add, alert
+from tests.deployment import Deployment, eventually
+from tests.histories import History
+
+pytestmark = pytest.mark.slow
+EXAMPLES = Path(__file__).parents[3] / "examples"
+
+
+def start_consoles(deployment, count):
+    """Each has `.ask`, which calls its API."""
+    variables = {"CALLPRINT_CONSOLE_TOKEN": TOKEN}
+    consoles = [deployment.spawn("console", "--port", 0, env=variables) for _ in range(count)]
+    for console in consoles:
+        url = eventually(lambda c=console: re.search(r"is at (\S+)", c.log.read_text()))[1]
+
+        def ask(path, body=None, url=url):
+            with requests.Session() as client:
+                client.trust_env, client.headers["Authorization"] = False, f"Bearer {TOKEN}"
+                answer = client.request("POST" if body else "GET", f"{url}api/v1/{path}", json=body)
+            assert answer.ok, answer.text
+            return answer.json()
+
+        console.ask = ask
+    return consoles
+
+
+def test_a_case_manager_reads_leads_and_alerts_and_its_verdicts_count(deployment, tmp_path):
+    history, kafka = History(2, days=16), deployment.settings.kafka
+    closings = history.closings()
+    last = {one.id: one for closing in closings for one in closing.revisions}
+    # A case that is raised just before the service first stops, and that nothing else changes.
+    stop, case = next(
+        (closing.report.tick, one)
+        for closing in closings[6:-2]
+        for one in closing.alerts
+        if one.tier == "alert" and last[one.id] == one
+    )
+    calls, lines = history.write(tmp_path)
+    deployment.cli("send", calls, "--lines", lines)
+
+    def close_through(tick):
+        span = ("--start", history.first_day, "--through", day_of(tick))
+        deployment.cli("run", *span, env=history.variables())
+
+    def send_verdict(*arguments):
+        program = (sys.executable, EXAMPLES / "send_verdict.py", kafka.kafka_servers)
+        subprocess.run([*program, kafka.topic("verdicts"), *map(str, arguments)], check=True)
+
+    def acted(words):
+        return eventually(lambda: re.search(words, manager.log.read_text(), re.MULTILINE))
+
+    close_through(stop)
+    topics = f"{kafka.topic('alerts')},{kafka.topic('leads')}"
+    program = (sys.executable, EXAMPLES / "alert_consumer.py")
+    manager = deployment.spawn(kafka.kafka_servers, topics, tmp_path / "cases.db", program=program)
+    [console] = start_consoles(deployment, 1)
+    acted(f"{case.id} {case.revision} alert$")
+    events = len(deployment.records("lines"))
+
+    deployment.producer.send("verdicts", b"not a verdict")
+    deployment.producer.confirm()
+    send_verdict("no-such-case", 1, "fraud", "case manager")
+    send_verdict(case.id, case.revision, "different_person", "case manager")
+    eventually(lambda: len(deployment.records("lines")) == events + 1)
+    close_through(stop + 1)
+    acted(f"withdraw {case.id} {case.revision + 1} unrelated$")
+
+    send_verdict(case.id, case.revision, "fraud", "case manager")
+    eventually(lambda: len(deployment.records("lines")) == events + 2)
+    close_through(history.ticks[-1])
+    acted(f"open {case.id} {case.revision + 2} ")
+
+    [published] = read_alerts(deployment.cluster, leads=True)
+    lead = next(one for one in published if one.tier == "lead")
+    acted(f"{lead.id} \\d+ ")
+    send_verdict(lead.id, lead.revision, "fraud", "case manager", "12.5")
+    eventually(lambda: console.ask("overview")["money"])
+    assert [month["recovered"] for month in console.ask("overview")["money"]] == ["12.5"]
+    assert console.ask(f"cases/{case.id}")["verdict"]["verdict"] == "fraud"
+
+    console.terminate()
+    assert console.wait(30) == 0
+    said = console.log.read_text()
+    assert ("is not a verdict" in said, "on an unknown case" in said) == (True, True)
+    assert len(deployment.records("verdicts")) == 5
+
+
+def test_each_verdict_is_published_once_by_two_consoles_and_a_service(stack, tmp_path):
+    with Deployment(stack.variables(), tmp_path) as deployment:
+        store = Store(deployment.connection, START)
+        cases = add(store, *map(alert, range(20)))
+        deployment.spawn("run")
+        consoles = start_consoles(deployment, 2)
+
+        def judge(n):
+            consoles[n % 2].ask(f"cases/{cases[n]}/verdicts", {"verdict": "different_person"})
+
+        with ThreadPoolExecutor(4) as pool:
+            list(pool.map(judge, range(10)))
+            eventually(lambda: not store.unsent(1))
+            stack.kill("kafka")
+            try:
+                list(pool.map(judge, range(10, 20)))
+                eventually(lambda: consoles[0].ask("overview")["feed"] is None)
+            finally:
+                stack.start("kafka")
+        eventually(lambda: not store.unsent(1))
+        deployment.reconnect()
+        judged = [json.loads(record.value)["case_id"] for record in deployment.records("verdicts")]
+        assert sorted(judged) == sorted(cases)
+        assert len(deployment.records("lines")) == len(cases)
