@@ -61,7 +61,8 @@ def measure_on(deployment) -> Iterator[Row]:
         name = f"A late page of 100,000 cases by {order}, against the first"
         yield Row(name, f"{late:.0f} and {first:.0f} ms", late / first, at_most=1.5)
     search, overview = milliseconds("/", search="15570099999"), milliseconds("/overview")
-    costs = f"{search:.0f} ms; the overview takes {overview:.0f} ms"
+    case = milliseconds(f"/cases/{0:020x}")
+    costs = f"{search:.0f} ms; the overview takes {overview:.0f} ms, and a case {case:.0f} ms"
     yield Row(
         "A search of 100,000 cases, against the first page", costs, search / first, at_most=10
     )

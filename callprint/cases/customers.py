@@ -27,7 +27,7 @@ def for_customer(case: CaseHistory) -> list[str]:
         f"Your line {alert.new_number} was connected on {day(alert.new_connected)}. To prevent "
         "fraud, an automatic check compares the numbers that a new line is in touch with against "
         "those of earlier lines that were cut off. It uses who called whom, and on which days. "
-        "It never has what was said.",
+        "It does not use what was said.",
         f"In your line's first {alert.look_days} day{'s' * (alert.look_days != 1)}, "
         f"{alert.overlap} of the {alert.new_contacts} numbers that it was in touch with had also "
         "been in touch with one such line. We cannot name that line or those numbers, as they "

@@ -47,16 +47,16 @@ def circles(alert: Alert | Comparison, old: str = "Old line", new: str = "New li
         ]
     if more := len(alert.evidence) - len(shown):
         dots.append(text(f"and {more} more", "middle", column, height - 6))
-    for x, name, colour, contacts, facing in (
-        (left, old, "blue", alert.old_contacts, pi),
-        (right, new, "orange", alert.new_contacts, 0.0),
+    for x, name, colour, contacts, facing, anchor, outside in (
+        (left, old, "blue", alert.old_contacts, pi, "", 0),
+        (right, new, "orange", alert.new_contacts, 0.0, "end", _WIDTH),
     ):
         others = max(0, contacts - alert.overlap)
         dots += _others(x, middle, min(others, _MOST_OTHERS), facing, colour)
         dots += [
             tag("circle", colour, cx=x, cy=middle, r=15),
             text(name, "middle value strong", x, middle - 80),
-            text(f"{others:,} not shared", "middle", x, middle + 88),
+            text(f"{others:,} not shared", anchor, outside, middle + 88),
         ]
     return _drawing(
         "The two lines' circles, and the contacts that they share", height, links + dots

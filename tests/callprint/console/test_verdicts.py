@@ -155,12 +155,12 @@ def test_cases_and_verdicts_of_format_1_come_through_whole(upgraded):
 
 def test_a_case_with_a_verdict_still_opens_once_its_old_line_is_erased(upgraded, client):
     case = listed(client)[1]
-    judge(client, case["id"], "same_person", note=f"Rang {case['old_number']} twice")
+    judge(client, case["id"], "different_person", note=f"Rang {case['old_number']} twice")
     erase(upgraded.connection, case["old_number"], 0)
     for path in (f"/api/v1/cases/{case['id']}", f"/cases/{case['id']}"):
         answer = client.get(path)
         assert (answer.status_code, case["old_number"] in answer.text) == (200, False)
-    assert ids(client, show="same_person") == [case["id"]]
+    assert ids(client, show="different_person") == [case["id"]]
     judge(client, case["id"], "fraud")
 
 
