@@ -136,7 +136,7 @@ class Intake:
     ) -> Iterator[CallBatch]:
         for batch in opening.read_calls(sources, self.reading, progress, self._opened):
             self._report(limit, batch)
-            self.tally.add_calls(batch.calls())
+            self.tally.add_calls(batch.calls(), batch.numbers)
             yield batch
 
     def _given_events(self) -> Iterator[list[LineEvent]]:

@@ -1,5 +1,6 @@
 """Columns with types: Parquet, and tables in memory. A record's row is its place, from 1."""
 
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 
 import numpy as np
@@ -29,8 +30,7 @@ class Parquet:
             first = next(parquet.iter_batches(SAMPLE), None)
             # Spark and Hive write instants in UTC in this type, which has no room to say so.
             in_utc = {one.path for one in parquet.schema if one.physical_type == "INT96"}
-        # One long value may stand in every row, at no cost in the file.
-        self._coded = [one.name for one in schema if one.type in (pa.string(), pa.large_string())]
+        self._coded = _repetitive(self._metadata)
         self._typed = _Typed(str(file), fields, schema.names, first, in_utc)
         self.layout = self._typed.columns.layout("Parquet")
 
@@ -138,8 +138,20 @@ class _Typed:
         elif kind == pl.Binary:
             texts = [v and v.decode(errors="callprint") for v in values.bin.head(4 * FIELD_LIMIT)]
             values = pl.Series([text or None for text in texts], dtype=pl.String)
-        text = values.cast(pl.String).str.head(FIELD_LIMIT + 1)
+        text = values.cast(pl.String)
+        if (text.str.len_bytes() > FIELD_LIMIT).any():
+            text = text.str.head(FIELD_LIMIT + 1)
         return text.to_arrow().cast(pa.string())
+
+
+def _repetitive(metadata: pq.FileMetaData) -> list[str]:
+    """The columns to read as dictionaries: one long value may stand in every row, at no cost."""
+    sizes: Counter[str] = Counter()
+    for group in map(metadata.row_group, range(metadata.num_row_groups)):
+        for column in map(group.column, range(group.num_columns)):
+            if column.physical_type == "BYTE_ARRAY":
+                sizes[column.path_in_schema] += column.total_uncompressed_size
+    return [name for name, size in sizes.items() if size < 2 * metadata.num_rows]
 
 
 def _shown(column: pa.Array) -> list[str]:

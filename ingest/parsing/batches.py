@@ -78,6 +78,8 @@ class CallBatch:
     refused: list[Refusal]
     # Rows that a filter left out.
     skipped: int = 0
+    # The calls' `numbers`, if their maker has them as a column already.
+    _numbers: pl.Series | None = None
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -86,11 +88,16 @@ class CallBatch:
         """The calls as the detector takes them."""
         return self._calls
 
+    @property
+    def numbers(self) -> pl.Series:
+        """The distinct numbers, which the calls' parties index."""
+        given = self._numbers
+        return pl.Series(self._calls.numbers, dtype=pl.String) if given is None else given
+
     @cached_property
     def frame(self) -> pl.DataFrame:
         """Columns: `row`, then the fields of `CallRecord`. Null is nobody, or no handset."""
-        calls = self._calls
-        numbers = pl.Series(calls.numbers, dtype=pl.String)
+        calls, numbers = self._calls, self.numbers
         sources = pl.Series(calls.sources, dtype=pl.String).replace(UNNAMED_SOURCE, None)
         devices = pl.Series(calls.devices, dtype=pl.String)
 

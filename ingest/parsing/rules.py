@@ -1,7 +1,7 @@
 """The one set of rules for records. Every format is first reduced to columns of text."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC
 from typing import Any, TypeVar, cast
@@ -91,9 +91,7 @@ class Rules:
     def calls(self, rows: Rows, not_after: Ints | int | None = None) -> CallBatch:
         """`not_after` is the latest start allowed, for all rows or for each."""
         faults = _Faults(rows)
-        parties, which = faults.judge(
-            self._party, "caller", "callee", spare=self._plan.leaves_alone
-        )
+        numbers, which = faults.parties(self._party, self._plan.leaves_alone)
         sources, (source,) = faults.judge(values.source, "source")
         start = faults.times(self.time_rule(rows, "start"), "start", _TIME_FLAG)
         if not_after is not None:
@@ -115,16 +113,16 @@ class Rules:
         if faults.found:
             keep = faults.valid()
             row, start, durations = row[keep], start[keep], durations.gather(keep)
-            parties, which = _in_use(parties, which[:, keep])
+            places, which = _in_use(range(len(numbers)), which[:, keep])
+            numbers = numbers.gather(pl.Series(places, dtype=pl.Int64))
             sources, source = _in_use(sources, source[keep])
             devices, used = _in_use(devices, used[:, keep]) if devices else (devices, used)
-        numbers, (caller, callee) = _merged(parties, which)
         names, source = _merged(sources, source)
-        calls = Calls(numbers, caller, callee, start, names, source)
+        calls = Calls(numbers.to_list(), which[0], which[1], start, names, source)
         if any(devices):
             ids, used = _merged(devices, used)
             calls = replace(calls, devices=ids, caller_device=used[0], callee_device=used[1])
-        return CallBatch(calls, row, durations, faults.refusals(), rows.skipped)
+        return CallBatch(calls, row, durations, faults.refusals(), rows.skipped, numbers)
 
     def lines(self, rows: Rows) -> LineBatch:
         """One event for each valid row."""
@@ -231,24 +229,63 @@ class _Faults:
 
         `spare` marks the texts that the rule would return unchanged.
         """
-        size = len(self._rows.row)
         if fields[0] not in self._rows.fields:
-            return [rule("")], np.zeros((1, size), dtype=np.int64)
+            return [rule("")], np.zeros((1, len(self._rows.row)), dtype=np.int64)
+        distinct, which = self._distinct(fields)
+        results = distinct.to_list()
+        doubtful = np.flatnonzero(~spare(distinct)).tolist() if spare else range(len(results))
+        for at, result in self._apply(rule, {at: results[at] for at in doubtful}, fields, which):
+            results[at] = result
+        return results, which
+
+    def parties(
+        self, rule: Callable[[str], str | None], spare: Callable[[pl.Series], Bools]
+    ) -> tuple[pl.Series, Ints]:
+        """The distinct numbers, and the callers' and callees' indexes into them, or `NOBODY`.
+
+        It is `judge` and `_merged` in one, for the fields that take most of the time.
+        """
+        fields = ("caller", "callee")
+        numbers, which = self._distinct(fields)
+        doubtful = np.flatnonzero(~spare(numbers))
+        texts = dict(zip(doubtful.tolist(), numbers.gather(doubtful).to_list(), strict=True))
+        results = self._apply(rule, texts, fields, which)
+        changed = {at: number for at, number in results if number is None or number != texts[at]}
+        if not changed:
+            return numbers, which
+        numbers = numbers.scatter(list(changed), pl.Series(changed.values(), dtype=pl.String))
+        if any(changed.values()):
+            coded = numbers.to_arrow().dictionary_encode()
+            codes = coded.indices.fill_null(NOBODY).to_numpy().astype(np.int64)
+            return pl.Series(coded.dictionary, dtype=pl.String), codes[which]
+        named = numbers.is_not_null().to_numpy()
+        return numbers.drop_nulls(), np.where(named, np.cumsum(named) - 1, NOBODY)[which]
+
+    def _distinct(self, fields: Sequence[str]) -> tuple[pl.Series, Ints]:
         texts = pa.concat_arrays([self._rows.fields[field] for field in fields])
         coded = texts.dictionary_encode(null_encoding="encode")
-        which = coded.indices.to_numpy().astype(np.int64).reshape(len(fields), size)
-        distinct = pl.Series(coded.dictionary, dtype=pl.String)
-        results = distinct.to_list()
+        which = coded.indices.to_numpy().astype(np.int64).reshape(len(fields), len(self._rows.row))
+        return pl.Series(coded.dictionary, dtype=pl.String), which
+
+    def _apply(
+        self,
+        rule: Callable[[str], _T],
+        texts: Mapping[int, str | None],
+        fields: Sequence[str],
+        which: Ints,
+    ) -> list[tuple[int, _T | None]]:
+        results: list[tuple[int, _T | None]] = []
         faults: dict[int, BadValue] = {}
-        for at in np.flatnonzero(~spare(distinct)).tolist() if spare else range(len(results)):
+        for at, text in texts.items():
             try:
-                results[at] = rule(results[at] or "")
+                results.append((at, rule(text or "")))
             except BadValue as bad:
-                results[at], faults[at] = None, BadValue(bad.cause, str(bad))
+                results.append((at, None))
+                faults[at] = BadValue(bad.cause, str(bad))
         if faults:
             for field, at in np.argwhere(np.isin(which, list(faults))).tolist():
                 self.add(at, fields[field], faults[which[field, at]])
-        return results, which
+        return results
 
     def each(
         self,
@@ -277,10 +314,12 @@ class _Faults:
         return sorted([*self._rows.refused, *self.found.values()])
 
 
-def _in_use(names: list[_T], which: Ints) -> tuple[list[_T], Ints]:
+def _in_use(names: Sequence[_T], which: Ints) -> tuple[list[_T], Ints]:
     """Drop the names that only refused records had."""
-    used = np.bincount(which.ravel(), minlength=len(names)) > 0
-    return [names[at] for at in np.flatnonzero(used)], (np.cumsum(used) - 1)[which]
+    used = np.bincount(which[which != NOBODY], minlength=len(names)) > 0
+    # The extra entry is the one that NOBODY indexes.
+    places = np.append(np.cumsum(used) - 1, NOBODY)
+    return [names[at] for at in np.flatnonzero(used).tolist()], places[which]
 
 
 def _merged(names: list[str | None], which: Ints) -> tuple[list[str], Ints]:

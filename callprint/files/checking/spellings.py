@@ -7,6 +7,7 @@ from itertools import combinations, product
 from typing import NamedTuple
 
 import phonenumbers
+import polars as pl
 
 from callprint.files.checking.tally import AFTER_DIGITS, SHARED_DIGITS
 from detector.errors import InputError
@@ -75,15 +76,24 @@ def find_split(lines: Set[str], called: Set[str], reading: Reading) -> Split | N
 
 def _twins(numbers: Collection[str]) -> Iterator[tuple[str, str, int]]:
     """Pairs of unlike shapes that end alike, and how many digits they share. Best matches only."""
-    groups: dict[str, dict[object, list[str]]] = defaultdict(lambda: defaultdict(list))
-    for number in sorted(numbers):
-        digits = number.rstrip(AFTER_DIGITS)
-        if len(end := digits[-SHARED_DIGITS:]) == SHARED_DIGITS and end.isdecimal():
-            lead = "" if number[0] in "123456789" else number[0]
-            groups[end][len(digits), lead, number[len(digits) :]].append(number)
-    for shapes in groups.values():
-        for these, those in combinations(shapes.values(), 2):
-            pairs = product(these[:_MOST_ALIKE], those[:_MOST_ALIKE])
+    number = pl.col("number")
+    digits = number.str.strip_chars_end(AFTER_DIGITS)
+    shape = pl.struct(
+        length=number.str.len_bytes(),
+        lead=number.str.head(1).str.strip_chars("123456789"),
+        after=number.str.strip_prefix(digits),
+    )
+    groups = (
+        pl.LazyFrame({"number": list(numbers)}, {"number": pl.String})
+        .group_by(end=digits.str.tail(SHARED_DIGITS), shape=shape)
+        .agg(number.sort().head(_MOST_ALIKE))
+        .filter(pl.len().over("end") > 1, pl.col("end").str.contains(f"[0-9]{{{SHARED_DIGITS}}}"))
+        .group_by("end")
+        .agg(number)
+    )
+    for shapes in groups.collect()["number"].to_list():
+        for these, those in combinations(sorted(shapes), 2):
+            pairs = product(these, those)
             taken: set[str] = set()
             for shared, a, b in sorted(((_shared(a, b), a, b) for a, b in pairs), reverse=True):
                 if taken.isdisjoint((a, b)) and _could_be_one(a, b, shared):

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from detector.records.calls import Calls
 from detector.records.lines import LineEvent
@@ -17,7 +18,8 @@ EXAMPLES_A_CAUSE = 5
 # A national number has at least this many digits, and its spellings all end in them.
 SHARED_DIGITS = 7
 AFTER_DIGITS = string.ascii_letters + string.punctuation + " "
-_MOST_SAMPLED = 100_000
+_MOST_SAMPLED = 50_000
+_LARGEST_KEY = (1 << 64) - 1
 _MOST_CODES = 1000
 
 
@@ -38,12 +40,11 @@ class NumberSample:
 
     def add(self, numbers: pl.Series, accounts: pl.Series | None = None) -> None:
         """Take numbers, each perhaps with its account."""
-        digits = pl.col("number").str.strip_chars_end(AFTER_DIGITS)
-        long = digits.str.len_bytes() >= SHARED_DIGITS
-        key = pl.when(long).then(digits.str.tail(SHARED_DIGITS)).otherwise("number").hash(0)
-        given = pl.DataFrame({"number": numbers}).lazy()
-        account = pl.lit(accounts, pl.String)
-        self._take(given.with_columns(account=account, key=key).collect())
+        keys = _keys(numbers)
+        kept = np.flatnonzero(keys <= _LARGEST_KEY >> self.halvings)
+        account = None if accounts is None else accounts.gather(kept)
+        rows = {"number": numbers.gather(kept), "account": account, "key": keys[kept]}
+        self._take(pl.DataFrame(rows, self.rows.schema))
 
     def merge(self, other: "NumberSample") -> None:
         """Become the sample of both streams."""
@@ -62,8 +63,18 @@ class NumberSample:
         self.rows = rows
 
 
+def _keys(numbers: pl.Series) -> NDArray[np.uint64]:
+    """A hash of each number's last digits, or of all of an id that does not end in digits."""
+    ends = numbers.str.tail(SHARED_DIGITS).cast(pl.UInt64, strict=False)
+    if len(others := ends.is_null().arg_true()):
+        rest = numbers.gather(others)
+        digits = rest.str.strip_chars_end(AFTER_DIGITS).str.tail(SHARED_DIGITS)
+        ends = ends.scatter(others, digits.cast(pl.UInt64, strict=False).fill_null(rest.hash(0)))
+    return ends.hash(0).to_numpy()
+
+
 def _thinned(rows: pl.DataFrame, halvings: int) -> pl.DataFrame:
-    return rows.filter(pl.col("key") < (1 << 64) >> halvings) if halvings else rows
+    return rows.filter(pl.col("key") <= _LARGEST_KEY >> halvings) if halvings else rows
 
 
 @dataclass
@@ -88,13 +99,13 @@ class Tally:
     # What looked wrong in files' layouts, and the first file in which each did.
     layouts: dict[str, str] = field(default_factory=dict)
 
-    def add_calls(self, calls: Calls) -> None:
-        """Count a batch of valid calls."""
-        ticks, counts = np.unique(calls.tick, return_counts=True)
-        self.calls_by_tick.update(dict(zip(ticks.tolist(), counts.tolist(), strict=True)))
-        numbers = pl.Series(calls.numbers, dtype=pl.String)
+    def add_calls(self, calls: Calls, numbers: pl.Series | None = None) -> None:
+        """Count a batch of valid calls. It is quicker if their `numbers` are given as a column."""
+        self.calls_by_tick.update(dict(pl.Series(calls.tick).value_counts().rows()))
+        numbers = pl.Series(calls.numbers, dtype=pl.String) if numbers is None else numbers
         self.called.add(numbers)
-        if len(words := (~numbers.str.contains("[0-9]")).arg_true().to_numpy()):
+        others = (~numbers.str.starts_with("+")).arg_true()
+        if len(words := others.filter(~numbers.gather(others).str.contains("[0-9]")).to_numpy()):
             # The first place counts withheld parties.
             parties = np.concatenate([calls.caller, calls.callee]) + 1
             counts = np.bincount(parties, minlength=len(numbers) + 1)[words + 1]

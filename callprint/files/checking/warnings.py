@@ -34,8 +34,8 @@ class InputWarning(NamedTuple):
 def warnings_of(tally: Tally, reading: Reading, method: Method) -> list[InputWarning]:
     """Everything that looks wrong in what has been read, whether calls, line events or both."""
     halvings = max(tally.called.halvings, tally.lines.halvings)
-    lines = set(tally.lines.thinned(halvings)["number"])
-    called = set(tally.called.thinned(halvings)["number"])
+    lines = set(tally.lines.thinned(halvings)["number"].to_list())
+    called = set(tally.called.thinned(halvings)["number"].to_list())
     return [
         *(InputWarning("layout", f"{file}: {text}") for text, file in tally.layouts.items()),
         *_call_dates(tally, reading),
@@ -99,8 +99,8 @@ def _spellings(
 def _words(tally: Tally, called: set[str], method: Method) -> Iterator[InputWarning]:
     """Among phone numbers, a word is seldom one party: it is a label, and joins strangers."""
     words = [(word, n) for word, n in tally.words.most_common() if not method.ignores(word)]
-    numbers = sum(sum(map(str.isdecimal, number)) > 6 for number in called)
-    if words and words[0][1] > 1 and 4 * numbers > len(called):
+    numbers = (sum(map(str.isdecimal, number)) > 6 for number in called)
+    if words and words[0][1] > 1 and 4 * sum(numbers) > len(called):
         calls, shown = sum(n for _, n in words), [word for word, _ in words[:5]]
         message = (
             f"{calls:,} calls have a word for a party, such as {', '.join(map(repr, shown))}, "
