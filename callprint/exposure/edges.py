@@ -106,7 +106,12 @@ def _pairs(path: File, encoding: str) -> Iterator[tuple[int, tuple[str, str]]]:
                 "a line, and quote an id that holds the delimiter"
             )
         if row != header:
-            yield line[0], (row[first], row[second])
+            yield line[0], (_whole(row[first]), _whole(row[second]))
+
+
+def _whole(name: str) -> str:
+    """One column may have gone through floats, and 12.0 is then the other's 12."""
+    return name[:-2] if name.endswith(".0") and name[:-2].isdecimal() else name
 
 
 def _fields(line: Line, delimiter: str) -> list[str]:

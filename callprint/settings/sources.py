@@ -16,6 +16,7 @@ from pydantic.fields import FieldInfo
 
 from callprint.files.inference import Inference
 from callprint.settings.console import ConsoleSettings
+from callprint.settings.retention import RetentionSettings
 from callprint.settings.service import ServiceSettings
 from cypher.connection import Neo4jSettings
 from detector.errors import InputError
@@ -35,6 +36,8 @@ _OUTER_NAMES = {"preset": "from"}
 
 @dataclass(frozen=True)
 class Settings:
+    """Every setting of a deployment, by group."""
+
     method: Method = field(default_factory=Method)
     reading: Reading = field(default_factory=Reading)
     inference: Inference = field(default_factory=Inference)
@@ -43,6 +46,7 @@ class Settings:
     registry: RegistrySettings = field(default_factory=RegistrySettings)
     neo4j: Neo4jSettings = field(default_factory=Neo4jSettings)
     console: ConsoleSettings = field(default_factory=ConsoleSettings)
+    retention: RetentionSettings = field(default_factory=RetentionSettings)
 
     @classmethod
     def load(
@@ -51,6 +55,7 @@ class Settings:
         file: Path | None = None,
         environment: Mapping[str, str] = os.environ,
     ) -> Self:
+        """Raises InputError, naming the flag, variable or key, for a wrong or unknown setting."""
         if file is None and (named := environment.get(f"{PREFIX}CONFIG")):
             file = Path(named)
         given = {
@@ -90,14 +95,17 @@ TITLES = {
     "registry": "Schema registry",
     "neo4j": "Neo4j",
     "console": "Console",
+    "retention": "Retention",
 }
 
 
 def outer_name(name: str) -> str:
+    """A field's name in files, variables and flags."""
     return _OUTER_NAMES.get(name, name)
 
 
 def flag_of(name: str) -> str:
+    """A field's flag, such as --hub-limit."""
     return "--" + outer_name(name).replace("_", "-")
 
 

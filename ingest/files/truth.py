@@ -29,11 +29,6 @@ class _Judged(BaseModel):
     verdict: str | bool | int | None = None
 
 
-def read_truth(path: Source, reading: Reading, columns: Mapping[str, str]) -> set[tuple[str, str]]:
-    """The pairs that `read_verdicts` finds true."""
-    return {pair for pair, true in read_verdicts(path, reading, columns).items() if true}
-
-
 def read_verdicts(
     path: Source, reading: Reading, columns: Mapping[str, str]
 ) -> dict[tuple[str, str], bool]:

@@ -23,7 +23,8 @@ def handset_ids(texts: pl.Series) -> pl.Series:
     """An IMEI or IMEISV as its first 14 digits, any other id as it is, and null for none."""
     text = pl.first().str.strip_chars(" \t\0'\"=")
     bare = text.str.to_lowercase().str.replace_all("[ /-]", "")
-    imei = bare.str.extract(_IMEI)
+    # A spreadsheet may have grouped the digits in thousands.
+    imei = bare.str.replace_all(r"[.,'\s]([0-9]{3})", "$1").str.extract(_IMEI)
     unknown = (
         pl.coalesce(imei, bare).str.contains(_NO_HANDSET)
         | text.str.to_lowercase().is_in(NULLS)

@@ -22,7 +22,7 @@ _OUTGOING = re.compile(r"o|out|outbound|outgoing|s?mo|moc|originat(?:ing|ed)|pla
 # Groups of three digits are thousands only where a decimal mark or a second group shows it.
 _AMOUNT = re.compile(
     r"-?(?:\d+|\d*\.\d+|\d+,\d\d?|\d{1,3}(?:,\d{2,3})+\.\d+|\d{1,3}(?:\.\d{3})+,\d\d?"
-    r"|\d{1,3}(?:,\d{3}){2,})",
+    r"|\d{1,3}(?:,\d{3}){2,}|\d(?:\.\d+)?[eE][+-]?[01]?\d)",
     re.ASCII,
 )
 
@@ -71,10 +71,10 @@ def void(written: str) -> bool:
 
 def debt(written: str) -> str | None:
     """Plain digits with no needless zeros, so that one amount is one event however written."""
-    tidy = identifier(written)
+    tidy = text(written)
     if tidy is None:
         return None
-    amount = re.sub(r"^[A-Z]{3}|[A-Z]{3}$|[ '$£¥€₹]", "", tidy)
+    amount = re.sub(r"^[A-Z]{3}|[A-Z]{3}$|[ '$£¥€₹]", "", unicodedata.normalize("NFKC", tidy))
     if not _AMOUNT.fullmatch(amount) or len(amount) > 24:
         raise BadValue("bad_field", f"{written!r} is not a plain amount; write it as 1200.50")
     if re.search(r",\d\d?$", amount):

@@ -26,6 +26,7 @@ def read(tmp_path, content):
         "\uff10\uff10\uff17,7\n\uff17,+44\n",
         "007 7 0,5\n7 +44 1,25\n",
         "source,caller,callee\nmsc0,007,7\nmsc0,7,+44\n",
+        "source,target\n007,7.0\n7,+44\n",
         ",u,v\n0,007,7\n1,7,+44\n",
     ],
 )

@@ -22,6 +22,7 @@ def encoded(*records):
         *((form, IMEI) for form in (IMEI, f"{IMEI}8", f"{IMEI}07", int(f"{IMEI}8"), f"{IMEI}8.0")),
         *((form, IMEI) for form in ("49-015420-323751-8", f"imeisv-{IMEI}07", f"'{IMEI}0'")),
         ("urn:gsma:imei:49015420-323751-0", IMEI),
+        ("490,154,203,237,518", IMEI),
         ("9F2c-77aB", "9F2c-77aB"),
         *((form, None) for form in ("0" * 15, "0" * 14 + "7", "123456789012345", 0, -1, "NULL")),
         *((form, None) for form in ("4.90154E+14", "49015420******", "Unknown", "", "a" * 300)),
@@ -67,6 +68,7 @@ def test_a_files_handset_goes_to_its_own_party(tmp_path, settings, text, handset
     ("written", "debt"),
     [
         *((form, "1200.5") for form in ("1200.50", 1200.5, "£1,200.50", "1.200,50 EUR", "1200,5")),
+        ("1.2005E+03", "1200.5"),
         *[(100, "100"), ("0.00", "0"), ("-0", "0"), ("-3.10", "-3.1"), ("", None), (None, None)],
     ],
 )
