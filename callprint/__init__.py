@@ -1,9 +1,28 @@
 """A streaming detector of repeat subscription fraud. These names are the public API."""
 
-from callprint.files.scanning import scan
+from callprint.api import Check, Score, backtest, check, explain, scan, scores
+from callprint.cases.explaining import Explanation
+from callprint.frames import Records
+from callprint.lab.backtest import Plan
 from detector.cases.alerts import Alert
 from detector.errors import CallprintError, InputError
 from detector.method import Method
 from ingest.parsing.reading import Reading
 
-__all__ = ["Alert", "CallprintError", "InputError", "Method", "Reading", "scan"]
+__all__ = [
+    "Alert",
+    "CallprintError",
+    "Check",
+    "Explanation",
+    "InputError",
+    "Method",
+    "Plan",
+    "Reading",
+    "Records",
+    "Score",
+    "backtest",
+    "check",
+    "explain",
+    "scan",
+    "scores",
+]

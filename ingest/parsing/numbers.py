@@ -15,7 +15,6 @@ from phonenumbers import (
     ValidationResult,
 )
 
-from detector.errors import InputError
 from detector.records.calls import Bools
 from ingest.parsing.batches import BadValue, check_text
 from ingest.parsing.withheld import WITHHELD_DIGITS, is_withheld
@@ -82,17 +81,6 @@ def normalise(text: str, region: str | None = None, old_spelling: bool = False) 
     if WITHHELD_DIGITS.fullmatch(number):
         return None
     return number if number == text else normalise(number, region, old_spelling)
-
-
-def typed_number(text: str, region: str | None) -> str:
-    """A number that a user asks about, spelt as the records' numbers are."""
-    try:
-        number = normalise(text, region)
-    except BadValue as bad:
-        raise InputError(str(bad)) from None
-    if number is None:
-        raise InputError(f"{text!r} is empty or withheld, and names nobody")
-    return number
 
 
 def surely_normal(texts: pl.Series) -> Bools:
