@@ -31,7 +31,9 @@ def search_parts(text: str, reading: Reading) -> list[str]:
     """Texts of which a number that is searched for holds at least one."""
     digits = digits_of(text)
     national = digits.lstrip("0") if len(digits.lstrip("0")) >= _FEWEST_DIGITS else ""
-    return list(dict.fromkeys(filter(None, [text, *spellings(text, reading), digits, national])))
+    parts = set(filter(None, [text, *spellings(text, reading), digits, national]))
+    # A part that holds another finds nothing more, and each costs a pass over the cases.
+    return sorted(part for part in parts if not any(other in part for other in parts - {part}))
 
 
 def digits_of(text: str) -> str:

@@ -30,7 +30,9 @@ def read_page(filters: Filters) -> Page:
     """Records who was shown which cases, and what they searched for."""
     casebook, reading = backend().casebook, backend().reading
     selection = filters.selection(reading)
-    found = casebook.page(selection, filters.after, PAGE + 1)
+    counts = casebook.count(selection)
+    # The index is read until the page is full, so a short list must not ask for a full one.
+    found = casebook.page(selection, filters.after, min(PAGE + 1, sum(counts.values())))
     shown = [entry.alert.id for entry in found[:PAGE]]
     number = known_number(backend().results(), filters.search, reading) if filters.search else None
     if filters.search:
@@ -38,4 +40,4 @@ def read_page(filters: Filters) -> Page:
     else:
         audit.record("listed cases", cases=shown)
     after = found[PAGE - 1].place if len(found) > PAGE else None
-    return Page(found[:PAGE], after, casebook.count(selection), number)
+    return Page(found[:PAGE], after, counts, number)

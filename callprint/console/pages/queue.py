@@ -25,7 +25,8 @@ def queue() -> str:
     if filters.search and not page.after and not filters.after:
         everywhere = Filters(search=filters.search, sort=filters.sort).selection(backend().reading)
         listed = {entry.alert.id for entry in page.entries}
-        hidden = [e for e in casebook.page(everywhere, "", PAGE) if e.alert.id not in listed]
+        if everywhere != filters.selection(backend().reading):
+            hidden = [e for e in casebook.page(everywhere, "", PAGE) if e.alert.id not in listed]
         if hidden:
             audit.record("listed cases", cases=(entry.alert.id for entry in hidden))
         if page.number and not results.cases_naming([page.number]):
