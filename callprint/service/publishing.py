@@ -17,6 +17,8 @@ def send_unsent(store: Store, producer: Producer, *kinds: str) -> int:
     """
     if not any(store.unsent(1, kind) for kind in kinds or [None]):
         return 0
+    # A frozen broker would take the messages from its socket later, after we had given up on it.
+    producer.reconnect()
     with outbox.claim(store.connection, kinds) as claim:
         receipts = {}
         try:

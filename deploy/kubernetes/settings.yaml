@@ -6,6 +6,8 @@ metadata:
 data:
   CALLPRINT_KAFKA_SERVERS: kafka:9092
   CALLPRINT_NEO4J_URI: bolt://neo4j:7687
+  # Any further shards, in order, with commas between.
+  CALLPRINT_NEO4J_SHARDS: ""
   CALLPRINT_NEO4J_PASSWORD_FILE: /etc/callprint/neo4j-password
   # The first day of the call history. It may stay empty if `callprint load` has made the store.
   CALLPRINT_START: ""

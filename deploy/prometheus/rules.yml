@@ -136,3 +136,78 @@ groups:
         annotations:
           summary: "Too many held-out controls pass, so more alerts may be false than promised."
           runbook: docs/runbook.md#callprintnulloutofcalibration
+
+      - alert: CallprintShardDown
+        expr: |
+          max by (job, shard) (callprint_shard_up) == 0
+        for: 5m
+        labels: {severity: page}
+        annotations:
+          summary: "Neo4j shard {{ $labels.shard }} does not answer."
+          runbook: docs/runbook.md#callprintsharddown
+
+      - alert: CallprintSourceLagging
+        expr: |
+          max by (job, source) (callprint_source_lagging) == 1
+        for: 3h
+        labels: {severity: ticket}
+        annotations:
+          summary: "Source {{ $labels.source }} has fallen behind, and holds a day open."
+          runbook: docs/runbook.md#callprintsourcelagging
+
+      - alert: CallprintTimeHeld
+        expr: |
+          max by (job, cause) (callprint_held{cause=~"silence|future|alert_from"}) == 1
+            unless on (job) max by (job) (changes(callprint_last_closed_tick[26h])) > 0
+        for: 1h
+        labels: {severity: page}
+        annotations:
+          summary: "No day has closed for over a day, held by: {{ $labels.cause }}."
+          runbook: docs/runbook.md#callprinttimeheld
+
+      - alert: CallprintCallsLate
+        expr: |
+          max by (job) (callprint_late_ratio) >= 0.05
+        for: 15m
+        labels: {severity: ticket}
+        annotations:
+          summary: "Over 5% of recent contacts came after their day had closed."
+          runbook: docs/runbook.md#callprintcallslate
+
+      - alert: CallprintInputSuspect
+        expr: |
+          max by (job, check) (callprint_input_warning) == 1
+        for: 30m
+        labels: {severity: ticket}
+        annotations:
+          summary: "The records fail the check of {{ $labels.check }}."
+          runbook: docs/runbook.md#callprintinputsuspect
+
+      - alert: CallprintLinesMissingFromCalls
+        expr: |
+          max by (job) (callprint_lines_in_calls_ratio) < 0.5
+            or max by (job) (callprint_lines_in_calls_ratio)
+              < 0.8 * max by (job) (callprint_lines_in_calls_ratio offset 7d)
+        for: 1h
+        labels: {severity: ticket}
+        annotations:
+          summary: "Many active lines appear in no recent call."
+          runbook: docs/runbook.md#callprintlinesmissingfromcalls
+
+      - alert: CallprintDecoyTestFails
+        expr: |
+          max by (job) (callprint_decoys_failed) == 1
+        for: 1h
+        labels: {severity: ticket}
+        annotations:
+          summary: "New lines are unlike the controls, so more alerts may be false than promised."
+          runbook: docs/runbook.md#callprintdecoytestfails
+
+      - alert: CallprintFloodOfNewLines
+        expr: |
+          max by (job) (callprint_crowded) == 1 or max by (job) (callprint_too_many_hubs) == 1
+        for: 1h
+        labels: {severity: ticket}
+        annotations:
+          summary: "A flood of new lines or of their calls is hiding returners."
+          runbook: docs/runbook.md#callprintfloodofnewlines

@@ -330,3 +330,147 @@ tests:
             exp_annotations:
               summary: Too many held-out controls pass, so more alerts may be false than promised.
               runbook: docs/runbook.md#callprintnulloutofcalibration
+
+  - name: a shard is down, and comes back
+    interval: 5m
+    input_series:
+      - series: 'callprint_shard_up{job="callprint", instance="a", shard="1"}'
+        values: 1x40
+      - series: 'callprint_shard_up{job="callprint", instance="a", shard="2"}'
+        values: 0x20 1x19
+    alert_rule_test:
+      - alertname: CallprintShardDown
+        eval_time: 90m
+        exp_alerts:
+          - exp_labels: {severity: page, job: callprint, shard: "2"}
+            exp_annotations:
+              summary: Neo4j shard 2 does not answer.
+              runbook: docs/runbook.md#callprintsharddown
+      - alertname: CallprintShardDown
+        eval_time: 150m
+        exp_alerts: []
+
+  - name: a source lags for hours, and catches up
+    interval: 5m
+    input_series:
+      - series: 'callprint_source_lagging{job="callprint", instance="a", source="south"}'
+        values: 1x44 stale
+    alert_rule_test:
+      - alertname: CallprintSourceLagging
+        eval_time: 200m
+        exp_alerts:
+          - exp_labels: {severity: ticket, job: callprint, source: south}
+            exp_annotations:
+              summary: Source south has fallen behind, and holds a day open.
+              runbook: docs/runbook.md#callprintsourcelagging
+      - alertname: CallprintSourceLagging
+        eval_time: 240m
+        exp_alerts: []
+
+  - name: wild calls matter only while no day closes
+    interval: 5m
+    input_series:
+      - series: 'callprint_held{job="callprint", instance="a", cause="silence"}'
+        values: 1x40
+      - series: 'callprint_last_closed_tick{job="callprint", instance="a"}'
+        values: 20000x20 20001x19
+    alert_rule_test:
+      - alertname: CallprintTimeHeld
+        eval_time: 90m
+        exp_alerts:
+          - exp_labels: {severity: page, job: callprint, cause: silence}
+            exp_annotations:
+              summary: "No day has closed for over a day, held by: silence."
+              runbook: docs/runbook.md#callprinttimeheld
+      - alertname: CallprintTimeHeld
+        eval_time: 150m
+        exp_alerts: []
+
+  - name: half of the calls were late, and then few
+    interval: 5m
+    input_series:
+      - series: 'callprint_late_ratio{job="callprint", instance="a"}'
+        values: 0.5x20 0.01x19
+    alert_rule_test:
+      - alertname: CallprintCallsLate
+        eval_time: 90m
+        exp_alerts:
+          - exp_labels: {severity: ticket, job: callprint}
+            exp_annotations:
+              summary: Over 5% of recent contacts came after their day had closed.
+              runbook: docs/runbook.md#callprintcallslate
+      - alertname: CallprintCallsLate
+        eval_time: 150m
+        exp_alerts: []
+
+  - name: one check of the input fails for a while
+    interval: 5m
+    input_series:
+      - series: 'callprint_input_warning{job="callprint", instance="a", check="spelling"}'
+        values: 1x20 0x19
+      - series: 'callprint_input_warning{job="callprint", instance="a", check="dates"}'
+        values: 0x40
+    alert_rule_test:
+      - alertname: CallprintInputSuspect
+        eval_time: 90m
+        exp_alerts:
+          - exp_labels: {severity: ticket, job: callprint, check: spelling}
+            exp_annotations:
+              summary: The records fail the check of spelling.
+              runbook: docs/runbook.md#callprintinputsuspect
+      - alertname: CallprintInputSuspect
+        eval_time: 150m
+        exp_alerts: []
+
+  - name: few lines appear in the calls, until their spelling is mended
+    interval: 5m
+    input_series:
+      - series: 'callprint_lines_in_calls_ratio{job="callprint", instance="a"}'
+        values: 0.25x20 0.9x19
+    alert_rule_test:
+      - alertname: CallprintLinesMissingFromCalls
+        eval_time: 90m
+        exp_alerts:
+          - exp_labels: {severity: ticket, job: callprint}
+            exp_annotations:
+              summary: Many active lines appear in no recent call.
+              runbook: docs/runbook.md#callprintlinesmissingfromcalls
+      - alertname: CallprintLinesMissingFromCalls
+        eval_time: 150m
+        exp_alerts: []
+
+  - name: the decoy test fails, and passes again
+    interval: 5m
+    input_series:
+      - series: 'callprint_decoys_failed{job="callprint", instance="a"}'
+        values: 1x20 0x19
+    alert_rule_test:
+      - alertname: CallprintDecoyTestFails
+        eval_time: 90m
+        exp_alerts:
+          - exp_labels: {severity: ticket, job: callprint}
+            exp_annotations:
+              summary: New lines are unlike the controls, so more alerts may be false than promised.
+              runbook: docs/runbook.md#callprintdecoytestfails
+      - alertname: CallprintDecoyTestFails
+        eval_time: 150m
+        exp_alerts: []
+
+  - name: a flood of new lines, until they are ignored
+    interval: 5m
+    input_series:
+      - series: 'callprint_crowded{job="callprint", instance="a"}'
+        values: 1x20 0x19
+      - series: 'callprint_too_many_hubs{job="callprint", instance="a"}'
+        values: 0x40
+    alert_rule_test:
+      - alertname: CallprintFloodOfNewLines
+        eval_time: 90m
+        exp_alerts:
+          - exp_labels: {severity: ticket, job: callprint}
+            exp_annotations:
+              summary: A flood of new lines or of their calls is hiding returners.
+              runbook: docs/runbook.md#callprintfloodofnewlines
+      - alertname: CallprintFloodOfNewLines
+        eval_time: 150m
+        exp_alerts: []

@@ -73,6 +73,11 @@ class Producer:
                     if not future.succeeded():
                         future.get(timeout=_DELIVERY_SECONDS)
 
+    def reconnect(self) -> None:
+        """Drop what is queued, and raise `Outage` unless a broker answers now."""
+        self._close()
+        self._client = self._connect()
+
     @contextmanager
     def _sending(self) -> Iterator[Any]:
         self._client = self._client or self._connect()

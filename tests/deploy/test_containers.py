@@ -81,9 +81,13 @@ def test_setup_needs_a_date_and_makes_its_secrets_once(folder):
 
 
 @pytest.mark.compose
-def test_compose_accepts_its_file_and_callprint_its_settings(folder):
+@pytest.mark.parametrize(
+    "overrides", [(), ("--file", "compose.shards.yaml")], ids=["one", "shards"]
+)
+def test_compose_accepts_its_file_and_callprint_its_settings(folder, overrides):
     set_up(folder, "2025-01-01")
-    printed = subprocess.check_output(["docker-compose", "config"], cwd=folder, timeout=60)
+    command = ["docker-compose", "--file", "compose.yaml", *overrides, "config"]
+    printed = subprocess.check_output(command, cwd=folder, timeout=60)
     config = yaml.safe_load(printed)
     assert all((folder / secret["file"]).exists() for secret in config["secrets"].values())
     for service in config["services"].values():
@@ -97,6 +101,9 @@ def test_compose_accepts_its_file_and_callprint_its_settings(folder):
             here = {k: v.replace("/run/", f"{folder}/") for k, v in variables.items()}
             settings = accepted(service["command"], here)
             assert str(settings.service.start) == "2025-01-01"
+            further = [name for name in config["services"] if name.startswith("neo4j-")]
+            assert settings.neo4j.neo4j_shards == tuple(f"bolt://{n}:7687" for n in further)
+            assert len(further) == 2 * bool(overrides)
             port = port_of(service["command"], settings)
             assert f":{port}/" in service["healthcheck"]["test"][-1]
 
@@ -104,6 +111,23 @@ def test_compose_accepts_its_file_and_callprint_its_settings(folder):
 def test_the_manifests_fit_the_schemas_of_kubernetes():
     for manifest in MANIFESTS:
         assert kubernetes_validate.validate(manifest, "1.32", strict=True)
+
+
+def test_the_sharded_manifests_name_each_server_in_order():
+    def read(name):
+        return list(yaml.safe_load_all((DEPLOY / "kubernetes-shards" / name).read_text()))
+
+    [overlay], [patch], (servers, service) = map(
+        read, ("kustomization.yaml", "settings.yaml", "neo4j.yaml")
+    )
+    assert overlay["resources"] == ["../kubernetes", "neo4j.yaml"]
+    for manifest in (patch, servers, service):
+        assert kubernetes_validate.validate(manifest, "1.32", strict=True)
+    assert service["spec"]["selector"] == servers["spec"]["template"]["metadata"]["labels"]
+    neo4j = accepted(["run"], patch["data"]).neo4j
+    name, domain = servers["metadata"]["name"], service["metadata"]["name"]
+    hosts = [f"bolt://{name}-{n}.{domain}:7687" for n in range(servers["spec"]["replicas"])]
+    assert [neo4j.neo4j_uri, *neo4j.neo4j_shards] == hosts
 
 
 def test_each_selector_finds_its_pods():

@@ -119,6 +119,9 @@ def test_prometheus_scrapes_a_service_and_sees_its_feed_stop(deployment):
     queries += [variable["query"] for variable in DASHBOARD["templating"]["list"]]
     named = set(re.findall(r"\b(?:callprint|process)_\w+", " ".join(queries)))
     assert len(named) > 20
+    # This one has a series only while a source lags.
+    named.remove("callprint_source_lagging")
+    while_feeding(lambda: prometheus.values("callprint_lines_in_calls_ratio > 0"))
     assert named <= set(prometheus.ask("label/__name__/values"))
     for query in QUERIES:
         values = prometheus.values(query)

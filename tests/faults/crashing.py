@@ -8,8 +8,10 @@ from uuid import uuid4
 from callprint.cli import main
 from callprint.service import ingesting
 from cypher.connection import Transaction
-from cypher.graph.neo4j_graph import Neo4jGraph
+from cypher.graph.decisions import Neo4jDecisions
 from cypher.graph.writer import Writer
+from cypher.store import outbox
+from detector.scoring.shards import ShardedContacts
 from ingest.kafka import GroupConsumer, Producer
 from ingest.stream.consumer import Consumer
 
@@ -33,9 +35,9 @@ INGEST = {
 }
 DETECT = {
     "lines-uncommitted": _query("set_lines"),
-    "scored": (Neo4jGraph, "match", _always),
+    "scored": (ShardedContacts, "candidates", _always),
     "closing-uncommitted": (Transaction, "run", lambda _, query, **given: given.get("cases")),
-    "closed": (Neo4jGraph, "close", lambda _, closing: closing.alerts),
+    "closed": (Neo4jDecisions, "close", lambda _, closing: closing.alerts),
     "alert-queued": (Producer, "send", _always),
     "alert-acknowledged": (Producer, "confirm", _always),
     "half-pruned": _query("prune_records"),
@@ -62,4 +64,5 @@ def _in_a_new_group(settings, group, *rest):
 if __name__ == "__main__":
     die_after(*(INGEST | DETECT)[sys.argv.pop(1)])
     ingesting.GroupConsumer = _in_a_new_group
+    outbox.LEASE_SECONDS = 1
     main()

@@ -3,6 +3,8 @@
 import signal
 import sys
 
+import pytest
+
 from callprint.service.detecting import Detect
 from callprint.service.ingesting import Ingest
 from cypher.connection import Transaction
@@ -15,6 +17,7 @@ from tests.histories import History
 CRASHING = (sys.executable, "-m", "tests.faults.crashing")
 
 
+@pytest.mark.slow
 def test_the_service_is_killed_after_each_step_in_turn(deployment):
     feed = Feed(deployment, History(0, days=18, lines=30))
 
@@ -38,6 +41,7 @@ def test_the_service_is_killed_after_each_step_in_turn(deployment):
     assert feed.check() > 0
 
 
+@pytest.mark.slow
 def test_each_server_is_killed_in_mid_stream(stack, tmp_path, monkeypatch):
     in_transaction, before_write, run = Gate(), Gate(), Transaction.run
 

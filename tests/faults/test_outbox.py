@@ -10,8 +10,9 @@ from callprint.service.publishing import send_unsent
 from cypher.store import outbox
 from detector.errors import Outage
 from ingest.kafka import Producer
-from tests.deployment import eventually
+from tests.deployment import Deployment, eventually
 from tests.faults.feed import create_store
+from tests.faults.freezing import frozen
 from tests.faults.workers import Worker
 from tests.histories import START
 
@@ -74,3 +75,17 @@ def test_what_arrived_before_a_failure_is_not_sent_again(deployment):
         send_unsent(deployment.store, producer)
     assert send_unsent(deployment.store, deployment.producer) == 1
     assert published(deployment, "alerts") == ["first", "second"]
+
+
+@pytest.mark.slow
+def test_a_verdict_saved_while_kafka_is_frozen_goes_out_once(stack, tmp_path):
+    with Deployment(stack.variables(), tmp_path) as deployment:
+        create_store(deployment, START)
+        store, producer = deployment.store, deployment.producer
+        queue(deployment, "verdicts", ["before"])
+        send_unsent(store, producer)
+        with frozen(stack.pids()["kafka"]), pytest.raises(Outage):
+            queue(deployment, "verdicts", ["during"])
+            send_unsent(store, producer)
+        eventually(lambda: send_unsent(store, producer))
+        assert published(deployment, "verdicts") == ["before", "during"]
