@@ -5,6 +5,7 @@ with the graph and alerts of a clean run. A seed fixes the histories and the fau
 the instruction on which each one lands.
 """
 
+import os
 import time
 import traceback
 from collections import Counter
@@ -26,6 +27,8 @@ from tests.histories import History
 @click.option("--shards", default=1, help="Neo4j servers. A fault strikes one of them.")
 def main(seed: int, rounds: int, days: int, shards: int) -> None:
     total: Counter[str] = Counter()
+    # Servers that are killed every few minutes never repay the optimising compiler's work.
+    os.environ.setdefault("JAVA_TOOL_OPTIONS", "-XX:TieredStopAtLevel=1")
     with TemporaryDirectory(prefix="callprint-chaos-") as folder:
         stack = Stack(Path(folder) / "stack")
         try:
