@@ -98,6 +98,22 @@ def lines(title: str, x: Axis, y: Axis, series: Sequence[Series]) -> Markup:
     return _chart(title, x.label, y, [*ticks, plot, *dots]) + legend
 
 
+def bars(
+    title: str, label: str, y: Axis, values: Sequence[tuple[str, float]], colour: Colour = "blue"
+) -> Markup:
+    """One bar for each name, with its value above it."""
+    room, parts = (_RIGHT - _LEFT) / max(1, len(values)), []
+    for at, (name, value) in enumerate(values):
+        middle, top, width = _LEFT + room * (at + 0.5), _y(y, value), min(0.7 * room, 64)
+        box = {"x": middle - width / 2, "y": top, "width": width, "height": _BOTTOM - top}
+        parts += [
+            tag("rect", colour, "", rx=2, **box),
+            text(y.form(value), "middle value", middle, top - 5),
+            text(name, "middle", middle, _BOTTOM + 18),
+        ]
+    return _chart(title, label, y, parts)
+
+
 def histogram(
     title: str, x: Axis, y: Axis, counts: Sequence[int], mark: tuple[str, float]
 ) -> Markup:
