@@ -5,7 +5,7 @@ Each has one implementation in memory and one on Neo4j. Any method may block, an
 """
 
 from collections.abc import Collection, Mapping, Sequence
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
 from detector.cases.alerts import Alert, Case, Trait
 from detector.deciding.looks import Fit, Look
@@ -18,14 +18,6 @@ from detector.scoring.shards import ShardedContacts
 
 class Overtaken(Exception):
     """Nothing was written: another detector, a load or an erasure came between."""
-
-
-class Census(NamedTuple):
-    """The lines that may be candidates for a connection tick."""
-
-    eligible: int
-    # Those cut by the end of its grace, counted by their reasons.
-    cuts: Mapping[tuple[str, ...], int]
 
 
 class Lines(Protocol):
@@ -43,11 +35,16 @@ class Lines(Protocol):
     def established(self, before: int, after: Line | None, count: int) -> list[Line]:
         """The next uncut lines connected before a tick, in order of `rank`."""
 
-    def census(self, span: Span) -> Census:
-        """Count the lines that may be candidates for a span."""
+    def cut_on(self, ticks: range) -> list[Line]:
+        """The lines whose cut is on these ticks, in no order."""
 
-    def holders(self, trait: Trait, spelling: str, most: int) -> int:
-        """How many lines carry a name, address or device, counting no further than `most`."""
+    def eligible(self, span: Span) -> int:
+        """How many lines may be candidates for a span: older, and not cut before its lookback."""
+
+    def holders(
+        self, trait: Trait, spellings: Sequence[str], cut_from: int, most: int
+    ) -> Mapping[str, list[Line]]:
+        """For each name, address or device, any `most` of its lines not cut before `cut_from`."""
 
 
 class Decisions(Protocol):

@@ -16,11 +16,13 @@ from pydantic import (
     model_validator,
 )
 
-from detector.records.lines import Line
+from detector.records.lines import RECYCLED, Line
 from detector.records.volumes import USUAL_TICKS
 
 NullName = Literal["controls", "er", "ws", "ba", "chung-lu"]
 NO_REASON = "none"
+# Where a default has changed since format 1.
+_FIRST_DEFAULTS = {"looks": (3, 7, 14, 28), "min_contacts": 3}
 
 
 @lru_cache(maxsize=1024)
@@ -41,13 +43,18 @@ class Method(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     q: float = Field(0.05, gt=0, lt=1, description="Promised share of false alerts in a window.")
+    lead_chance: float = Field(
+        0.3, gt=0, le=1, description="A match with this chance, and no case, becomes a lead."
+    )
     null: NullName = Field(
         "controls",
         description="What an honest newcomer is compared with: controls, or a textbook null "
         "(er, ws, ba, chung-lu), whose promise real calls break.",
     )
     looks: tuple[PositiveInt, ...] = Field(
-        (3, 7, 14, 28), min_length=1, description="Ages, in days, at which a new line is examined."
+        (1, 2, 3, 7, 14, 28),
+        min_length=1,
+        description="Ages, in days, at which a new line is examined.",
     )
     window: int = Field(45, ge=1, le=3650, description="Days for which a new line is tested.")
     lookback: int = Field(
@@ -58,7 +65,7 @@ class Method(BaseModel):
     )
     history: int = Field(90, ge=1, le=3650, description="Days of calls in an older line's circle.")
     half_life: float = Field(30, ge=1, description="Days in which a past contact's weight halves.")
-    min_contacts: int = Field(3, ge=1, description="Contacts that a line needs to be tested.")
+    min_contacts: int = Field(2, ge=1, description="Contacts that a line needs to be tested.")
     min_shared: int = Field(2, ge=1, description="Shared contacts that make a line a candidate.")
     hub_limit: int = Field(1000, ge=1, description="A number with more contacts is a hub.")
     controls: int = Field(5000, ge=1, description="Fewest controls to score, if there are so many.")
@@ -120,8 +127,11 @@ class Method(BaseModel):
 
     @property
     def id(self) -> str:
-        """Names the settings that differ from the defaults, so a new setting renames nothing."""
-        return sha256(self.model_dump_json(exclude_defaults=True).encode()).hexdigest()[:12]
+        """Names the settings that differ from their first defaults, so no upgrade renames any."""
+        fields = type(self).model_fields
+        first = {name: field.default for name, field in fields.items()} | _FIRST_DEFAULTS
+        changed = {name for name in fields if getattr(self, name) != first[name]}
+        return sha256(self.model_dump_json(include=changed).encode()).hexdigest()[:12]
 
     @property
     def retention(self) -> int:
@@ -154,8 +164,12 @@ class Method(BaseModel):
 
     def knows(self, reason: str) -> bool:
         """Whether a reason code is in either list."""
-        return reason_code(reason) in self.watch_reasons + self.unwatched_reasons
+        return reason_code(reason) in (*self.watch_reasons, *self.unwatched_reasons, RECYCLED)
+
+    def is_owed(self, line: Line) -> bool:
+        """Whether a cut line was cut for a watched reason, and has not been settled since."""
+        return not line.settled and self.watches(line.reasons)
 
     def is_watched(self, old: Line, since: int) -> bool:
         """Whether `old` is watched for a line connected on tick `since`."""
-        return since - self.lookback <= old.cut < since + self.grace and self.watches(old.reasons)
+        return since - self.lookback <= old.cut < since + self.grace and self.is_owed(old)

@@ -2,41 +2,60 @@
 
 import hashlib
 import logging
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import chain, islice
+from pathlib import Path
 
-from callprint.files.doubts import shared_account, unknown_reasons, warn_of_reasons
-from callprint.files.intake import Intake
+from callprint.files.checking.spellings import require_same_spelling
+from callprint.files.holding import Held, HeldHere, Reader
+from callprint.files.intake import Intake, Snapshot
 from callprint.progress import Track, untracked
 from callprint.settings import Settings
 from cypher.connection import Connection
+from cypher.graph.history import write_history
+from cypher.graph.neo4j_graph import Neo4jGraph
 from cypher.graph.writer import Writer, chunks
+from cypher.store import loads
 from cypher.store.state import Store
 from detector.errors import InputError
-from detector.records import volumes
-from detector.records.calls import Calls
-from detector.records.contacts import Contacts, in_history
-from detector.records.lines import LineEvent
+from detector.records import traffic
+from detector.records.lines import NEVER, LineEvent
 from detector.ticks import TICK, day_of, tick_of
+from ingest.files.sources import Source, digest_of, size_of
+from ingest.files.text import one_ahead
 
 log = logging.getLogger(__name__)
-# What is merged before it is written. Together they bound memory, at under 2 GB.
-MOST_CONTACT_TICKS, MOST_NUMBERS = 8_000_000, 1_500_000
+# What one process merges before it writes. Only the first such part can be created, not merged.
+MOST_BYTES = 2 << 30
 
 
 @dataclass
 class Loaded:
+    """What a load read."""
+
     calls: int = 0
     # Among `calls`, those that an earlier load of the same files had stored.
     resumed: int = 0
     events: int = 0
 
 
-def load(settings: Settings, intake: Intake, track: Track = untracked) -> Loaded:
-    """Creates the store if there is none. No day closes until the load has finished."""
+def load(
+    settings: Settings,
+    intake: Intake,
+    track: Track = untracked,
+    *,
+    reader: Reader | None = None,
+    accept_jump: bool = False,
+    abandon: bool = False,
+) -> Loaded:
+    """Creates the store if there is none. No day closes until the load has finished.
+
+    `abandon` gives up every other load that is unfinished.
+    """
     with Connection(settings.neo4j) as connection:
-        return _Load(connection, settings, intake, track).run()
+        return _Load(connection, settings, intake, track).run(reader, accept_jump, abandon)
 
 
 class _Load:
@@ -44,83 +63,103 @@ class _Load:
         self, connection: Connection, settings: Settings, intake: Intake, track: Track
     ) -> None:
         self._connection, self._intake, self._track = connection, intake, track
-        self._service, self._method = settings.service, settings.method
-        self._id, self._loaded = _identity(intake), Loaded()
-        self._contacts = Contacts()
-        self._sketches: dict[tuple[str, int], volumes.Sketch] = {}
+        self._service, self._loaded = settings.service, Loaded()
+        lines = (f.source if isinstance(f, Snapshot) else f for f in intake.line_files)
+        self._marks = [_mark(file) for file in (*intake.call_files, *lines)]
+        self._written = False
         # A new store waits for its start, which only the calls can tell.
         self._store: Store | None = None
         if connection.value("store/state"):
             self._store = Store(connection, self._given_start())
+            intake.method = self._store.state().method or intake.method
+            some = Neo4jGraph(connection).lines.established(NEVER, None, 1000)
+            require_same_spelling([line.number for line in some], intake.reading)
 
-    def run(self) -> Loaded:
-        intake, loaded = self._intake, self._loaded
-        events = intake.events()
-        # A line file that cannot be read should fail before the long part.
-        first_events = list(islice(events, 1))
-        done = self._store.loaded(self._id) if self._store else 0
-        for batch in intake.calls(self._track("bytes", intake.size)):
+    def run(self, reader: Reader | None, accept_jump: bool, abandon: bool) -> Loaded:
+        intake, alert_from = self._intake, self._service.alert_from
+        with self._marked():
+            events = intake.events()
+            # A line file that cannot be read should fail before the long part.
+            first_events = list(islice(events, 1))
+            load_id = _identity(intake)
+            held = reader(intake, self._track) if reader else self._read_here(load_id)
+            self._loaded.calls = intake.calls_by_tick.total()
+            if alert_from and not accept_jump:
+                traffic.require_reached("--alert-from", tick_of(alert_from), self._reached())
+            store = self._write(held, load_id, read_all=True)
+        self._add_events(store, chain(first_events, events))
+        if alert_from:
+            store.skip_to(tick_of(alert_from), accept_jump=True)
+        calls = bool(intake.call_files)
+        if loads.finish(self._connection, self._marks, calls=calls, others=abandon):
+            log.warning(
+                "another load is unfinished, and no day closes until it is: run that one again, "
+                "or give it up by adding --abandon to this one"
+            )
+        start = store.state().start
+        if early := sum(n for tick, n in intake.calls_by_tick.items() if tick < start):
+            log.warning("%d calls before the start, %s, were left out", early, day_of(start))
+        return self._loaded
+
+    @contextmanager
+    def _marked(self) -> Iterator[None]:
+        """Hold the detector back from before the first byte, unless the input proves unusable."""
+        before = loads.begin(self._connection, self._marks) if self._store else None
+        try:
+            yield
+        except InputError:
+            if self._store and not self._written:
+                loads.cancel(self._connection, self._marks, before)
+            raise
+
+    def _read_here(self, load_id: str) -> Held:
+        """Writes whatever outgrows `MOST_BYTES`, and returns the rest."""
+        intake, loaded, held = self._intake, self._loaded, HeldHere()
+        done = loads.stored_calls(self._connection, load_id) if self._store else 0
+        for batch in one_ahead(intake.calls(self._track("bytes", intake.size))):
             loaded.calls += len(batch)
             if loaded.calls <= done:
                 loaded.resumed = loaded.calls
                 continue
-            self._gather(batch.calls())
-            contacts = self._contacts
-            if len(contacts) >= MOST_CONTACT_TICKS or len(contacts.numbers) >= MOST_NUMBERS:
-                self._flush(self._open(read_all=False))
-        store = self._open(read_all=True)
-        self._flush(store)
-        self._add_events(store, chain(first_events, events))
-        if self._service.alert_from:
-            store.skip_to(tick_of(self._service.alert_from))
-        store.end_load()
-        start = store.state().start
-        if early := sum(n for tick, n in intake.calls_by_tick.items() if tick < start):
-            log.warning("%d calls before the start, %s, were left out", early, day_of(start))
-        return loaded
+            held.add(batch.calls())
+            if held.shares[0].size >= MOST_BYTES:
+                self._write(held, load_id, read_all=False)
+                held = HeldHere()
+        return held
 
-    def _gather(self, calls: Calls) -> None:
-        calls = in_history(calls, 0)
-        self._contacts.add(calls)
-        volumes.unite(self._sketches, volumes.sketch(calls))
+    def _reached(self) -> int:
+        """The last day with traffic, in the files or in the store."""
+        read = self._intake.calls_by_tick
+        known = [traffic.span_of(read)[-1]] if read else []
+        known += [self._store.reached()] if self._store else []
+        return max(known, default=self._given_start() or 0)
 
-    def _flush(self, store: Store) -> None:
-        start, writer = store.state().start, Writer(self._connection)
-        self._contacts.drop_before(start)
-        sketches = {key: sketch for key, sketch in self._sketches.items() if key[1] >= start}
-        store.begin_load()
-        pairs = len(self._contacts.merged()[0])
-        writer.write_history(self._contacts, sketches, self._track("pairs", pairs))
-        store.note_loaded(self._id, self._loaded.calls)
-        self._contacts, self._sketches = Contacts(), {}
+    def _write(self, held: Held, load_id: str, *, read_all: bool) -> Store:
+        if self._store is None:
+            start = self._given_start()
+            start = self._first_tick(read_all) if start is None else start
+            self._store = Store(self._connection, start)
+            loads.begin(self._connection, self._marks)
+        start, self._written = self._store.state().start, True
+        held.drop_before(start)
+        sketches = {key: sketch for key, sketch in held.sketches.items() if key[1] >= start}
+        advance = self._track("pairs", held.pair_count())
+        write_history(self._connection, held.pairs(), held.pairs(uses=True), sketches, advance)
+        loads.note_calls(self._connection, load_id, self._loaded.calls)
+        return self._store
 
     def _add_events(self, store: Store, batches: Iterable[list[LineEvent]]) -> None:
-        state, writer = store.state(), Writer(self._connection)
-        start, method = state.start, state.method or self._method
-        unknown, established = unknown_reasons([], method), store.counts().events > 0
-        doubt = None
+        start, writer = store.state().start, Writer(self._connection)
+        established = store.counts().events > 0
         for events in chunks(chain.from_iterable(batches)):
             writer.write(events=events)
             self._loaded.events += len(events)
-            unknown += unknown_reasons(events, method)
-            doubt = doubt or shared_account(events)
             established |= any(e.event == "connected" and e.time // TICK <= start for e in events)
-        warn_of_reasons(unknown)
-        if doubt:
-            log.warning("%s", doubt)
         if not established:
             log.warning(
                 "the store has no established lines yet, and cannot alert without them: load or "
                 "send every existing subscriber as a `connected` event with its old date"
             )
-
-    def _open(self, *, read_all: bool) -> Store:
-        if self._store is None:
-            start = self._given_start()
-            if start is None:
-                start = self._first_tick(read_all)
-            self._store = Store(self._connection, start)
-        return self._store
 
     def _given_start(self) -> int | None:
         return tick_of(self._service.start) if self._service.start else None
@@ -137,12 +176,21 @@ class _Load:
         return intake.ticks().start
 
 
+def _mark(file: Source) -> loads.Mark:
+    """A file is the same one after it was corrected, or moved. Its name may be a number."""
+    place = str(file.resolve() if isinstance(file, Path) else file)
+    one, other = (
+        hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]
+        for text in (place, f"{file.name}\n{size_of(file)}")
+    )
+    return one, other
+
+
 def _identity(intake: Intake) -> str:
     """The same bytes, read in the same way, are the same load whatever the files' folder."""
     digest = hashlib.sha256(intake.reading.model_dump_json(exclude_defaults=True).encode())
-    for path in intake.call_files:
-        with path.open("rb") as file:
-            # Some formats take the subscriber from the file's name.
-            digest.update(path.name.encode(errors="replace"))
-            digest.update(hashlib.file_digest(file, "sha256").digest())
+    for file in intake.call_files:
+        # Some formats take the subscriber from the file's name.
+        digest.update(file.name.encode(errors="replace"))
+        digest.update(digest_of(file))
     return digest.hexdigest()

@@ -1,11 +1,14 @@
 """Backup files: gzipped JSON lines, between a first and a last line that mark them as whole."""
 
 import gzip
+import os
+import shutil
 import zlib
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
-from tempfile import NamedTemporaryFile
+from tempfile import TemporaryFile
+from typing import IO
 
 from pydantic import ValidationError
 
@@ -24,54 +27,66 @@ def back_up(connection: Connection, path: Path, track: Track = untracked) -> Cou
     store, counts = Store(connection), Counter[str]()
     advance = track("Reading pairs", store.counts().pairs)
     try:
-        draft = NamedTemporaryFile(dir=path.parent, prefix=f".{path.name}.", delete=False)  # noqa: SIM115
+        # It has no name, so a backup that is killed leaves no personal data behind.
+        draft = TemporaryFile(dir=path.parent)  # noqa: SIM115
     except OSError as error:
         raise InputError(f"cannot write {path}: {error.strerror}") from None
-    try:
-        with draft, gzip.GzipFile("", "wb", compresslevel=3, fileobj=draft, mtime=0) as file:
+    with draft:
+        with gzip.GzipFile("", "wb", compresslevel=3, fileobj=draft, mtime=0) as file:
             file.write(b"%s%d}\n" % (_FIRST, schema.FORMAT))
             for part in snapshots.dump(store):
                 file.write(part.model_dump_json(exclude_defaults=True).encode() + b"\n")
                 counts[part.label] += len(part.nodes) + len(part.pairs)
-                advance(len(part.pairs))
+                advance(len(part.pairs) * (part.label == snapshots.CONTACT))
             file.write(_LAST)
-        Path(draft.name).replace(path)
-    finally:
-        Path(draft.name).unlink(missing_ok=True)
+        _put(draft, path)
     return counts
 
 
 def restore(
     connection: Connection, path: Path, *, replace: bool = False, track: Track = untracked
 ) -> Counter[str]:
-    """The file is read through once before the store is touched. Returns counts."""
+    """The whole file is checked before the store is touched. Returns counts."""
     counts = Counter[str]()
     for part in _parts(path):
         counts[part.label] += len(part.nodes) + len(part.pairs)
-    advance = track("pairs", counts["CONTACT"])
-
-    def with_progress() -> Iterator[Part]:
-        for part in _parts(path):
-            yield part
-            advance(len(part.pairs))
-
-    snapshots.restore(connection, with_progress(), replace=replace)
+    advance = track("pairs", counts[snapshots.CONTACT])
+    snapshots.restore(connection, lambda: _parts(path), advance, replace=replace)
     return counts
+
+
+def _put(draft: IO[bytes], path: Path) -> None:
+    """A kill during this last copy leaves a file in plain view, which the next backup replaces."""
+    partial = path.with_name(f"{path.name}.partial")
+    try:
+        partial.unlink(missing_ok=True)
+        with open(partial, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+            draft.seek(0)
+            shutil.copyfileobj(draft, file)
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
 
 
 def _parts(path: Path) -> Iterator[Part]:
     try:
-        with gzip.open(path) as file:
-            first = file.readline(100)
-            if not first.startswith(_FIRST):
-                raise InputError(f"{path} is not a callprint backup")
-            schema.check_format(int(first[len(_FIRST) : -2]), str(path))
-            line = b""
-            for line in file:
-                if line != _LAST:
-                    yield Part.model_validate_json(line)
-            if line != _LAST:
-                raise EOFError("it has no end")
-    except (EOFError, gzip.BadGzipFile, zlib.error, ValidationError, ValueError) as error:
-        cause = "a line is not valid" if isinstance(error, ValueError) else error
+        yield from snapshots.checked(_lines(path))
+    except (EOFError, gzip.BadGzipFile, zlib.error, ValueError) as error:
+        cause = "a line is not valid" if isinstance(error, ValidationError) else error
         raise InputError(f"{path} is damaged, or is not a callprint backup: {cause}") from None
+
+
+def _lines(path: Path) -> Iterator[Part]:
+    with gzip.open(path) as file:
+        first = file.readline(100)
+        if not first.startswith(_FIRST):
+            raise InputError(f"{path} is not a callprint backup")
+        schema.check_format(int(first[len(_FIRST) : -2]), str(path))
+        line = b""
+        for line in file:
+            if line != _LAST:
+                yield Part.model_validate_json(line)
+        if line != _LAST:
+            raise EOFError("it has no end")

@@ -51,7 +51,7 @@ class Neo4jDecisions:
         with self._turn.write(closing.report.tick) as transaction:
             for some in chunks(looks):
                 transaction.run("decisions/add_looks", looks=some)
-            add_alerts(transaction, closing.alerts)
+            add_alerts(transaction, closing.alerts, closing.leads)
             transaction.run(
                 "decisions/close",
                 tick=closing.report.tick,

@@ -9,7 +9,7 @@ from cypher.graph.turn import Turn
 from cypher.graph.writer import chunks
 from detector.cases.alerts import Trait
 from detector.cases.likeness import trait_key
-from detector.graph import Census, Overtaken
+from detector.graph import Overtaken
 from detector.records.lines import NEVER, Line, LineEvent, LineKey, derive_lines, rank
 from detector.scoring.matches import Span
 from detector.scoring.shards import homes
@@ -36,8 +36,6 @@ class Neo4jLines:
         pages = (self._connection.value("lines/lines", numbers=some) for some in chunks(numbers))
         return {line.key: line for page in pages for line in map(rows.line_of, page)}
 
-    __call__ = of
-
     def connected(self, ticks: range) -> list[Line]:
         return self._read("lines/connected", **rows.bounds(ticks))
 
@@ -45,15 +43,24 @@ class Neo4jLines:
         place = rank(after.number) if after else -1
         return self._read("lines/established", before=before, count=count, never=NEVER, rank=place)
 
-    def census(self, span: Span) -> Census:
-        ticks = range(span.since - span.method.lookback, span.since + span.method.grace)
-        found = self._connection.read("lines/census", since=span.since, **rows.bounds(ticks))
-        [[eligible, cuts]] = found
-        return Census(eligible, {tuple(reasons): count for reasons, count in cuts})
+    def cut_on(self, ticks: range) -> list[Line]:
+        return self._read("lines/cut_on", **rows.bounds(ticks))
 
-    def holders(self, trait: Trait, spelling: str, most: int) -> int:
-        key = trait_key(trait, spelling)
-        return int(self._connection.value("lines/holders", key=key, most=most))
+    def eligible(self, span: Span) -> int:
+        cut_from = span.since - span.method.lookback
+        return int(self._connection.value("lines/eligible", since=span.since, cut_from=cut_from))
+
+    def holders(
+        self, trait: Trait, spellings: Sequence[str], cut_from: int, most: int
+    ) -> Mapping[str, list[Line]]:
+        spelt = {trait_key(trait, one): one for one in spellings}
+        return {
+            spelt[key]: list(map(rows.line_of, lines))
+            for keys in chunks(spelt)
+            for key, lines in self._connection.read(
+                "lines/holders", keys=keys, cut_from=cut_from, most=most
+            )
+        }
 
     def _read(self, query: str, **parameters: object) -> list[Line]:
         return [rows.line_of(row) for (row,) in self._connection.stream(query, **parameters)]

@@ -8,13 +8,12 @@ from cypher.graph.lines import Neo4jLines
 from cypher.graph.shard import Neo4jShards
 from cypher.graph.turn import Turn
 from cypher.graph.writer import ROWS_AT_ONCE, Writer, chunks
-from detector.deciding.window import Flat
 from detector.records.calls import Calls
 from detector.records.lines import LineEvent
 from detector.scoring.shards import ShardedContacts
 
 
-class Neo4jGraph(Flat):
+class Neo4jGraph:
     """The graph of a store that exists already."""
 
     def __init__(self, connection: Connection) -> None:

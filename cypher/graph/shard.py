@@ -49,13 +49,13 @@ class Neo4jShard:
         return list(self._connection.value("contacts/hubs", **limits, **bounds(ticks)))
 
     def days(self, numbers: Sequence[str], ticks: range) -> Mapping[str, Circle]:
-        return {
-            number: {contact: sorted(days) for contact, days in circle}
-            for some in chunks(numbers)
-            for number, circle in self._connection.read(
-                "contacts/days", numbers=some, **bounds(ticks)
-            )
-        }
+        return self._days("contacts/days", "numbers", numbers, **bounds(ticks))
+
+    def handsets(self, numbers: Sequence[str], ticks: range) -> Mapping[str, Circle]:
+        return self._days("contacts/handsets", "numbers", numbers, **bounds(ticks))
+
+    def users(self, handsets: Sequence[str], ticks: range, most: int) -> Mapping[str, Circle]:
+        return self._days("contacts/users", "handsets", handsets, most=most, **bounds(ticks))
 
     def circles(self, probes: Probes, span: Span) -> Circles:
         stops = np.minimum(probes.until, span.stop).tolist()
@@ -93,6 +93,15 @@ class Neo4jShard:
                 cut_sizes[LineKey(number, since)] = len(circle)
         counts = np.fromiter(memberships.values(), np.int64)
         return Degrees(np.array(sizes, np.int64), objects(memberships), counts, cut_sizes)
+
+    def _days(
+        self, query: str, kind: str, names: Sequence[str], **parameters: int
+    ) -> dict[str, Circle]:
+        return {
+            name: {other: sorted(ticks) for other, ticks in paired}
+            for some in chunks(names)
+            for name, paired in self._connection.read(query, **{kind: some}, **parameters)
+        }
 
     def _ask(
         self, query: str, probes: Sequence[object], span: Span, depth: int = 0

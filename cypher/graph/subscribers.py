@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from cypher.connection import Connection
 from cypher.graph.neo4j_graph import Neo4jGraph
+from cypher.graph.writer import chunks
 from detector.method import Method
 from detector.records.lines import ALWAYS, NEVER
 
@@ -11,13 +12,12 @@ _NUMBERS_AT_ONCE = 2000
 
 
 def subscribers(connection: Connection) -> Iterator[tuple[str, list[str]]]:
-    """Each with the subscribers that it is in contact with. A pair comes once."""
-    after = ""
-    while after is not None:
-        [[after, page]] = connection.read(
-            "contacts/subscribers", after=after, count=_NUMBERS_AT_ONCE
-        )
-        yield from page
+    """Each, in order, with the larger subscribers among its contacts. So a pair comes once."""
+    contacts = Neo4jGraph(connection).contacts
+    numbers = {number for (number,) in connection.stream("contacts/subscribers")}
+    for some in chunks(sorted(numbers), _NUMBERS_AT_ONCE):
+        for number, circle in contacts.days(some, range(ALWAYS, NEVER)).items():
+            yield number, sorted(other for other in circle if other > number and other in numbers)
 
 
 def hubs(connection: Connection, method: Method) -> set[str]:

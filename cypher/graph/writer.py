@@ -1,6 +1,7 @@
 """Ingest's writes. Each is a set union, so doing one twice changes nothing."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from itertools import groupby, islice
 from operator import itemgetter
@@ -12,8 +13,9 @@ from cypher.privacy.tombstones import Tombstones
 from detector.errors import Outage
 from detector.records import volumes
 from detector.records.calls import Calls
-from detector.records.contacts import Contacts, Pair, in_history
+from detector.records.contacts import Pair, handset_uses, in_history, pairs_of, use_of
 from detector.records.lines import LineEvent
+from detector.scoring.shards import homes
 
 T = TypeVar("T")
 ROWS_AT_ONCE = 10_000
@@ -21,17 +23,62 @@ _REMEMBERED_PAIRS = 300_000
 
 
 def chunks(items: Iterable[T], size: int = ROWS_AT_ONCE) -> Iterator[list[T]]:
+    """The items in lists of this size, but for the last."""
     iterator = iter(items)
     return iter(lambda: list(islice(iterator, size)), [])
 
 
+def by_shard(pairs: Sequence[Pair], shards: int, *, uses: bool = False) -> list[Sequence[Pair]]:
+    """Each shard's pairs: those with either end at home there. A use goes to its number's home."""
+    if shards == 1:
+        return [pairs]
+    ones = homes(map(itemgetter(0), pairs), shards).tolist()
+    others = ones if uses else homes(map(itemgetter(1), pairs), shards).tolist()
+    found: list[list[Pair]] = [[] for _ in range(shards)]
+    for pair, one, other in zip(pairs, ones, others, strict=True):
+        found[one].append(pair)
+        if other != one:
+            found[other].append(pair)
+    return list(found)
+
+
+class ShardWriter:
+    """Writes to one shard of the store as it was when the writer was made."""
+
+    def __init__(self, shard: Connection, epoch: str) -> None:
+        self._shard, self._epoch = shard, epoch
+        self.tombstones = Tombstones()
+
+    @contextmanager
+    def transaction(self) -> Iterator[Transaction]:
+        """Under the shard's own lock, with `tombstones` up to date."""
+        with self._shard.write() as transaction:
+            if transaction.state["epoch"] != self._epoch:
+                raise Outage("the store was replaced")
+            self.tombstones.refresh(transaction)
+            yield transaction
+
+    def add(self, transaction: Transaction, pairs: Sequence[Pair], uses: Sequence[Pair]) -> None:
+        """Merge pairs, and uses as (number, handset, ticks), less what was forgotten."""
+        for some in chunks(self.tombstones.pairs(pairs)):
+            add_contacts(transaction, some)
+        for some in chunks(self.tombstones.pairs(uses)):
+            transaction.run("contacts/add_uses", rows=some)
+
+    def write(self, pairs: Sequence[Pair], uses: Sequence[Pair]) -> None:
+        """As `add`, in a transaction of its own."""
+        if pairs or uses:
+            with self.transaction() as transaction:
+                self.add(transaction, pairs, uses)
+
+
 class Writer:
+    """Writes batches of records to every shard at once."""
+
     def __init__(self, connection: Connection) -> None:
-        self._connection = connection
         state = connection.value("store/state")
         self._start: int = state["start"]
-        self._epoch: str = state["epoch"]
-        self._tombstones = Tombstones()
+        self.shards = [ShardWriter(shard, state["epoch"]) for shard in connection.shards]
         # The last tick that this writer stored for each pair. In real logs, half of all calls
         # repeat a pair's tick, and Neo4j need not hear of those.
         self._stored: dict[tuple[str, str], int] = {}
@@ -42,52 +89,37 @@ class Writer:
         events: Sequence[LineEvent] = (),
         positions: Sequence[rows.Properties] = (),
     ) -> int:
-        """Store records, and how far into the stream they reach, in one transaction.
+        """Store records, and how far into the stream they reach. Returns the last closed tick.
 
-        Returns the last closed tick.
+        The first shard commits last, with the positions, so a crash only repeats the batch.
         """
-        contacts = Contacts()
+        pairs, uses = list[Pair](), list[Pair]()
         sketches: volumes.Sketches = {}
         if calls is not None:
-            calls = in_history(calls, self._start)
-            contacts.add(calls)
-            sketches = volumes.sketch(calls)
-        stored = self._stored
-        pairs = [
-            (a, b, ticks) for a, b, ticks in contacts.by_pair() if ticks != [stored.get((a, b))]
-        ]
-        with self._write() as transaction:
-            for some in chunks(self._tombstones.pairs(pairs)):
-                add_contacts(transaction, some)
-            for more in chunks(self._tombstones.events(events)):
-                transaction.run("lines/add_events", events=list(map(rows.event_row, more)))
-            add_volumes(transaction, sketches)
-            if positions:
-                transaction.run("store/set_positions", positions=positions, reset=False)
-        if len(stored) > _REMEMBERED_PAIRS:
-            stored.clear()
-        stored.update(((a, b), ticks[-1]) for a, b, ticks in pairs)
+            contacts = in_history(calls, self._start)
+            pairs, sketches = self._fresh(contacts), volumes.sketch(contacts)
+            uses = self._fresh(handset_uses(calls, self._start))
+        first, *others = self.shards
+        pairs_at = by_shard(pairs, len(self.shards))
+        uses_at = by_shard(list(map(use_of, uses)), len(self.shards), uses=True)
+        with ThreadPoolExecutor(len(self.shards)) as pool:
+            writing = pool.map(ShardWriter.write, others, pairs_at[1:], uses_at[1:])
+            with first.transaction() as transaction:
+                first.add(transaction, pairs_at[0], uses_at[0])
+                for more in chunks(first.tombstones.events(events)):
+                    transaction.run("lines/add_events", events=list(map(rows.event_row, more)))
+                list(writing)
+                add_volumes(transaction, sketches)
+                if positions:
+                    transaction.run("store/set_positions", positions=positions, reset=False)
+        if len(self._stored) > _REMEMBERED_PAIRS:
+            self._stored.clear()
+        self._stored.update(((a, b), ticks[-1]) for a, b, ticks in (*pairs, *uses))
         return int(transaction.state["closed"])
 
-    def write_history(
-        self, contacts: Contacts, sketches: volumes.Sketches, progress: Callable[[int], None]
-    ) -> None:
-        """Store more than one transaction holds. Other writers get the lock in between."""
-        for some in chunks(contacts.by_pair()):
-            with self._write() as transaction:
-                add_contacts(transaction, self._tombstones.pairs(some))
-            progress(len(some))
-        for more in chunks(sketches.items(), 1000):
-            with self._write() as transaction:
-                add_volumes(transaction, dict(more))
-
-    @contextmanager
-    def _write(self) -> Iterator[Transaction]:
-        with self._connection.write() as transaction:
-            if transaction.state["epoch"] != self._epoch:
-                raise Outage("the store was replaced")
-            self._tombstones.refresh(transaction)
-            yield transaction
+    def _fresh(self, calls: Calls | None) -> list[Pair]:
+        found = pairs_of(calls) if calls else ()
+        return [(a, b, ticks) for a, b, ticks in found if ticks != [self._stored.get((a, b))]]
 
 
 def add_contacts(transaction: Transaction, pairs: Sequence[Pair]) -> None:
@@ -100,6 +132,7 @@ def add_contacts(transaction: Transaction, pairs: Sequence[Pair]) -> None:
 
 
 def add_volumes(transaction: Transaction, sketches: volumes.Sketches) -> None:
+    """Unite these sketches with the stored ones."""
     if sketches:
         listed = [{"source": s, "tick": t, "sketch": k.tolist()} for (s, t), k in sketches.items()]
         transaction.run("decisions/add_volumes", volumes=listed)

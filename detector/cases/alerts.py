@@ -99,15 +99,16 @@ class Alert(_Frozen):
     score: float
     """From 0 to 1: how alike the two circles are."""
     runner_up: float
-    """The best score of a line from another account, or 0."""
+    """The best score of another person's line, or 0."""
     runner_up_number: str | None = None
     null: str
     controls: int
-    """Settled lines scored in the same way over the same days: 0 with a textbook null."""
+    """Established lines scored in the same way over the same days: 0 with a textbook null."""
     controls_as_high: int = 0
     """Those of them that matched anyone at least this well."""
     control_histogram: tuple[int, ...] = ()
-    """The controls by `2 · score − runner_up`, in equal bins from 0 to 2."""
+    """The controls by `2 · score − runner_up`, in equal bins from 0 to 2, each scaled as if its
+    circle had the new line's size."""
     p_value: float
     q_value: float
     """The Benjamini–Yekutieli adjusted p-value. It is over q in the review tier."""
@@ -132,7 +133,7 @@ class Alert(_Frozen):
     clues: tuple[Clue, ...] = ()
     """Those that could be checked for these two lines. They never change the p-value."""
     chain: tuple[EarlierLine, ...] = ()
-    """The person's earlier lines, oldest first. The last is the old line."""
+    """The person's earlier lines, oldest first: the old line, and those that alerts join to it."""
     old_debt: Decimal | None = None
     """The debts of the chain that were unsettled when this revision was raised, added up."""
 

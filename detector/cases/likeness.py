@@ -1,13 +1,15 @@
-"""Whether two lines carry the same name, address or device. Evidence only: it decides nothing."""
+"""Whether two lines carry the same name, address or device. It never changes a p-value."""
 
 import re
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from difflib import SequenceMatcher
 from hashlib import blake2b
 from typing import Literal, get_args
 
 from detector.cases.alerts import Likeness, Trait
+from detector.graph import Lines
+from detector.method import Method
 from detector.records.lines import Line
 
 TRAITS: tuple[Trait, ...] = get_args(Trait)
@@ -19,7 +21,9 @@ _HASHED = re.compile(r"(?=.*[\d=])[\w+/=:$-]{16,}", re.ASCII)
 def spelling(trait: Trait, value: str) -> str:
     """A form that ignores case, accents, punctuation and, for a name, the order of words."""
     if trait == "device":
-        return re.sub(r"[\s-]", "", value)
+        bare = re.sub(r"[\s-]", "", value)
+        # An IMEI's check digit, or its software version, follows the 14 digits that name it.
+        return bare[:14] if re.fullmatch(r"[0-9]{15,16}", bare) else bare
     if _HASHED.fullmatch(value):
         return value
     plain = "".join(
@@ -34,9 +38,18 @@ def trait_key(trait: Trait, spelt: str) -> int:
     return int.from_bytes(blake2b(f"{trait}\n{spelt}".encode(), digest_size=7).digest())
 
 
-def compare(new: Line, old: Line, is_common: Callable[[Trait, str], bool]) -> tuple[Likeness, ...]:
+def is_common(lines: Lines, method: Method, since: int, trait: Trait, spelt: str) -> bool:
+    """Whether over `common_limit` lines carry it, those cut before the lookback aside."""
+    most = method.common_limit + 1
+    return len(lines.holders(trait, [spelt], since - method.lookback, most).get(spelt, ())) == most
+
+
+def compare(
+    new: Line, old: Line, is_common: Callable[[Trait, str], bool], traits: Sequence[Trait] = TRAITS
+) -> tuple[Likeness, ...]:
+    """Each of these traits that both lines have."""
     found = []
-    for trait in TRAITS:
+    for trait in traits:
         ours, theirs = getattr(new, trait), getattr(old, trait)
         if ours and theirs:
             verdict: Literal["same", "alike", "different", "common"] = "different"

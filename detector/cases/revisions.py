@@ -1,52 +1,72 @@
 """When a case gets a new revision. Nothing else repeats."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Sequence
 
-from detector.cases.alerts import Alert, Case, Clearance
-from detector.cases.erasure import ERASED
-from detector.deciding.decisions import Finding
+from detector.cases import chains
+from detector.cases.alerts import Alert, case_id
+from detector.cases.open_cases import OpenCases
+from detector.deciding.findings import Finding
 from detector.deciding.report import Report
-from detector.records.lines import NEVER, Line, LineKey
+from detector.graph import Graph
+from detector.records.lines import LineKey
+from detector.scoring.people import People
 from detector.ticks import TICK, moment
 
+_STRENGTH = {"lead": 1, "review": 2, "alert": 3}
 
-def is_news(finding: Finding, case: Case | None) -> bool:
-    if finding.tier is None:
+
+def revise(
+    graph: Graph,
+    cases: OpenCases,
+    findings: Sequence[Finding],
+    write: Callable[[Finding, int], Alert],
+    report: Report,
+) -> tuple[list[Alert], list[Alert]]:
+    """A tick's revisions for the topics of alerts and of leads. `write` makes a finding's."""
+    people, revisions = cases.people(), dict[LineKey, Alert]()
+    for finding in findings:
+        if _is_news(finding, cases, people):
+            case = cases.all.get(finding.new.key)
+            revisions[finding.new.key] = write(finding, case.revision + 1 if case else 1)
+
+    owing = (key for key, (_, old) in cases.pairs.items() if old.debt is not None)
+    others = {case_id(key): key for key in (*cases.clearances, *owing) if key not in revisions}
+    for name, last in graph.decisions.alerts(list(others)).items():
+        key = others[name]
+        if because := cases.clearances.get(key):
+            revisions[key] = _next(last, report, tier="cleared", cleared_because=because)
+        else:
+            chain = chains.brought_up_to_date(graph, chains.earlier_lines(last))
+            if (debt := chains.debt_of(chain)) != last.old_debt:
+                revisions[key] = _next(last, report, chain=chain, old_debt=debt)
+
+    alerts, leads = list[Alert](), list[Alert]()
+    for key, revision in sorted(revisions.items()):
+        tier = cases.all[key].tier if revision.tier == "cleared" else revision.tier
+        (leads if tier == "lead" else alerts).append(revision)
+    return alerts, leads
+
+
+def _is_news(finding: Finding, cases: OpenCases, people: People) -> bool:
+    """A case rises, or turns to another person's line. It never falls among one person's lines."""
+    key = finding.new.key
+    if finding.tier is None or key not in cases.all or cases.all[key].tier == "cleared":
+        return finding.tier is not None
+    before, now = _STRENGTH[cases.all[key].tier], _STRENGTH[finding.tier]
+    if finding.tier == "lead" and now < before:
         return False
-    if case is None or case.tier == "cleared":
-        return True
-    return (case.tier, finding.tier) == ("review", "alert") or case.old_number != finding.old.number
+    return (
+        key not in cases.pairs or now > before or not people.same(cases.pairs[key][1], finding.old)
+    )
 
 
-def clearances(cases: Iterable[Case], lines: Mapping[LineKey, Line]) -> dict[LineKey, Clearance]:
-    """The open cases that the lines' present state no longer supports, and why."""
-    tenures: dict[str, list[Line]] = {}
-    for line in lines.values():
-        tenures.setdefault(line.number, []).append(line)
-    found: dict[LineKey, Clearance] = {}
-    for case in cases:
-        new = lines.get(case.new)
-        held = (o for o in tenures.get(case.old_number, ()) if o.since <= case.old_cut <= o.until)
-        old = min(held, key=lambda line: line.since, default=None)
-        if case.old_number == ERASED:
-            found[case.new] = "erased"
-        elif new is None or old is None:
-            found[case.new] = "voided"
-        elif old.cut == NEVER:
-            found[case.new] = "not_cut"
-        elif old.shares_account(new):
-            found[case.new] = "same_account"
-    return found
-
-
-def cleared(last: Alert, because: Clearance, report: Report) -> Alert:
+def _next(last: Alert, report: Report, **changes: object) -> Alert:
     return last.model_copy(
         update={
             "revision": last.revision + 1,
-            "tier": "cleared",
             "raised": moment((report.tick + 1) * TICK),
-            "cleared_because": because,
             "degraded": bool(report.degraded_sources),
             "degraded_sources": report.degraded_sources,
+            **changes,
         }
     )

@@ -24,6 +24,11 @@ def benjamini_hochberg(p_values: Floats, size: int) -> Floats:
     return np.minimum(adjusted, 1.0)
 
 
-def benjamini_yekutieli(p_values: Floats, size: int) -> Floats:
+def benjamini_yekutieli(p_values: Floats, size: int, least: float = 1.0) -> Floats:
     """As `benjamini_hochberg`, with a guarantee that holds under any dependence."""
-    return np.minimum(benjamini_hochberg(p_values, size) * harmonic(max(size, 1)), 1.0)
+    return np.minimum(benjamini_hochberg(p_values, size) * caution(size, least), 1.0)
+
+
+def caution(size: int, least: float = 1.0) -> float:
+    """The factor by which Benjamini–Yekutieli is the stricter: H(size), or `least` if larger."""
+    return max(harmonic(max(size, 1)), least)

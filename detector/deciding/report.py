@@ -30,6 +30,9 @@ class Health:
     decoys_failed: bool = False
     # The window has so many lines for its controls that only a crowd of returners could alert.
     crowded: bool = False
+    # Of the decoys, those whose match was cut for a harmless reason. Either kind can fail the test.
+    cut_decoys_passed: int = 0
+    cut_decoys_expected: float = 0.0
 
     @property
     def calibration(self) -> float:
@@ -45,6 +48,8 @@ class NearMiss:
     p_value: float
     q_value: float
     chance: float | None
+    # The match is the look's `last_holder`, and not its best suspect.
+    by_handset: bool = False
 
 
 @dataclass(frozen=True)

@@ -8,29 +8,32 @@ from numpy.typing import NDArray
 from detector.errors import InputError
 from detector.memory.compiled import compiled
 from detector.records.calls import Ints
+from detector.records.contacts import HANDSET
 
 Ints32 = NDArray[np.int32]
 MISSING = -1
 _MOST_KEYS = 2**31 - 1
 _MOST_DIGITS = 17
+_PREFIXES = ("", "+", HANDSET)
+_PLUS, _HANDSET = ord("+"), ord(HANDSET)
 
 
 def encode(numbers: Sequence[str]) -> Ints:
-    """Up to 17 digits, with or without a plus, pack exactly. Other text gets a negative hash."""
+    """Up to 17 digits pack exactly, with a plus or `HANDSET`. Other text gets a negative hash."""
     text = np.frombuffer(("\0".join(numbers) + "\0").encode(), np.uint8)
     return _encode(text, len(numbers))
 
 
 def decode(code: int) -> str:
     """The number behind a code that is not negative."""
-    return "+" * (code & 1) + str(code >> 1)[1:]
+    return _PREFIXES[code & 3] + str(code >> 2)[1:]
 
 
 @compiled
 def _encode(text: NDArray[np.uint8], count: int) -> Ints:
     codes, at = np.empty(count, np.int64), 0
     for row in range(count):
-        plus = text[at] == 43
+        prefix = 1 if text[at] == _PLUS else 2 if text[at] == _HANDSET else 0
         # A leading 1 keeps leading zeros. The hash is FNV-1a.
         packed, digits, hashed = 1, 0, -3750763034362895579
         first = at
@@ -39,8 +42,8 @@ def _encode(text: NDArray[np.uint8], count: int) -> Ints:
             if 48 <= text[at] <= 57:
                 packed, digits = packed * 10 + text[at] - 48, digits + 1
             at += 1
-        exact = digits == at - first - plus and digits <= _MOST_DIGITS
-        codes[row] = packed * 2 + plus if exact else hashed | -(2**63)
+        exact = digits == at - first - min(prefix, 1) and digits <= _MOST_DIGITS
+        codes[row] = packed * 4 + prefix if exact else hashed | -(2**63)
         at += 1
     return codes
 

@@ -50,8 +50,8 @@ class MemoryDecisions:
             raise Overtaken
         self._looks.update((case_id(look.line), look) for look in closing.looks)
         self._fits.update(((fit.since, fit.look), fit) for fit in closing.fits)
-        self._alerts.update((alert.id, alert) for alert in closing.alerts)
-        self._cases.update((alert.id, alert.case) for alert in closing.alerts)
+        self._alerts.update((alert.id, alert) for alert in closing.revisions)
+        self._cases.update((alert.id, alert.case) for alert in closing.revisions)
         self.closed += 1
 
     def prune(self, before: int) -> None:

@@ -1,21 +1,17 @@
-"""`detector.graph.Graph` in one process."""
+"""`detector.graph.Graph` without a server."""
 
 from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar
 
-import numpy as np
-
-from detector.deciding.window import Flat
-from detector.memory.codes import MISSING, encode
 from detector.memory.decisions import MemoryDecisions
 from detector.memory.lines import MemoryLines
-from detector.memory.pairs import PairTicks
 from detector.memory.shard import MemoryShard
+from detector.memory.share import Share, share_out
 from detector.records import volumes
 from detector.records.calls import Calls
 from detector.records.contacts import in_history
 from detector.records.lines import LineEvent
-from detector.scoring.shards import Shard, ShardedContacts
+from detector.scoring.shards import Shard, ShardedContacts, Shards
 
 T = TypeVar("T")
 
@@ -27,22 +23,28 @@ class LocalShards(list[MemoryShard]):
         return [question(self[at]) for at, question in questions]
 
 
-class MemoryGraph(Flat):
-    """A graph whose calls begin on the tick `start`."""
+class MemoryGraph:
+    """A graph whose calls begin on the tick `start`.
 
-    def __init__(self, start: int = 0) -> None:
+    Lines and decisions are in this process. So are the contacts, unless `shards` is given: a
+    function from the graph's lines to wherever they are.
+    """
+
+    def __init__(
+        self, start: int = 0, shards: Callable[[MemoryLines], Shards] | None = None
+    ) -> None:
         self.start = start
         self.lines = MemoryLines()
         self.decisions = MemoryDecisions(self.lines, start - 1)
-        self._pairs = PairTicks()
-        self.contacts = ShardedContacts(LocalShards([MemoryShard(self._pairs, self.lines)]))
+        self._share = Share()
+        local = LocalShards([MemoryShard(self._share, self.lines)])
+        self.contacts = ShardedContacts(shards(self.lines) if shards else local)
 
     def add(self, calls: Calls | None = None, events: Iterable[LineEvent] = ()) -> None:
-        """A set union: doing it twice changes nothing. Calls before the start are left out."""
+        """A set union, for contacts in this process. Calls before the start are left out."""
         if calls is not None:
-            calls = in_history(calls, self.start)
-            self._pairs.add(calls.numbers, calls.caller, calls.callee, calls.tick)
-            volumes.unite(self.decisions.sketches, volumes.sketch(calls))
+            share_out(calls, [self._share], self.start)
+            volumes.unite(self.decisions.sketches, volumes.sketch(in_history(calls, self.start)))
         self.lines.add(events)
 
     def begin(self, start: int, first_tick: int) -> None:
@@ -51,13 +53,6 @@ class MemoryGraph(Flat):
         self.start, self.decisions.closed = start, first_tick - 1
 
     def prune(self, before: int) -> None:
-        """Drop the contacts, volumes, looks and fits of earlier ticks."""
-        self._pairs.drop_before(before)
+        """Drop the contacts, handsets, volumes, looks and fits of earlier ticks."""
+        self._share.drop_before(before)
         self.decisions.prune(before)
-
-    @property
-    def numbers(self) -> Sequence[str]:
-        return self._pairs.names(np.arange(len(self._pairs)))
-
-    def knows(self, number: str) -> bool:
-        return bool(self._pairs.find(encode([number]))[0] != MISSING)

@@ -1,13 +1,12 @@
 """`detector.graph.Lines` in memory. Its methods are documented there."""
 
-from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 import numpy as np
 
 from detector.cases.alerts import Trait
 from detector.cases.likeness import spelling, trait_key
-from detector.graph import Census
 from detector.memory.codes import encode
 from detector.records.calls import Bools, Ints
 from detector.records.lines import (
@@ -32,11 +31,11 @@ class MemoryLines:
         self._pending: dict[int, list[str]] = defaultdict(list)
         # Each number's latest row. Its earlier tenures are the rows just before.
         self._latest: dict[str, int] = {}
-        self._trait_keys: dict[Trait, Ints] = {}
+        self._trait_keys: dict[Trait, tuple[Ints, Ints]] = {}
         self._by_rank = np.zeros(0, np.int64)
-        # The numbers whose events the last tick took.
+        # The last tick that was derived, and the numbers whose events it took.
         self.touched: set[str] = set()
-        self._tick: int | None = None
+        self.tick: int | None = None
         self._lines: Objects = objects(())
         self.key: Objects = objects(())
         self.present = np.zeros(0, bool)
@@ -50,8 +49,8 @@ class MemoryLines:
             self._pending[event.time // TICK].append(event.number)
 
     def derive(self, tick: int) -> None:
-        if tick != self._tick:
-            self.touched, self._tick = set(), tick
+        if tick != self.tick:
+            self.touched, self.tick = set(), tick
         due = {n for t in list(self._pending) if t <= tick for n in self._pending.pop(t)}
         if not due:
             return
@@ -68,32 +67,39 @@ class MemoryLines:
     def of(self, numbers: Collection[str]) -> Mapping[LineKey, Line]:
         return {self.key[row]: self._lines[row] for number in numbers for row in self._rows(number)}
 
-    __call__ = of
-
     def connected(self, ticks: range) -> list[Line]:
         inside = self.present & (self.since >= ticks.start) & (self.since < ticks.stop)
         return list(self._lines[inside])
 
     def established(self, before: int, after: Line | None, count: int) -> list[Line]:
         if len(self._by_rank) < len(self._rank):
-            # Nearly sorted already, which a stable sort makes use of.
-            rows = np.append(self._by_rank, np.arange(len(self._by_rank), len(self._rank)))
-            self._by_rank = rows[np.argsort(self._rank[rows], kind="stable")]
+            self._by_rank = _extended(self._by_rank, self._rank)
         wanted = self.present & (self.cut == NEVER) & (self.since < before)
         wanted &= self._rank > (rank(after.number) if after else -1)
         return list(self._lines[self._by_rank[wanted[self._by_rank]][:count]])
 
-    def census(self, span: Span) -> Census:
-        eligible = self.eligible(span)
-        cut = self._lines[eligible & (self.cut < span.since + span.method.grace)]
-        return Census(int(eligible.sum()), Counter(line.reasons for line in cut))
+    def cut_on(self, ticks: range) -> list[Line]:
+        return list(self._lines[self.present & (self.cut >= ticks.start) & (self.cut < ticks.stop)])
 
-    def holders(self, trait: Trait, spelling: str, most: int) -> int:
-        same = self._keys_of(trait) == trait_key(trait, spelling)
-        return min(most, int(np.count_nonzero(same & self.present)))
+    def eligible(self, span: Span) -> int:
+        return int(np.count_nonzero(self.candidates(span)))
 
-    def eligible(self, span: Span) -> Bools:
-        """Marks the rows that may be candidates for a span."""
+    def holders(
+        self, trait: Trait, spellings: Sequence[str], cut_from: int, most: int
+    ) -> Mapping[str, list[Line]]:
+        keys, order = self._keys_of(trait)
+        wanted = np.array([trait_key(trait, spelt) for spelt in spellings], np.int64)
+        bounds = (np.searchsorted(keys, wanted, side, order).tolist() for side in ("left", "right"))
+        found = {}
+        for spelt, lo, hi in zip(spellings, *bounds, strict=True):
+            if lo < hi:
+                rows = order[lo:hi]
+                rows = rows[self.present[rows] & (self.cut[rows] >= cut_from)]
+                found[spelt] = list(self._lines[rows[:most]])
+        return {spelt: lines for spelt, lines in found.items() if lines}
+
+    def candidates(self, span: Span) -> Bools:
+        """Marks the rows that are `eligible`."""
         recent = self.cut >= span.since - span.method.lookback
         return self.present & (self.since < span.since) & recent
 
@@ -121,11 +127,19 @@ class MemoryLines:
         self._table = np.ascontiguousarray(table)
         self.code, self.since, self.cut, self.id, self.owner, self._rank = self._table
 
-    def _keys_of(self, trait: Trait) -> Ints:
-        """Spelling every name is slow, and is left until a match needs it."""
-        known = self._trait_keys.get(trait, np.zeros(0, np.int64))
-        if len(known) < len(self._lines):
-            values = (getattr(line, trait) for line in self._lines[len(known) :])
-            keys = (trait_key(trait, spelling(trait, value)) if value else -1 for value in values)
-            known = self._trait_keys[trait] = np.append(known, np.fromiter(keys, np.int64))
-        return known
+    def _keys_of(self, trait: Trait) -> tuple[Ints, Ints]:
+        """Each row's key, and the rows in order of it. Spelling is slow, so it waits for a need."""
+        keys, order = self._trait_keys.get(trait, (np.zeros(0, np.int64),) * 2)
+        if len(keys) < len(self._lines):
+            values = (getattr(line, trait) for line in self._lines[len(keys) :])
+            more = (trait_key(trait, spelling(trait, value)) if value else -1 for value in values)
+            keys = np.append(keys, np.fromiter(more, np.int64))
+            order = _extended(order, keys)
+            self._trait_keys[trait] = keys, order
+        return keys, order
+
+
+def _extended(order: Ints, keys: Ints) -> Ints:
+    """All rows in order of their keys. A stable sort makes use of the earlier rows' `order`."""
+    rows = np.append(order, np.arange(len(order), len(keys)))
+    return rows[np.argsort(keys[rows], kind="stable")]

@@ -7,10 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from detector.errors import InputError
-from detector.memory.codes import Index, Ints32, decode, encode
+from detector.memory.codes import MISSING, Index, Ints32, decode, encode
 from detector.memory.compiled import compiled
-from detector.records.calls import Ints
+from detector.records.calls import Calls, Ints
 from detector.records.contacts import LAST_TICK, Pair
+from detector.scoring.shards import Circle
 
 Ticks = NDArray[np.uint16]
 _LOW = 2**32 - 1
@@ -51,8 +52,7 @@ class PairTicks:
     @property
     def tick_count(self) -> int:
         """At least the number of (pair, tick) held: calls out of order may count twice."""
-        laid_out = len(self._adjacency.ticks) if self._adjacency else 0
-        return laid_out + sum(len(ticks) for _, ticks in self._parts)
+        return sum(map(len, self._all_ticks()))
 
     @property
     def codes(self) -> Ints:
@@ -67,8 +67,9 @@ class PairTicks:
         """These nodes' names."""
         return [self._hashed[c] if c < 0 else decode(c) for c in self.codes[nodes].tolist()]
 
-    def add(self, names: Sequence[str], a: Ints, b: Ints, tick: Ints) -> None:
-        """`a` and `b` index `names`. Ticks lie from 0 to `LAST_TICK`."""
+    def add(self, calls: Calls) -> None:
+        """Take calls that `in_history` has kept."""
+        names, a, b = calls.numbers, calls.caller, calls.callee
         codes = encode(names)
         used = np.zeros(len(names), bool)
         used[a] = used[b] = True
@@ -76,7 +77,7 @@ class PairTicks:
             self._name(int(codes[at]), names[at])
         nodes = np.empty(len(names), np.int32)
         nodes[used] = self._nodes.add(codes[used])
-        self._note(self._pair_of(nodes[a], nodes[b]), tick.astype(np.uint16))
+        self._note(self._pair_of(nodes[a], nodes[b]), calls.tick.astype(np.uint16))
 
     def absorb(self, other: "PairTicks") -> None:
         """Take in all of another set, which stays as it is."""
@@ -89,6 +90,8 @@ class PairTicks:
 
     def drop_before(self, tick: int) -> None:
         """Forget earlier ticks. Their pairs and nodes keep their places."""
+        if all(ticks.min(initial=LAST_TICK) >= tick for ticks in self._all_ticks()):
+            return
         self._parts, self._adjacency = self._all_parts(), None
         for at, (pair, ticks) in enumerate(self._parts):
             if not (keep := ticks >= min(max(tick, 0), LAST_TICK)).all():
@@ -113,6 +116,18 @@ class PairTicks:
             ticks = ticks[: _sort_each(bounds, ticks)]
             self._adjacency = Adjacency(*_link(self._pairs.keys, len(self)), bounds, ticks)
         return self._adjacency
+
+    def days(self, names: Sequence[str], ticks: range, most: int = _LOW) -> dict[str, Circle]:
+        """For each name that has any, up to `most` others that it met on these ticks, and when."""
+        found: dict[str, dict[str, list[int]]] = {}
+        nodes = self.find(encode(names))
+        place, other, tick = _days(self.adjacency, nodes, ticks.start, ticks.stop, most)
+        first = np.flatnonzero(np.diff(place << 32 | other, prepend=-1))
+        bounds, days = [*first.tolist(), len(tick)], tick.tolist()
+        met = zip(place[first].tolist(), self.names(other[first]), bounds, bounds[1:], strict=False)
+        for at, name, lo, hi in met:
+            found.setdefault(names[at], {})[name] = days[lo:hi]
+        return dict(found)
 
     def page(self, first: int, count: int) -> Iterator[Pair]:
         """So many of the pairs, less those with no tick. Each has its smaller name first."""
@@ -140,12 +155,43 @@ class PairTicks:
         fresh = _fresh(self._latest, pair, ticks)
         self._parts.append((pair[fresh], ticks[fresh]))
 
+    def _all_ticks(self) -> list[Ticks]:
+        laid_out = [self._adjacency.ticks] if self._adjacency else []
+        return laid_out + [ticks for _, ticks in self._parts]
+
     def _all_parts(self) -> list[tuple[Ints32, Ticks]]:
         if self._adjacency is None:
             return list(self._parts)
         sizes = np.diff(self._adjacency.bounds)
         pair = np.repeat(np.arange(len(sizes), dtype=np.int32), sizes)
         return [(pair, self._adjacency.ticks), *self._parts]
+
+
+@compiled
+def _days(graph: Adjacency, nodes: Ints32, lo: int, hi: int, most: int) -> Ints:
+    """Three rows: a node's place, another node, and a tick in [lo, hi) on which they met."""
+    # The first round only counts.
+    found = np.empty((3, 0), np.int64)
+    for counting in (True, False):
+        size = 0
+        for place, node in enumerate(nodes):
+            if node == MISSING:
+                continue
+            others = 0
+            for link in range(graph.first[node], graph.first[node + 1]):
+                pair, before = graph.pair[link], size
+                for at in range(graph.bounds[pair], graph.bounds[pair + 1]):
+                    if lo <= graph.ticks[at] < hi:
+                        if not counting:
+                            found[0, size], found[1, size] = place, graph.other[link]
+                            found[2, size] = graph.ticks[at]
+                        size += 1
+                others += size > before
+                if others == most:
+                    break
+        if counting:
+            found = np.empty((3, size), np.int64)
+    return found
 
 
 @compiled

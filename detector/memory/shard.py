@@ -7,9 +7,10 @@ import numpy as np
 from detector.memory import scoring
 from detector.memory.codes import MISSING, Ints32, encode
 from detector.memory.lines import MemoryLines
-from detector.memory.pairs import PairTicks
+from detector.memory.share import Share
 from detector.method import Method
 from detector.records.calls import Bools, Ints
+from detector.records.contacts import HANDSET
 from detector.scoring.links import Circles, circles_of, person_codes
 from detector.scoring.matches import Candidates, Probes, Span
 from detector.scoring.shards import Circle, Degrees
@@ -18,14 +19,18 @@ _NAMES_AT_ONCE = 100_000
 
 
 class MemoryShard:
-    """The pairs of the numbers whose home this is, and those numbers' lines."""
+    """The pairs and handsets of the numbers whose home this is, and those numbers' lines."""
 
-    def __init__(self, pairs: PairTicks, lines: MemoryLines) -> None:
-        self.pairs, self.lines = pairs, lines
+    def __init__(self, share: Share, lines: MemoryLines) -> None:
+        self._share, self.lines = share, lines
+        self.pairs, self._uses = share.pairs, share.uses
         # Each is kept with what it was worked out from.
         self._ignored: tuple[object, Bools] | None = None
         self._tenures: tuple[object, scoring.Tenures] | None = None
         self._busy: tuple[object, Ints32] | None = None
+
+    def __sizeof__(self) -> int:
+        return self._share.size
 
     def hubs(self, ticks: range, method: Method) -> Collection[str]:
         key = self.pairs.pair_count, method.hub_limit
@@ -37,7 +42,17 @@ class MemoryShard:
         return self.pairs.names(busy[np.bincount(place, minlength=len(busy)) > method.hub_limit])
 
     def days(self, numbers: Sequence[str], ticks: range) -> Mapping[str, Circle]:
-        return days_in(self.pairs, numbers, ticks)
+        return self.pairs.days(numbers, ticks)
+
+    def handsets(self, numbers: Sequence[str], ticks: range) -> Mapping[str, Circle]:
+        found = self._uses.days(numbers, ticks).items()
+        return {
+            n: {one.removeprefix(HANDSET): days for one, days in used.items()} for n, used in found
+        }
+
+    def users(self, handsets: Sequence[str], ticks: range, most: int) -> Mapping[str, Circle]:
+        found = self._uses.days([HANDSET + handset for handset in handsets], ticks, most)
+        return {handset.removeprefix(HANDSET): numbers for handset, numbers in found.items()}
 
     def circles(self, probes: Probes, span: Span) -> Circles:
         nodes, stop = self._nodes(probes.number.tolist()), np.minimum(probes.until, span.stop)
@@ -57,7 +72,7 @@ class MemoryShard:
 
     def degrees(self, span: Span) -> Degrees:
         lines, method, hubs = self.lines, span.method, encode(list(span.hubs))
-        rows = np.flatnonzero(lines.eligible(span) & ~np.isin(lines.code, hubs))
+        rows = np.flatnonzero(lines.candidates(span) & ~np.isin(lines.code, hubs))
         if method.ignore:
             rows = rows[[not method.ignores(key.number) for key in lines.key[rows]]]
         end = np.minimum(span.since, lines.cut[rows])
@@ -119,20 +134,3 @@ class MemoryShard:
             oldest = np.maximum.accumulate(np.arange(len(node), dtype=np.int32) * begins)
             self._tenures = key, scoring.Tenures(latest, oldest, node, lines.since, lines.cut)
         return self._tenures[1]
-
-
-def days_in(pairs: PairTicks, names: Sequence[str], ticks: range) -> dict[str, Circle]:
-    """For each name that has any, what it is paired with on these ticks, and on which."""
-    graph, found = pairs.adjacency, dict[str, Circle]()
-    for name, node in zip(names, pairs.find(encode(names)).tolist(), strict=True):
-        if node == MISSING:
-            continue
-        links = slice(*graph.first[node : node + 2])
-        pair, circle = graph.pair[links], {}
-        bounds = graph.bounds[pair].tolist(), graph.bounds[pair + 1].tolist()
-        for other, lo, hi in zip(pairs.names(graph.other[links]), *bounds, strict=True):
-            if days := [tick for tick in graph.ticks[lo:hi].tolist() if tick in ticks]:
-                circle[other] = days
-        if circle:
-            found[name] = circle
-    return found

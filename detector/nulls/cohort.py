@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from detector.deciding.cuts import Cuts
 from detector.deciding.looks import Fit, Look
 from detector.graph import Graph, Lines
 from detector.method import Method
@@ -56,6 +57,7 @@ class Cohort:
     graph: Graph
     scorer: Scorer
     established: Established
+    cuts: Cuts
     # New lines in the window that have been, or are being, examined.
     family_size: int
 

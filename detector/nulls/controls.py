@@ -1,47 +1,33 @@
-"""The default null: settled lines, scored over the same ticks as if they were new.
+"""The default null: established lines, scored over the same ticks as if they were new.
 
-Its p-values are valid if honest newcomers resemble settled lines seen for the same few days.
+Its p-values are valid if honest newcomers resemble established lines seen for the same few days.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from math import ceil
 
 import numpy as np
-from numpy.typing import NDArray
 
 from detector.deciding.decisions import threshold
 from detector.deciding.looks import STRONG, Fit, Look, Suspect
 from detector.nulls.cohort import Cohort
-from detector.records.calls import Bools, Floats, Ints
-from detector.scoring.matches import Matches, Probes, Span
+from detector.nulls.reference import Reference
+from detector.records.calls import Floats, Ints
+from detector.scoring.matches import Matches, Probes
 
 # Controls grow until this many lines at the smallest p-value would alert.
 LINES_TO_ALERT = 10
 HISTOGRAM_BINS = 40
-_KNOWN_RETURNERS = 200
+_KNOWN_RETURNERS = 400
 _HELD_OUT_TAIL = 0.01
-
-
-@dataclass(frozen=True)
-class Reference:
-    """Controls' statistics in rising order, and the chance that a strong match is watched."""
-
-    statistics: Floats
-    watched_chance: float
-
-    def as_high(self, statistics: Floats) -> Ints:
-        return len(self.statistics) - np.searchsorted(self.statistics, statistics)
-
-    def tails(self, statistics: Floats) -> Floats:
-        return (1 + self.as_high(statistics)) / (1 + len(self.statistics))
-
-    def p_values(self, statistics: Floats) -> Floats:
-        """For lines whose best candidate is watched."""
-        tails = self.tails(statistics)
-        return np.where(tails <= STRONG, np.minimum(1.0, self.watched_chance * tails), 1.0)
+# The strong controls that a fit remembers: the top 1% of `max_controls`' default.
+_MOST_STRONG = 2500
+# Tails within this factor of a line's count as about the same.
+_NEAR = 2.5
 
 
 def examine(cohort: Cohort) -> tuple[list[Look], Fit | None]:
+    """A look for each of a cohort's lines, and its controls' fit, unless none could be tested."""
     span = cohort.span
     matches = cohort.scorer.match(Probes.of(cohort.lines), span)
     testable = matches.contacts >= span.method.min_contacts
@@ -52,10 +38,11 @@ def examine(cohort: Cohort) -> tuple[list[Look], Fit | None]:
     if not testable.any():
         return looks, None
 
-    reference, fit = _fit(cohort)
-    statistics = matches.statistic
-    p_values, as_high = reference.p_values(statistics), reference.as_high(statistics)
-    for row in np.flatnonzero(testable):
+    null, known, fit = _fit(cohort)
+    as_high = null.reference.as_high(matches.statistic, matches.contacts)
+    tails = (1 + as_high) / (1 + fit.controls)
+    p_values, lifts = null.p_values(tails), _lifts(tails, known, fit.controls)
+    for row in np.flatnonzero(testable).tolist():
         best = matches.best[row]
         score, overlap = float(matches.score[row]), int(matches.overlap[row])
         looks[row] = replace(
@@ -66,42 +53,72 @@ def examine(cohort: Cohort) -> tuple[list[Look], Fit | None]:
             runner_up_line=matches.second[row],
             controls=fit.controls,
             controls_as_high=int(as_high[row]),
+            lift=float(lifts[row]),
         )
     return looks, fit
 
 
-def _fit(cohort: Cohort) -> tuple[Reference, Fit]:
+class _Null:
+    """What some controls say of a cohort, with the cuts that are known at its look."""
+
+    def __init__(self, cohort: Cohort, controls: Matches, eligible: int) -> None:
+        self.reference = Reference(controls.statistic, controls.contacts)
+        values = self.reference.values
+        count = min(ceil(STRONG * len(values)), _MOST_STRONG)
+        top = np.argsort(-values, kind="stable")[:count]
+        self.strong: Ints = controls.best_id[top[values[top] > 0]]
+        self.watched_chance = cohort.cuts.watched_chance(cohort.span.since, self.strong, eligible)
+
+    def tails(self, matches: Matches) -> Floats:
+        return self.reference.tails(matches.statistic, matches.contacts)
+
+    def p_values(self, tails: Floats) -> Floats:
+        """For lines whose best candidate is watched."""
+        return np.where(tails <= STRONG, np.minimum(1.0, self.watched_chance * tails), 1.0)
+
+
+def _fit(cohort: Cohort) -> tuple[_Null, Floats, Fit]:
+    """Also gives the tails of the known returners that could be tested: infinite where missed."""
     span, method = cohort.span, cohort.span.method
-    census = cohort.graph.lines.census(span)
-    cuts = sum(count for reasons, count in census.cuts.items() if method.watches(reasons))
-    watched_share = cuts / max(1, census.eligible)
+    eligible = cohort.graph.lines.eligible(span)
     smallest_p = threshold(LINES_TO_ALERT, cohort.family_size, method)
 
     pool = _Pool(cohort)
     wanted = method.controls
     while True:
         pool.fill(wanted)
-        reference = _reference(cohort, pool.controls, watched_share)
-        wanted = min(method.max_controls, ceil(reference.watched_chance / smallest_p))
+        null = _Null(cohort, pool.controls, eligible)
+        wanted = min(method.max_controls, ceil(null.watched_chance / smallest_p))
         if len(pool.controls) >= wanted or pool.exhausted:
             break
 
-    passed, expected = _held_out(cohort, pool.controls, watched_share)
-    histogram, _ = np.histogram(reference.statistics, HISTOGRAM_BINS, range=(0, 2))
-    return reference, Fit(
+    own = cohort.scorer.match(pool.first, replace(span, own_past=True))
+    tails = np.where(own.best_id == pool.first.id, null.tails(own), np.inf)
+    known = tails[own.contacts >= method.min_contacts]
+    passed, expected = _held_out(cohort, pool.controls, eligible)
+    reference = null.reference
+    scales = reference.scales if len(reference.sizes) else ()
+    fit = Fit(
         since=span.since,
         look=span.days,
         controls=len(pool.controls),
-        watched_chance=reference.watched_chance,
-        histogram=tuple(histogram.tolist()),
-        returners=_known_returners(cohort, pool.first, reference),
+        watched_chance=null.watched_chance,
+        histogram=_histogram(pool.controls.statistic),
+        returners=tuple(null.p_values(tails).tolist()),
         held_out_passed=passed,
         held_out_expected=expected,
+        strong=tuple(null.strong.tolist()),
+        eligible=eligible,
+        found=float(np.isfinite(known).sum() / max(1, len(known))),
+        exhausted=pool.exhausted,
+        sizes=tuple(reference.sizes.tolist()),
+        histograms=tuple(_histogram(reference.values * scale) for scale in scales),
     )
+    return null, known, fit
 
 
 class _Pool:
-    """Settled lines, scored in their fixed random order as more controls are wanted."""
+    """Established lines, scored in their fixed random order as more controls are wanted."""
 
     def __init__(self, cohort: Cohort) -> None:
         self._cohort = cohort
@@ -131,39 +148,25 @@ class _Pool:
             self.controls = Matches.join([self.controls, matches.take(testable[:room])])
 
 
-def _reference(cohort: Cohort, controls: Matches, watched_share: float) -> Reference:
-    statistics = controls.statistic
-    top = np.argsort(-statistics, kind="stable")[: ceil(STRONG * len(controls))]
-    bests = controls.best[top[statistics[top] > 0]]
-    # Once a relative is gone they stand out from the household, so strong matches are watched
-    # more often than lines at large are.
-    among_strong = (1 + int(_watched(cohort, bests).sum())) / (1 + len(bests))
-    chance = max(watched_share, among_strong) * _cuts_to_come(cohort.span)
-    return Reference(np.sort(statistics), chance)
+def _histogram(statistics: Floats) -> tuple[int, ...]:
+    bins = np.minimum(statistics * (HISTOGRAM_BINS / 2), HISTOGRAM_BINS - 1).astype(np.int64)
+    return tuple(np.bincount(bins, minlength=HISTOGRAM_BINS).tolist())
 
 
-def _cuts_to_come(span: Span) -> float:
-    method = span.method
-    return (method.lookback + method.grace) / (method.lookback + min(span.days, method.grace))
-
-
-def _watched(cohort: Cohort, bests: NDArray[np.object_]) -> Bools:
-    lines = cohort.graph.lines.of({key.number for key in bests})
-    method, since = cohort.span.method, cohort.span.since
-    return np.array([key in lines and method.is_watched(lines[key], since) for key in bests], bool)
-
-
-def _held_out(cohort: Cohort, controls: Matches, watched_share: float) -> tuple[int, float]:
+def _held_out(cohort: Cohort, controls: Matches, eligible: int) -> tuple[int, float]:
     """Fit on every other control, and count the rest that get a small p-value."""
     even = np.arange(len(controls)) % 2 == 0
-    reference = _reference(cohort, controls.take(even), watched_share)
-    held_out = controls.take(~even)
-    small = reference.tails(held_out.statistic) <= _HELD_OUT_TAIL
-    passed = int(_watched(cohort, held_out.best[small]).sum())
-    return passed, len(held_out) * min(1.0, reference.watched_chance * _HELD_OUT_TAIL)
+    null, held_out = _Null(cohort, controls.take(even), eligible), controls.take(~even)
+    small = held_out.best_id[null.tails(held_out) <= _HELD_OUT_TAIL]
+    passed = int(cohort.cuts.watched(cohort.span.since, small).sum())
+    return passed, len(held_out) * min(1.0, null.watched_chance * _HELD_OUT_TAIL)
 
 
-def _known_returners(cohort: Cohort, lines: Probes, reference: Reference) -> tuple[float, ...]:
-    matches = cohort.scorer.match(lines, replace(cohort.span, own_past=True))
-    found = matches.best_id == lines.id
-    return tuple(np.where(found, reference.p_values(matches.statistic), 1.0).tolist())
+def _lifts(tails: Floats, known: Floats, controls: int) -> Floats:
+    """The share of known returners with about each tail, over the share of controls."""
+    lo, hi = tails / _NEAR, np.minimum(1.0, tails * _NEAR)
+    near = np.diff(np.searchsorted(np.sort(known), [lo, hi], "right"), axis=0)[0]
+    # Tails are whole multiples of this step.
+    step = 1 / (1 + controls)
+    width = np.maximum(1, np.floor(hi / step) - np.floor(lo / step)) * step
+    return np.asarray((near + 0.5) / (len(known) + 1) / width)

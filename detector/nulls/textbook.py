@@ -163,7 +163,7 @@ class _Pairs:
 
         circles, _, memberships, self.sizes = graph.contacts.degrees(span)
         lines = graph.lines.of({key.number for key in self.sizes})
-        self.watched = {key: lines[key] for key in self.sizes if method.watches(lines[key].reasons)}
+        self.watched = {key: lines[key] for key in self.sizes if method.is_owed(lines[key])}
         self.pairs = [pair for pair in pairs if pair.line in self.watched]
         self.sample = Sample(
             probes=np.array([self.contacts[row] for row in tested]),

@@ -87,6 +87,14 @@ class Line:
         return other.number in self.unrelated or self.number in other.unrelated
 
 
+def by_number(lines: Iterable[Line]) -> dict[str, list[Line]]:
+    """Each number's tenures, oldest first."""
+    tenures: dict[str, list[Line]] = {}
+    for line in sorted(lines, key=lambda line: line.since):
+        tenures.setdefault(line.number, []).append(line)
+    return tenures
+
+
 def rank(number: str) -> int:
     """A number's place in the fixed random order in which controls are taken."""
     return int.from_bytes(blake2b(number.encode(), digest_size=7, salt=b"controls").digest())
@@ -168,6 +176,9 @@ def _after(line: Line, event: LineEvent) -> Line:
 
 def _noted(line: Line, event: LineEvent) -> Line:
     """A number's latest line after an event that counts even if the line is closed."""
+    if event.event in ("suspended", "disconnected") and event.reason and not line.reasons:
+        # Billing may explain a cut only after the line has closed.
+        line = replace(line, reasons=(event.reason,))
     if event.debt is not None:
         line = replace(line, debt=event.debt)
     if event.event == "settled" and line.cut != NEVER:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from detector.records.calls import Ints
-from detector.records.lines import ALWAYS, NEVER
+from detector.records.lines import ALWAYS, NEVER, LineKey
 from detector.scoring.matches import Columns, Probes, Span
 
 # Turns numbers into the integers by which a kind of shard knows them.
@@ -47,8 +47,11 @@ class Circles(NamedTuple):
 
 def person_codes(span: Span) -> dict[str, int]:
     """The `Links.person` of each number that is an alias."""
-    codes = {person: -1 - at for at, person in enumerate(span.people.by_person)}
-    return {number: codes[alias.person] for number, alias in span.people.by_number.items()}
+    codes: dict[LineKey, int] = {}
+    return {
+        number: codes.setdefault(aliases[0].person, -1 - len(codes))
+        for number, aliases in span.aliases.items()
+    }
 
 
 def circles_of(
@@ -63,33 +66,30 @@ def circles_of(
     probe, contact, weight = probe[keep], contact[keep], weight[keep]
     size = len(probe)
     links = Links(probe, contact, weight, np.arange(size), *np.full((size, 2), (ALWAYS, NEVER)).T)
-    if span.people.aliases:
+    if span.aliases:
         links = _with_aliases(links, probes, span, encode)
     return Circles(probes, contacts, total, links)
 
 
 def _with_aliases(links: Links, probes: Probes, span: Span, encode: Encode) -> Links:
     """A contact who has had other numbers is looked for under each, with their weights added."""
-    people, codes = span.people, person_codes(span)
-    numbers = list(people.by_number)
-    encoded = encode(numbers)
-    code_of = dict(zip(numbers, encoded.tolist(), strict=True))
-    number_of = dict(zip(encoded.tolist(), numbers, strict=True))
-    known = np.isin(links.contact, encoded)
-    weights: dict[tuple[int, str], int] = {}
+    persons = person_codes(span)
+    numbers = list({alias.number: 0 for aliases in span.aliases.values() for alias in aliases})
+    code_of = dict(zip(numbers, encode(numbers).tolist(), strict=True))
+    number_of = {code_of[number]: number for number in persons}
+    known = np.isin(links.contact, list(number_of))
     found = links.take(known)
-    for probe, contact, weight in np.column_stack(
-        [found.probe, found.contact, found.weight]
-    ).tolist():
-        number = number_of[contact]
+    weights: dict[tuple[int, int], int] = {}
+    aliases_of = {persons[number]: aliases for number, aliases in span.aliases.items()}
+    columns = found.probe.tolist(), found.contact.tolist(), found.weight.tolist()
+    for probe, contact, weight in zip(*columns, strict=True):
         # Nobody is their own contact.
-        if codes[number] != codes.get(probes.number[probe]):
-            key = probe, people.by_number[number].person
-            weights[key] = weights.get(key, 0) + weight
+        if (person := persons[number_of[contact]]) != persons.get(probes.number[probe]):
+            weights[probe, person] = weights.get((probe, person), 0) + weight
     rows = [
-        (probe, code_of[alias.number], weight, codes[alias.number], alias.lo, alias.hi)
+        (probe, code_of[alias.number], weight, person, alias.lo, alias.hi)
         for (probe, person), weight in weights.items()
-        for alias in people.by_person[person]
+        for alias in aliases_of[person]
         if alias.number not in span.hubs
     ]
     links = Links.join([links.take(~known), Links(*np.array(rows, np.int64).reshape(-1, 6).T)])

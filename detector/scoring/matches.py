@@ -9,8 +9,9 @@ each decayed by its age. With k shared contacts,
 where U and V are the circles' total weights, each leaving out the other line's number.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -19,7 +20,7 @@ from numpy.typing import NDArray
 from detector.method import Method
 from detector.records.calls import Bools, Floats, Ints
 from detector.records.lines import Line, line_id, owner_id
-from detector.scoring.people import People
+from detector.scoring.people import Alias, People
 
 # Scores are ranked as whole multiples of 1 / PRECISION, so that the order of a sum decides nothing.
 PRECISION = 10**9
@@ -41,6 +42,11 @@ class Span:
     @property
     def stop(self) -> int:
         return self.since + self.days
+
+    @cached_property
+    def aliases(self) -> Mapping[str, list[Alias]]:
+        """For each number with an alias, every alias of whoever holds it in the span."""
+        return self.people.during(range(self.since, self.stop))
 
 
 def objects(values: Iterable[object]) -> Objects:

@@ -40,7 +40,9 @@ def match(contacts: ShardedContacts, probes: Probes, span: Span, depth: int = _F
     matches.best_id[best.probe], matches.best_owner[best.probe] = best.id, best.owner
     matches.overlap[best.probe] = best.overlap
 
-    second = _first_of_each(found.take(found.owner != matches.best_owner[found.probe]))
+    persons = span.people.persons
+    rivals = persons(found.owner) != persons(matches.best_owner[found.probe])
+    second = _first_of_each(found.take(rivals))
     matches.second[second.probe] = second.line
     matches.runner_up[second.probe] = second.score / PRECISION
 

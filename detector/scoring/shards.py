@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from detector.method import Method
-from detector.records.calls import Ints
+from detector.records.calls import Calls, Ints
 from detector.records.lines import LineKey
 from detector.scoring.links import Circles
 from detector.scoring.matches import Candidates, Probes, Span
@@ -28,6 +28,15 @@ Circle = Mapping[str, list[int]]
 def homes(numbers: Iterable[str], shards: int) -> Ints:
     """Each number's shard. Stores depend on this function, so it may never change."""
     return np.fromiter(map(crc32, map(str.encode, numbers)), np.int64) % shards
+
+
+def split(calls: Calls, shards: int, *, by_caller: bool = False) -> list[Calls]:
+    """Each shard's calls: those with either party at home there, or else just the caller."""
+    if shards == 1:
+        return [calls]
+    home = homes(calls.numbers, shards)
+    one, other = home[calls.caller], home[calls.caller if by_caller else calls.callee]
+    return [calls.where((one == at) | (other == at)) for at in range(shards)]
 
 
 class Degrees(NamedTuple):
@@ -50,6 +59,12 @@ class Shard(Protocol):
 
     def days(self, numbers: Sequence[str], ticks: range) -> Mapping[str, Circle]:
         """The circle on these ticks of each number that has one."""
+
+    def handsets(self, numbers: Sequence[str], ticks: range) -> Mapping[str, Circle]:
+        """The handsets on these ticks of each number that has one, with their ticks."""
+
+    def users(self, handsets: Sequence[str], ticks: range, most: int) -> Mapping[str, Circle]:
+        """For each handset, any `most` of this shard's numbers that used it on these ticks."""
 
     def circles(self, probes: Probes, span: Span) -> Circles:
         """The probes' circles in the span, as `links.circles_of` makes them."""
@@ -94,6 +109,19 @@ class ShardedContacts:
     def circle(self, number: str, ticks: range) -> Circle:
         """One number's `days`."""
         return self.days([number], ticks)[number]
+
+    def handsets(self, numbers: Collection[str], ticks: range) -> Mapping[str, Circle]:
+        """The handsets on these ticks of each number that has one, with their ticks in order."""
+        parts = self._ask_homes(list(numbers), lambda shard, some: shard.handsets(some, ticks))
+        return {number: used for part in parts for number, used in part.items()}
+
+    def users(self, handsets: Sequence[str], ticks: range, most: int) -> Mapping[str, Circle]:
+        """The numbers that used each handset on these ticks: all, or at least `most`."""
+        found: dict[str, dict[str, list[int]]] = defaultdict(dict)
+        for part in self._ask_all(lambda shard: shard.users(handsets, ticks, most)):
+            for handset, numbers in part.items():
+                found[handset].update(numbers)
+        return dict(found)
 
     def candidates(self, probes: Probes, span: Span, depth: int) -> tuple[Ints, Candidates]:
         """Each probe's count of contacts, and every shard's `Shard.candidates`, in no order."""

@@ -1,6 +1,5 @@
 """The settings that say how records are read, from files and from Kafka alike."""
 
-import re
 from typing import Literal
 
 import phonenumbers
@@ -86,13 +85,7 @@ class Reading(BaseModel):
         if kind == "lines":
             required = ("number", "event", "time")
             return Fields(
-                LineRecord,
-                kind,
-                "--line-columns",
-                ("time",),
-                required,
-                self.line_columns,
-                takes_clock=_has_hours(self.line_time_format),
+                LineRecord, kind, "--line-columns", ("time",), required, self.line_columns
             )
         if kind == "snapshot":
             times, flag = ("activated", "status_time"), "--snapshot-columns"
@@ -117,7 +110,6 @@ class Reading(BaseModel):
             preset.usual,
             tuple(filters),
             is_preset=self.preset is not None,
-            takes_clock=_has_hours(self.time_format),
         )
 
     def dial_plan(self) -> DialPlan:
@@ -192,7 +184,3 @@ class Reading(BaseModel):
         except LookupError:
             raise ValueError(f"unknown encoding {name!r}; try utf-8, cp1252 or utf-16") from None
         return name
-
-
-def _has_hours(time_format: str | None) -> bool:
-    return time_format is None or bool(re.search("%-?[HIRTXklr]", time_format))

@@ -11,12 +11,12 @@ from detector.cases.alerts import Alert, case_id
 from detector.cases.likeness import spelling
 from detector.deciding.looks import Fit, Look, Suspect
 from detector.deciding.report import Closing, Report
-from detector.graph import Census, Overtaken
+from detector.graph import Overtaken
 from detector.memory import MemoryGraph
 from detector.method import Method
 from detector.records import volumes
 from detector.records.calls import Calls
-from detector.records.lines import NEVER, LineEvent, LineKey, derive_lines, rank
+from detector.records.lines import NEVER, Line, LineEvent, LineKey, derive_lines, rank
 from detector.scoring.matches import Probes, Span
 from detector.scoring.people import People
 from detector.scoring.ranking import match
@@ -52,6 +52,15 @@ def close_through(graph, last):
 
 def family(graph, ticks):
     return graph.decisions.looks(ticks), graph.decisions.fits(ticks)
+
+
+def holders(graph, trait, spelt, most, cut_from=0):
+    return len(graph.lines.holders(trait, [spelt], cut_from, most).get(spelt, ()))
+
+
+def same_person(new, old):
+    lines = Line(new, 2), Line(old, 1)
+    return People.of([lines], lines)
 
 
 def alert_of(new, since, old, **changes):
@@ -119,7 +128,7 @@ def test_an_empty_graph_has_empty_answers(graph):
         == []
     )
     assert graph.contacts.hubs(ALL, Method()) == set()
-    assert graph.lines.census(span) == Census(0, {})
+    assert (graph.lines.eligible(span), graph.lines.cut_on(ALL)) == (0, [])
     assert family(graph, ALL) == ([], [])
     assert graph.decisions.alerts(["none"]).get("none") is None
     assert len(match(graph.contacts, Probes.of([]), span)) == 0
@@ -143,16 +152,12 @@ def test_a_late_void_removes_a_line_from_every_answer(graph):
     connected = event("a", "connected", 1, name="Ann")
     graph.add(events=[connected])
     close_through(graph, 100)
-    assert graph.lines.holders("name", "ann", 5) == 1
+    assert holders(graph, "name", "ann", 5) == 1
     graph.add(events=[connected._replace(void=True)])
     graph.lines.derive(101)
     assert graph.lines.of(["a"]) == {}
     assert graph.lines.connected(ALL) == graph.lines.established(101, None, 5) == []
-    assert (
-        graph.lines.holders("name", "ann", 5)
-        == graph.lines.census(Span(101, 3, Method())).eligible
-        == 0
-    )
+    assert holders(graph, "name", "ann", 5) == graph.lines.eligible(Span(101, 3, Method())) == 0
 
 
 def test_settled_lines_come_in_pages_by_rank(graph):
@@ -167,23 +172,24 @@ def test_settled_lines_come_in_pages_by_rank(graph):
     assert graph.lines.established(50, rest[-1], 7) == []
 
 
-def test_the_census_counts_older_lines_and_their_cuts_within_reach(graph):
+def test_older_lines_are_eligible_unless_cut_before_the_lookback(graph):
     cuts = {"gone": 79, "first": 80, "last": 94, "after": 95}
     graph.add(events=[event(n, "disconnected", tick, reason=n) for n, tick in cuts.items()])
     graph.add(events=[event("older", "connected", 89), event("peer", "connected", 90)])
     graph.add(events=[event("peer", "suspended", 91), event("plain", "suspended", 85)])
     graph.lines.derive(START)
-    census = graph.lines.census(Span(90, 3, Method(lookback=10, grace=5)))
-    assert census == Census(5, {("first",): 1, ("last",): 1, (): 1})
+    assert graph.lines.eligible(Span(90, 3, Method(lookback=10, grace=5))) == 5
+    cut = graph.lines.cut_on(range(80, 95))
+    assert sorted(line.number for line in cut) == ["first", "last", "peer", "plain"]
 
 
 def test_holders_are_counted_by_trait_and_spelling_up_to_a_limit(graph):
     names = ("Ann Lee", "LEE, ANN", "ann lee", "Bo")
     graph.add(events=[event(n, "connected", 1, name=n, device="35-1") for n in names])
     graph.lines.derive(START)
-    assert [graph.lines.holders("name", "ann lee", most) for most in (2, 9)] == [2, 3]
-    assert graph.lines.holders("address", "ann lee", 9) == 0
-    assert graph.lines.holders("device", "351", 9) == 4
+    assert [holders(graph, "name", "ann lee", most) for most in (2, 9)] == [2, 3]
+    assert holders(graph, "address", "ann lee", 9) == 0
+    assert holders(graph, "device", "351", 9) == 4
 
 
 def test_a_hub_has_more_than_the_limit_on_these_ticks_ignored_numbers_aside(graph):
@@ -210,7 +216,7 @@ def test_a_match_by_hand_with_a_tie_an_alias_and_its_own_past(graph):
     assert list(plain.second) == [("o2", 1), None]
     assert list(plain.contacts) == [3, 3]
     assert plain.score[0] == plain.runner_up[0] == pytest.approx(2 / sqrt(9) * 2 / 4)
-    ring = match(graph.contacts, Probes.of([new]), replace(span, people=People.of([("z", "c")])))
+    ring = match(graph.contacts, Probes.of([new]), replace(span, people=same_person("z", "c")))
     assert (ring.overlap[0], ring.score[0]) == (3, pytest.approx(3 / 5))
     assert match(graph.contacts, Probes.of([o2]), replace(span, own_past=True)).second[0] == o2.key
     assert (
@@ -301,12 +307,12 @@ def test_text_stays_text(graph, text):
     assert graph.lines.of([text]) == {line.key: line}
     assert graph.contacts.circle("a", ALL) == {text: [100]}
     assert list(graph.decisions.volumes(ALL)) == [(text, 100)]
-    assert graph.lines.holders("name", spelling("name", text), 5) == 1
+    assert holders(graph, "name", spelling("name", text), 5) == 1
     method = Method(hub_limit=1, ignore=(text, f"{text}*"))
     assert graph.contacts.hubs(ALL, method) == {text}
     assert list(
         match(
-            graph.contacts, Probes.of([line]), Span(100, 1, method, people=People.of([(text, "a")]))
+            graph.contacts, Probes.of([line]), Span(100, 1, method, people=same_person(text, "a"))
         ).contacts
     ) == [2]
     assert graph.contacts.degrees(Span(100, 1, Method())).cut == {line.key: 0}

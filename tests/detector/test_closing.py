@@ -6,7 +6,6 @@ import pytest
 
 from detector.closing import close_tick
 from detector.memory import MemoryGraph
-from detector.scoring.people import People
 from detector.ticks import TICK, moment
 from tests.detector.town import SMALLEST_P, Town, friends
 from tests.histories import History
@@ -23,11 +22,11 @@ def test_a_returner_is_raised_once_however_many_looks_pass():
 
 
 @pytest.mark.parametrize(
-    ("family", "tiers"), [(7, ["alert"]), (8, ["review"]), (19, ["review"]), (20, [])]
+    ("family", "tiers"), [(10, ["alert"]), (11, ["review"]), (30, ["review"]), (31, [])]
 )
 def test_the_tier_depends_on_the_whole_family(family, tiers):
-    # 7 · H(7) < 0.05 / SMALLEST_P < 8 · H(8), and that ratio is 19.7.
-    assert int(0.05 / SMALLEST_P) == 19
+    # 10 · H(10) < 0.05 / SMALLEST_P < 11 · H(11), and that ratio is 30.3.
+    assert int(0.05 / SMALLEST_P) == 30
     assert [alert.tier for alert in Town().returner().strangers(family - 1).close()] == tiers
 
 
@@ -142,11 +141,6 @@ def test_one_who_calls_only_the_ring_is_found_on_the_same_tick(rings):
     if rings:
         known_as = [(e.contact, e.old_contact) for e in alerts["newboss"].evidence]
         assert known_as == [(f"new{name}", f"old{name}") for name in "ABC"]
-
-
-def test_aliases_follow_chains_and_leave_loops_out():
-    aliases = People.of([("c", "b"), ("b", "a"), ("x", "y"), ("y", "x")]).aliases
-    assert {alias.number: alias.person for alias in aliases} == dict.fromkeys("abc", "a")
 
 
 def test_evidence_is_each_shared_contacts_term_of_the_score():

@@ -6,17 +6,29 @@ import pytest
 from detector.closing import close_tick
 from detector.memory import MemoryGraph
 from detector.method import Method
-from detector.nulls.controls import Reference
+from detector.nulls.reference import Reference
 from detector.records.calls import Calls
 from detector.records.lines import LineEvent
 from detector.ticks import TICK
 from tests.detector.town import SMALLEST_P, Town, friends
 
 
-def test_a_tie_counts_against_the_line_and_a_weak_match_gets_one():
-    reference = Reference(np.arange(99.0), watched_chance=0.2)
-    p = reference.p_values(np.array([99, 98, 95, 94, 0.0]))
-    assert p == pytest.approx([0.2 * 1 / 100, 0.2 * 2 / 100, 0.2 * 5 / 100, 1, 1])
+def test_a_tie_counts_against_the_line():
+    reference = Reference(np.arange(99.0), np.full(99, 3))
+    tails = reference.tails(np.array([99, 98, 95, 0.0]), np.full(4, 3))
+    assert tails == pytest.approx([1 / 100, 2 / 100, 5 / 100, 1])
+
+
+def test_tails_are_valid_at_every_size_where_small_circles_score_differently():
+    random, tails, sizes = np.random.default_rng(0), [], np.repeat([2, 5, 9], 800)
+    for _ in range(300):
+        controls, lines = random.exponential(0.3 / sizes, (2, len(sizes)))
+        tails.append(Reference(controls, sizes).tails(lines, sizes))
+    for level in (0.001, 0.01, 0.05):
+        passed = np.array(tails) <= level
+        assert 0.7 * level < passed.mean() <= 1.05 * level
+        # Ranked as they are, the small circles would take nearly every place.
+        assert all(level / 2 < passed[:, sizes == size].mean() < 1.5 * level for size in (2, 9))
 
 
 def test_a_p_value_by_hand():
@@ -36,7 +48,7 @@ def test_strong_controls_with_watched_bests_raise_both_factors():
     town.close(12)
     [look] = town.closings[12].looks
     # The top 5% of 102 controls are six, and the two widows are among them.
-    assert look.suspects[0].p_value == pytest.approx((1 + 2) / (1 + 6) * 20 / 13 * (1 + 2) / 103)
+    assert look.suspects[0].p_value == pytest.approx((1 + 2) / (1 + 6) * (1 + 2) / 103)
 
 
 def test_the_watched_share_of_all_lines_counts_where_it_is_larger():
@@ -44,7 +56,7 @@ def test_the_watched_share_of_all_lines_counts_where_it_is_larger():
     for at in range(49):
         town.event(f"gone{at}", "disconnected", 5)
     [alert] = town.close()
-    assert alert.p_value == pytest.approx(50 / 150 * 20 / 13 / 101)
+    assert alert.p_value == pytest.approx(50 / 150 / 101)
 
 
 def test_recent_quiet_cut_and_machine_lines_and_hubs_are_no_controls():
@@ -80,7 +92,7 @@ def test_the_self_check_finds_known_returners_and_says_when_it_is_blind():
 
 def test_p_values_are_calibrated_where_newcomers_are_like_settled_lines():
     """Everyone draws contacts alike, and older lines are cut at random."""
-    method = Method(looks=(1,), window=1, lookback=2, grace=1, history=1)
+    method = Method(looks=(1,), window=1, lookback=2, grace=1, history=1, min_contacts=3)
     tails, p_values = [], []
     for seed in range(20):
         random, graph, calls, events = Random(seed), MemoryGraph(0), [], []

@@ -1,4 +1,4 @@
-from callprint.files.scanning import scan
+from callprint import scan
 from callprint.settings import Settings
 from tests.histories import History
 

@@ -23,7 +23,8 @@ DIGEST = "9f86d081884c7d659a2feaa0c55ad015"
         ("address", DIGEST, DIGEST.replace("f", "e", 1), "different"),
         ("address", "n4bQgYhMfWWaL+qgxVrQFa==", "N4bQgYhMfWWaL+qgxVrQFa==", "different"),
         ("device", "35-209900-176148-1", "352099001761481", "alike"),
-        ("device", "352099001761482", "352099001761481", "different"),
+        ("device", "352099001761482", "352099001761582", "different"),
+        ("device", "352099001761482", "3520990017614823", "alike"),
     ],
 )
 def test_verdicts_are_the_same_both_ways(trait, new, old, verdict):
@@ -41,11 +42,13 @@ def test_a_trait_that_one_line_lacks_is_left_out():
     ("address", "others", "verdict"),
     [("1 MILL ROAD", 1, "alike"), ("1 MILL ROAD", 2, "common"), ("9 Quay St", 2, "different")],
 )
-def test_a_common_value_counts_for_nothing_and_no_verdict_changes_more(address, others, verdict):
+def test_a_common_value_counts_for_nothing_and_no_value_changes_the_test(address, others, verdict):
     town = Town(common_limit=3).returner(address="1 Mill Road")
     town.event("new", "connected", 10, address=address)
     for at in range(others):
         town.event(f"settled{at}", "connected", 0, address="1, mill road")
     [alert], [plain] = town.close(12), Town(common_limit=3).returner().close(12)
     assert [likeness.verdict for likeness in alert.likeness] == [verdict]
-    assert alert.model_copy(update={"likeness": ()}) == plain
+    estimated = {"likeness", "clues", "chance"}
+    assert alert.model_dump(exclude=estimated) == plain.model_dump(exclude=estimated)
+    assert (alert.chance == plain.chance) == (verdict == "common")

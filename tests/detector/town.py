@@ -12,9 +12,16 @@ from detector.records.lines import LineEvent
 from detector.ticks import TICK
 
 DAYS = 40
-SETTINGS = {"looks": (3,), "window": 12, "lookback": 10, "grace": 10, "history": 5}
-# No watched best among the top five controls; cuts still to come; no control as high.
-SMALLEST_P = 1 / 6 * (10 + 10) / (10 + 3) * 1 / 101
+SETTINGS = {
+    "looks": (3,),
+    "window": 12,
+    "lookback": 10,
+    "grace": 10,
+    "history": 5,
+    "min_contacts": 3,
+}
+# No watched best among the top five controls, and no control as high.
+SMALLEST_P = 1 / 6 * 1 / 101
 
 
 def friends(name, count=4):

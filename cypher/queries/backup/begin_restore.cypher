@@ -1,2 +1,1 @@
-MERGE (s:Store {name: 'callprint'})
-SET s = $state, s.restoring = true, s.epoch = randomUUID()
+MERGE (s:Store {name: 'callprint'}) SET s = $state

@@ -1,4 +1,4 @@
-// One page of the whole graph, by its pairs' smaller numbers.
+// One page of a shard's numbers, each with its larger contacts and its handsets.
 MATCH (a:CallprintNumber) WHERE a.id > $after
 WITH a ORDER BY a.id LIMIT $count
-RETURN max(a.id), collect([a.id, COLLECT { MATCH (a)-[r:CONTACT]->(b) RETURN [b.id, r.ticks] }])
+RETURN a.id, [(a)-[r:CONTACT]->(b) | [b.id, r.ticks]], [(a)-[r:USED]->(h) | [h.id, r.ticks]]

@@ -1,1 +1,1 @@
-MATCH (:CallprintNumber)-[r:CONTACT]->() WHERE any(t IN r.ticks WHERE t < $before) RETURN elementId(r)
+MATCH (:CallprintNumber)-[r:CONTACT|USED]->() WHERE any(t IN r.ticks WHERE t < $before) RETURN elementId(r)

@@ -1,7 +1,11 @@
-CALL () {
-  MATCH (l:CallprintLine {name_key: $key}) RETURN l
-  UNION ALL MATCH (l:CallprintLine {address_key: $key}) RETURN l
-  UNION ALL MATCH (l:CallprintLine {device_key: $key}) RETURN l
+UNWIND $keys AS key
+CALL (key) {
+  CALL (key) {
+    MATCH (l:CallprintLine {name_key: key}) RETURN l
+    UNION ALL MATCH (l:CallprintLine {address_key: key}) RETURN l
+    UNION ALL MATCH (l:CallprintLine {device_key: key}) RETURN l
+  }
+  WITH l WHERE l.cut >= $cut_from
+  RETURN l LIMIT $most
 }
-WITH l LIMIT $most
-RETURN count(l)
+RETURN key, collect(properties(l))

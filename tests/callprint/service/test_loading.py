@@ -6,8 +6,8 @@ import callprint
 from callprint.files import loading
 from callprint.files.intake import Intake
 from callprint.service.status import read_status
+from cypher.graph.history import write_history
 from cypher.graph.neo4j_graph import Neo4jGraph
-from cypher.graph.writer import Writer
 from detector.closing import close_tick
 from detector.errors import Outage
 from detector.graph import Overtaken
@@ -54,16 +54,16 @@ def test_an_interrupted_load_holds_the_detector_back_and_resumes(deployment, tmp
     history = History(1)
     calls, lines = history.write(tmp_path)
     # The latest calls come first, so the start cannot be taken from what is read first.
-    parts, written, write = split(calls, 4)[::-1], [], Writer.write_history
+    parts, written = split(calls, 4)[::-1], []
 
-    def failing_once(self, *arguments):
+    def failing_once(*arguments):
         written.append(arguments)
         if len(written) == 3:
             raise Outage("Neo4j has stopped")
-        write(self, *arguments)
+        write_history(*arguments)
 
-    monkeypatch.setattr(loading, "MOST_CONTACT_TICKS", 100)
-    monkeypatch.setattr(Writer, "write_history", failing_once)
+    monkeypatch.setattr(loading, "MOST_BYTES", 100)
+    monkeypatch.setattr(loading, "write_history", failing_once)
     with pytest.raises(Outage):
         loading.load(deployment.settings, Intake(parts, [lines]))
     assert "load is unfinished" in read_status(deployment.settings).problems[0]

@@ -4,16 +4,16 @@ import gzip
 import json
 from contextlib import nullcontext
 from pathlib import Path
-from typing import get_args
 
 import pytest
 
 from callprint.files import loading
 from callprint.files.intake import Intake
 from callprint.service import backups
+from cypher.connection import query
 from cypher.graph.neo4j_graph import Neo4jGraph
 from cypher.privacy.erasing import erase
-from cypher.store import schema, snapshots
+from cypher.store import labels, schema, snapshots
 from cypher.store.state import Store
 from detector.cases.erasure import ERASED
 from detector.closing import close_tick
@@ -79,7 +79,9 @@ def test_a_backup_of_a_running_store_resumes_and_gives_the_same_alerts(deploymen
 def test_a_store_of_format_1_opens_whole_and_goes_on(restored, tmp_path):
     store = restored.store
     parts = [json.loads(line) for line in gzip.decompress(FORMAT_1.read_bytes()).splitlines()]
-    assert {part["label"] for part in parts[1:-1]} == {*get_args(snapshots.Label), "CONTACT"}
+    assert {part["label"] for part in parts[1:-1]} == {*labels.BACKED_UP, "Store", "CONTACT"} - {
+        "Audit"
+    }
     pairs = sorted((a, b, sorted(t)) for part in parts for a, b, t in part.get("pairs", ()))
     assert restored.contacts() == pairs
     state, graph = store.state(), Neo4jGraph(restored.connection)
@@ -98,15 +100,17 @@ def test_a_store_of_format_1_opens_whole_and_goes_on(restored, tmp_path):
 
 def test_a_backup_holds_every_kind_of_node(restored):
     indexed = restored.connection.run_text("SHOW INDEXES YIELD labelsOrTypes RETURN labelsOrTypes")
-    labels = {label.removeprefix("Callprint") for (some,) in indexed for label in some or ()}
-    assert labels - {"Number", "Line"} <= set(get_args(snapshots.Label))
+    found = {label.removeprefix(labels.PREFIX) for (some,) in indexed for label in some or ()}
+    assert found - {"Store"} <= {*labels.BACKED_UP, *labels.OTHERS}
+    dumped = query("backup/records") + query("backup/logs")
+    assert all(labels.PREFIX + label in dumped for label in labels.BACKED_UP)
 
 
 def test_an_older_store_is_migrated_and_a_newer_one_refused(restored, monkeypatch):
     now, steps = schema.FORMAT, []
     with monkeypatch.context() as next_release:
         next_release.setattr(schema, "FORMAT", now + 1)
-        next_release.setattr(schema, "MIGRATIONS", {now: steps.append})
+        next_release.setattr(schema, "MIGRATIONS", {now: [steps.append]})
         Store(restored.connection), Store(restored.connection)
     assert len(steps) == 1
     assert "upgrade callprint" in restored.cli("status", status=2).stderr

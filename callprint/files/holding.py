@@ -1,0 +1,95 @@
+"""Files' calls, merged per pair and held in memory: in this process, or on Dask's workers."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Protocol
+
+from callprint.files.intake import Intake
+from callprint.progress import Track
+from detector.memory import MemoryGraph
+from detector.memory.graph import LocalShards
+from detector.memory.lines import MemoryLines
+from detector.memory.shard import MemoryShard
+from detector.memory.share import Share, share_out
+from detector.records import volumes
+from detector.records.calls import Calls
+from detector.records.contacts import Pair, in_history
+from detector.records.lines import LineEvent
+from detector.scoring.shards import Shards
+from ingest.files.text import one_ahead
+
+# Applied to each batch where it is read. It may not depend on how the calls are batched.
+Change = Callable[[Calls], Calls]
+PAIRS_A_PAGE = 100_000
+
+
+class Held(Protocol):
+    """Calls that have been read."""
+
+    sketches: dict[tuple[str, int], volumes.Sketch]
+
+    def drop_before(self, tick: int) -> None:
+        """Forget the contacts and handsets of earlier ticks."""
+
+    def shards(self, lines: MemoryLines, events: Sequence[LineEvent]) -> Shards:
+        """The contacts, with lines that follow `lines`, which are made of these events."""
+
+    def pair_count(self) -> int:
+        """About how many `pairs` there are."""
+
+    def pairs(self, *, uses: bool = False) -> Iterator[Pair]:
+        """Every pair once, or every use of a handset as (number, handset, ticks)."""
+
+
+class Reader(Protocol):
+    """Whoever reads calls and holds them."""
+
+    def __call__(self, intake: Intake, track: Track, change: Change | None = None) -> Held:
+        """Read all of an intake's calls."""
+
+
+class HeldHere:
+    """`Held` in this process, as so many shards' shares."""
+
+    def __init__(self, shards: int = 1) -> None:
+        self.shares = [Share() for _ in range(shards)]
+        self.sketches: dict[tuple[str, int], volumes.Sketch] = {}
+
+    def add(self, calls: Calls) -> None:
+        """Take one more batch."""
+        share_out(calls, self.shares)
+        volumes.unite(self.sketches, volumes.sketch(in_history(calls, 0)))
+
+    def drop_before(self, tick: int) -> None:
+        for share in self.shares:
+            share.drop_before(tick)
+
+    def shards(self, lines: MemoryLines, events: Sequence[LineEvent]) -> Shards:
+        [share] = self.shares
+        return LocalShards([MemoryShard(share, lines)])
+
+    def pair_count(self) -> int:
+        return sum(share.pairs.pair_count for share in self.shares)
+
+    def pairs(self, *, uses: bool = False) -> Iterator[Pair]:
+        [share] = self.shares
+        for first in range(0, share.count(uses=uses), PAIRS_A_PAGE):
+            yield from share.page(first, PAIRS_A_PAGE, uses=uses)
+
+
+def read_here(intake: Intake, track: Track, change: Change | None = None) -> Held:
+    """The `Reader` that needs no other process."""
+    held = HeldHere()
+    for batch in one_ahead(intake.calls(track("bytes", intake.size))):
+        held.add(change(batch.calls()) if change else batch.calls())
+    return held
+
+
+def graph_of(held: Held, events: Iterable[LineEvent], start: int, first_tick: int) -> MemoryGraph:
+    """A graph with no tick closed, whose next is `first_tick`. `held` can serve any number."""
+    events = list(events)
+    held.drop_before(start)
+    graph = MemoryGraph(start, lambda lines: held.shards(lines, events))
+    graph.add(events=events)
+    graph.decisions.sketches = dict(held.sketches)
+    graph.begin(start, first_tick)
+    return graph

@@ -1,0 +1,219 @@
+"""Files on Dask: its tasks read them, it shuffles their pairs to shards, and its workers score.
+
+Everything on a worker can be made again from the files, so Dask's own recovery applies. Tasks
+change their inputs only by set unions and by moving on in time, which may be repeated.
+"""
+
+import logging
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from operator import getitem
+from typing import Any, TypeVar
+
+import dask
+from distributed import Client, KilledWorker, LocalCluster, as_completed
+from distributed.client import FutureCancelledError
+
+from callprint.files.checking.tally import Tally
+from callprint.files.holding import PAIRS_A_PAGE, Change, Held, HeldHere
+from callprint.files.intake import Intake, Piece
+from callprint.progress import Track
+from detector.errors import CallprintError, Outage
+from detector.memory.lines import MemoryLines
+from detector.memory.shard import MemoryShard
+from detector.memory.share import Share
+from detector.records import volumes
+from detector.records.contacts import Pair
+from detector.records.lines import LineEvent
+from detector.scoring.shards import Shard, Shards, homes
+
+T = TypeVar("T")
+U = TypeVar("U")
+# Small files are read several to a task.
+_BYTES_A_TASK = 32 << 20
+_PATIENCE_SECONDS = 60
+
+
+@contextmanager
+def on_dask(workers: int | None, scheduler: str | None) -> Iterator["Workers"]:
+    """So many workers of our own, which listen on loopback alone, or else a running cluster's."""
+    with ExitStack() as stack:
+        stack.enter_context(warnings.catch_warnings())
+        # Line events travel inside the tasks, so that a lost shard can be made again.
+        warnings.filterwarnings("ignore", "Sending large graph")
+        logging.getLogger("distributed").setLevel(logging.CRITICAL)
+        cluster = scheduler or stack.enter_context(
+            LocalCluster(
+                n_workers=workers,
+                threads_per_worker=1,
+                # A shard is one large value, which spilling to disk would only slow.
+                memory_limit=0,
+                host="127.0.0.1",
+                dashboard_address="127.0.0.1:0",
+                worker_dashboard_address="127.0.0.1:0",
+                silence_logs=logging.CRITICAL,
+            )
+        )
+        try:
+            client = stack.enter_context(Client(cluster, timeout=10, set_as_default=False))
+            client.wait_for_workers(workers or 1, timeout=_PATIENCE_SECONDS)
+        except (OSError, ValueError) as error:
+            raise Outage(f"cannot use the Dask scheduler at {cluster}: {error}") from None
+        try:
+            yield Workers(client)
+        except KilledWorker:
+            raise CallprintError(
+                "Dask's workers keep dying, most likely for lack of memory: add more of them"
+            ) from None
+        except FutureCancelledError:
+            raise Outage(f"lost the Dask scheduler at {cluster}") from None
+
+
+class Workers:
+    """A `Reader` that keeps one shard on each of the workers that it finds."""
+
+    def __init__(self, client: Any) -> None:
+        self._client = client
+        self._addresses: list[str] = sorted(client.nthreads())
+
+    def map(self, function: Callable[[T], U], items: Iterable[T]) -> Iterator[U]:
+        """Each item's result, in order."""
+        futures = self._client.map(function, list(items), pure=False)
+        while futures:
+            yield futures.pop(0).result()
+
+    def __call__(self, intake: Intake, track: Track, change: Change | None = None) -> Held:
+        count, groups = len(self._addresses), _grouped(intake.pieces())
+        task = dask.delayed(pure=False, traverse=False)
+        reads = [task(_read)(task(group), count, change) for group in groups]
+        shares = []
+        for at, address in enumerate(self._addresses):
+            with dask.annotate(workers=[address], allow_other_workers=True):
+                share = task(Share)()
+                for read in reads:
+                    share = task(_absorbed)(share, task(getitem)(read, at))
+            shares.append(share)
+        summaries = [task(getitem)(read, count) for read in reads]
+        futures = self._client.compute([*shares, *summaries], optimize_graph=False)
+
+        advance, sizes = track("bytes", intake.size), [sum(p.size for p in g) for g in groups]
+        size_of = dict(zip(futures[count:], sizes, strict=True))
+        for done in as_completed(size_of, loop=self._client.loop):
+            advance(size_of[done])
+        results = self._client.gather(futures[count:])
+        intake.gather(tally for tally, _ in results)
+        held = _HeldByWorkers(self, futures[:count])
+        for _, sketches in results:
+            volumes.unite(held.sketches, sketches)
+        return held
+
+    def submit(self, at: int, function: Callable[..., object], *arguments: object) -> Any:
+        """A future, from the worker of a shard if that is still there."""
+        where = {"workers": [self._addresses[at]], "allow_other_workers": True}
+        return self._client.submit(function, *arguments, pure=False, **where)
+
+    def gather(self, futures: list[Any]) -> list[Any]:
+        """Their results."""
+        return list(self._client.gather(futures))
+
+
+class _HeldByWorkers:
+    def __init__(self, workers: Workers, shares: list[Any]) -> None:
+        self._workers, self._shares = workers, shares
+        self.sketches: dict[tuple[str, int], volumes.Sketch] = {}
+
+    def drop_before(self, tick: int) -> None:
+        self._shares = self._each(_dropped, tick)
+
+    def shards(self, lines: MemoryLines, events: Sequence[LineEvent]) -> Shards:
+        where = homes((event.number for event in events), len(self._shares)).tolist()
+        shards = []
+        for at, share in enumerate(self._shares):
+            own = _Events(event for event, home in zip(events, where, strict=True) if home == at)
+            shards.append(self._workers.submit(at, _shard, share, own))
+        return _WorkerShards(self._workers, shards, lines)
+
+    def pair_count(self) -> int:
+        held = sum(self._workers.gather(self._each(Share.count)))
+        return round(held / (2 - 1 / len(self._shares)))
+
+    def pairs(self, *, uses: bool = False) -> Iterator[Pair]:
+        shards, submit = len(self._shares), self._workers.submit
+        for at, share in enumerate(self._shares):
+            count = submit(at, lambda share: share.count(uses=uses), share).result()
+            for first in range(0, count, PAIRS_A_PAGE):
+                yield from submit(at, _own_page, share, first, uses, at, shards).result()
+
+    def _each(self, function: Callable[..., object], *arguments: object) -> list[Any]:
+        submit = self._workers.submit
+        return [submit(at, function, share, *arguments) for at, share in enumerate(self._shares)]
+
+
+class _WorkerShards:
+    def __init__(self, workers: Workers, shards: list[Any], lines: MemoryLines) -> None:
+        self._workers, self._shards, self._lines = workers, shards, lines
+
+    def __len__(self) -> int:
+        return len(self._shards)
+
+    def ask(self, questions: Sequence[tuple[int, Callable[[Shard], T]]]) -> list[T]:
+        submit, tick = self._workers.submit, self._lines.tick
+        return self._workers.gather(
+            [submit(at, _answer, self._shards[at], tick, question) for at, question in questions]
+        )
+
+
+class _Events:
+    """Keeps Dask from searching millions of events for futures."""
+
+    def __init__(self, events: Iterable[LineEvent]) -> None:
+        self.events = list(events)
+
+
+def _grouped(pieces: Sequence[Piece]) -> list[list[Piece]]:
+    groups: list[list[Piece]] = []
+    size = _BYTES_A_TASK
+    for piece in pieces:
+        if size >= _BYTES_A_TASK:
+            groups.append([])
+            size = 0
+        groups[-1].append(piece)
+        size += piece.size
+    return groups
+
+
+def _read(pieces: Sequence[Piece], shards: int, change: Change | None) -> list[object]:
+    """Each shard's share, and then the tally with the sketches."""
+    held, tally = HeldHere(shards), Tally()
+    for piece in pieces:
+        for batch in piece.calls(tally):
+            held.add(change(batch.calls()) if change else batch.calls())
+    return [*held.shares, (tally, held.sketches)]
+
+
+def _absorbed(share: Share, more: Share) -> Share:
+    share.absorb(more)
+    return share
+
+
+def _dropped(share: Share, tick: int) -> Share:
+    share.drop_before(tick)
+    return share
+
+
+def _shard(share: Share, own: _Events) -> MemoryShard:
+    return MemoryShard(share, MemoryLines(own.events))
+
+
+def _answer(shard: MemoryShard, tick: int | None, question: Callable[[Shard], T]) -> T:
+    if tick is not None:
+        shard.lines.derive(tick)
+    return question(shard)
+
+
+def _own_page(share: Share, first: int, uses: bool, at: int, shards: int) -> list[Pair]:
+    """A pair is on two shards, and is taken from the home of its smaller number."""
+    page = share.page(first, PAIRS_A_PAGE, uses=uses)
+    where = homes((number for number, *_ in page), shards).tolist()
+    return [pair for pair, home in zip(page, where, strict=True) if home == at]

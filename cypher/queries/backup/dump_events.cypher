@@ -1,1 +1,0 @@
-MATCH (e:CallprintEvent) RETURN properties(e)

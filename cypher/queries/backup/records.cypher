@@ -1,0 +1,4 @@
+// What changes as the service runs, and so is read under the lock.
+MATCH (n:CallprintPosition|CallprintLoad|CallprintVolume|CallprintTick|CallprintLook|
+  CallprintFit|CallprintCase|CallprintMessage|CallprintVerdict|CallprintForgotten)
+RETURN labels(n)[0], properties(n)

@@ -1,0 +1,4 @@
+UNWIND $numbers AS number
+MATCH (:CallprintNumber {id: number})-[r:USED]->(handset)
+WITH number, handset, [t IN r.ticks WHERE $lo <= t < $hi] AS ticks WHERE size(ticks) > 0
+RETURN number, collect([handset.id, ticks])

@@ -1,0 +1,1 @@
+MATCH (l:CallprintLine) WHERE $lo <= l.cut < $hi RETURN properties(l)
