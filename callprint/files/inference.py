@@ -15,6 +15,8 @@ _NO_CALL_YET = -1
 
 
 class Inference(BaseModel):
+    """The rule by which lines are guessed. It needs the whole history, and its own prefixes."""
+
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     infer_lines: bool = Field(
@@ -60,6 +62,7 @@ class Activity:
         self._marks: dict[int, NDArray[np.uint32]] = {}
 
     def add(self, calls: Calls) -> None:
+        """Note who was seen, and who placed a call, on each tick."""
         # The extra entry is the one that NOBODY indexes.
         ours = np.array([*map(self._subscriber, calls.numbers), NOBODY], np.int64)
         marks = np.concatenate([2 * ours[calls.caller] + 1, 2 * ours[calls.callee]])

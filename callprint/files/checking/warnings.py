@@ -87,7 +87,7 @@ def _spellings(
             "written in two forms, and then set --region or --rewrite"
         )
         yield InputWarning("unseen", message)
-    rounded = sorted(n for n in called if len(n) > 9 and n.endswith("0000") and n[1:].isdecimal())
+    rounded = sorted(n for n in called if n[-4:] == "0000" and len(n) > 9 and n[1:].isdecimal())
     if len(rounded) > 2 and 3 * len(rounded) > len(called):
         message = (
             f"many numbers end in zeros, such as {rounded[0]!r}. If they were rounded or masked, "
