@@ -19,6 +19,7 @@ from callprint.cli.options import (
     require_writable,
     take_given,
 )
+from callprint.cli.spreading import dask_flags, dask_workers
 from callprint.cli.terminal import bars, print_table, say
 from callprint.lab import backtest as lab
 from callprint.lab.backtest.queue import Queue
@@ -49,6 +50,7 @@ _WIDTH = 100
     help="The HTML report to write.  [callprint-backtest.html]",
 )
 @report_format
+@dask_flags
 def backtest(
     settings: Settings,
     calls: Sequence[str],
@@ -56,6 +58,8 @@ def backtest(
     truth: str | None,
     report: Path,
     form: str,
+    workers: int | None,
+    scheduler: str | None,
     **arguments: Any,
 ) -> None:
     """Measure recall and false alerts on your own calls.
@@ -76,8 +80,10 @@ def backtest(
     cases = dict(
         row for path in truth_files for row in read_verdicts(path, reading, columns).items()
     )
-    with bars() as track:
-        result = lab.backtest(intake, settings.method, plan, cases if truth else None, track)
+    with dask_workers(workers, scheduler) as reader, bars() as track:
+        result = lab.backtest(
+            intake, settings.method, plan, cases if truth else None, track, reader
+        )
     report.write_text(html(result), "utf-8")
     if form == "json":
         print(json.dumps(asdict(result), indent=2))

@@ -7,6 +7,7 @@ import numpy as np
 
 from callprint.exposure.edges import read_edges
 from callprint.exposure.network import Network
+from callprint.files.holding import HeldHere
 from callprint.files.intake import Intake
 from callprint.progress import Track, untracked
 from cypher.graph import subscribers as stored
@@ -14,7 +15,7 @@ from cypher.store.state import Store
 from detector.errors import InputError
 from detector.method import Method
 from detector.records.calls import Ints
-from detector.records.contacts import Contacts, in_history
+from detector.records.contacts import in_history
 from ingest.files.sources import File
 
 log = logging.getLogger(__name__)
@@ -31,34 +32,35 @@ def from_edges(paths: Sequence[File], encoding: str = "utf-8-sig") -> Sourced:
 
 def from_calls(intake: Intake, method: Method, track: Track = untracked) -> Sourced:
     """The subscribers in these files, joined where they ever called each other."""
-    contacts, callers = Contacts(), set[str]()
+    held, callers = HeldHere(), set[str]()
     for batch in intake.calls(track("bytes", intake.size)):
         calls = in_history(batch.calls(), 0)
-        contacts.add(calls)
+        held.add(calls)
         callers.update(calls.numbers[at] for at in np.unique(calls.caller).tolist())
-    if not contacts.numbers:
+    index: dict[str, int] = {}
+    ends = (index.setdefault(end, len(index)) for *pair, _ in held.pairs() for end in pair)
+    a, b = np.fromiter(ends, np.int64).reshape(-1, 2).T
+    if not index:
         raise InputError(f"no contacts were read from {', '.join(map(str, intake.call_files))}")
     if intake.line_files:
         ours = {event.number for batch in intake.events() for event in batch}
         rule = _HAS_A_LINE
     elif prefixes := intake.inference.on_net:
-        ours = {number for number in contacts.numbers if number.startswith(prefixes)}
+        ours = {number for number in index if number.startswith(prefixes)}
         rule = "that begin with an --on-net prefix"
     else:
         ours, rule = callers, "that placed a call, as neither --lines nor --on-net was given"
         log.warning("outside callers count as subscribers too: give --lines or --on-net")
-    if ours.isdisjoint(contacts.numbers):
+    if ours.isdisjoint(index):
         raise InputError(
             f"the calls hold no numbers {rule}. Write them as `callprint check` shows them, or "
             "set --region"
         )
-    a, b, *_ = contacts.merged()
-    heeded = np.array([not method.ignores(number) for number in contacts.numbers])
+    heeded = np.array([not method.ignores(number) for number in index])
     degrees = np.bincount(np.concatenate([a[heeded[b]], b[heeded[a]]]))
-    hubs = {contacts.numbers[at] for at in np.flatnonzero(degrees > method.hub_limit)}
-    for number in ours:
-        contacts.intern(number)
-    return _among_subscribers(contacts.numbers, a, b, ours, hubs, method, rule)
+    numbers = [*index, *(ours - index.keys())]
+    hubs = {numbers[at] for at in np.flatnonzero(degrees > method.hub_limit)}
+    return _among_subscribers(numbers, a, b, ours, hubs, method, rule)
 
 
 def from_store(store: Store, given: Method) -> Sourced:

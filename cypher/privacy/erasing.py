@@ -5,13 +5,17 @@ from dataclasses import dataclass
 
 from cypher.cases.rows import refresh_cases
 from cypher.connection import Connection, Transaction
+from cypher.graph.neo4j_graph import Neo4jGraph
 from cypher.graph.writer import ROWS_AT_ONCE, chunks
 from cypher.privacy.holds import holds
 from cypher.privacy.mentions import Mention, find_mentions, mention_in
+from cypher.privacy.near_misses import drop_near_misses
 from cypher.privacy.spellings import Spellings
 from cypher.privacy.tombstones import mark_of
+from detector.cases.alerts import case_id
 from detector.cases.erasure import ERASED
 from detector.errors import InputError
+from detector.records.lines import NEVER
 from detector.scoring.shards import homes
 
 _BODIES_AT_ONCE = 500
@@ -46,7 +50,9 @@ def erase(connection: Connection, number: str, through: int) -> Erased:
         with shard.write() as transaction:
             mark = mark_of(number, transaction.state["salt"])
             transaction.run("privacy/add_forgotten", id=mark, through=through)
-    entries = _erase_case_ids_from_audit(connection, _own_cases(mentions))
+    lines = Neo4jGraph(connection).lines.of([number])
+    case_ids = _own_cases(mentions) | set(map(case_id, lines))
+    entries = _erase_case_ids_from_audit(connection, case_ids)
     with connection.write() as transaction:
         _interrupt_detector(transaction)
         [[events, own]] = transaction.run("privacy/forget_events", number=number, erased=ERASED)
@@ -70,6 +76,7 @@ def erase(connection: Connection, number: str, through: int) -> Erased:
                 gone, kept = _rewrite(transaction, some, number)
             deleted, changed = deleted | gone, changed | kept
         entries |= {mention.element_id for mention in mentions if mention.kind == "Audit"}
+    drop_near_misses(connection, NEVER, case_ids)
     cases = sorted(deleted), sorted(changed - deleted)
     return Erased(pairs, handsets, events, *cases, len(entries))
 

@@ -15,9 +15,10 @@ class Periods(NamedTuple):
 
     def check(self, method: Method) -> None:
         """Raises `InputError` if a period would delete what this method may still read."""
+        needed = max(method.retention, method.window + method.lookback + method.grace)
         for name, days in (("retain_cases", self.cases), ("retain_lines", self.lines)):
-            if days is not None and days < method.retention:
+            if days is not None and days < needed:
                 raise InputError(
-                    f"{name} is {days} days, but the method looks back {method.retention} "
-                    "(window + lookback + history): set it to at least that. Nothing was deleted"
+                    f"{name} is {days} days, but the method looks back {needed}: "
+                    "set it to at least that. Nothing was deleted"
                 )

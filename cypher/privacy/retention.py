@@ -1,6 +1,6 @@
 """Deleting cases, lines and audit entries whose periods have passed.
 
-Only what the detector will never read again may expire, so retention changes no decision.
+Only what no decision will rest on may expire. A later case's chain may lose its oldest links.
 """
 
 from collections.abc import Collection, Sequence
@@ -11,6 +11,7 @@ from typing import NamedTuple
 from cypher.connection import Connection, Row, Transaction
 from cypher.graph.writer import ROWS_AT_ONCE, chunks
 from cypher.privacy.erasing import remove_unrelated
+from cypher.privacy.near_misses import drop_near_misses
 from cypher.privacy.periods import Periods
 from cypher.store.state import Store
 from detector.method import Method
@@ -42,6 +43,8 @@ def expire(store: Store, periods: Periods, *, dry_run: bool = False) -> Expired:
     lines = events = entries = 0
     if periods.cases is not None:
         cases = _expire_cases(connection, today - periods.cases, dry_run)
+        if not dry_run:
+            drop_near_misses(connection, today - periods.cases)
     if periods.lines is not None and not state.loading:
         lines, events = _expire_lines(connection, today - periods.lines, set(cases), dry_run)
     if periods.audit is not None:

@@ -13,11 +13,12 @@ def from_look(look: Look, number: str) -> Look | None:
     """None for the number's own look. Another line's stays in the family."""
     if look.line.number == number:
         return None
-    second = look.runner_up_line
+    second, holder = look.runner_up_line, look.last_holder
     return replace(
         look,
         suspects=tuple(suspect for suspect in look.suspects if suspect.line.number != number),
         runner_up_line=None if second and second.number == number else second,
+        last_holder=None if holder and holder.line.number == number else holder,
     )
 
 

@@ -1,21 +1,18 @@
-"""A user's calls and lines, and the graphs that are made from them."""
+"""A user's calls and lines, read and checked."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import polars as pl
 
+from callprint.files.holding import Change, Held, Reader
 from callprint.files.intake import Intake
-from callprint.progress import Track
+from callprint.progress import Track, untracked
 from detector.errors import InputError
-from detector.graph import Graph
-from detector.memory import MemoryGraph
+from detector.records import traffic
 from detector.records.calls import Calls
 from detector.records.lines import LineEvent
 from detector.ticks import TICK
-
-Change = Callable[[Calls], Calls]
 
 
 @dataclass(frozen=True)
@@ -23,40 +20,32 @@ class Log:
     """Files that have been read once and found usable. It holds no calls."""
 
     intake: Intake
+    reader: Reader
     events: Sequence[LineEvent]
     span: range
     # What was assumed about the lines, if anything. It names no number or prefix.
     assumed: str
 
-    @contextmanager
-    def graph(
-        self, events: Sequence[LineEvent], change: Change | None, first_tick: int
-    ) -> Iterator[Graph]:
-        """The calls, read again through `change`, as a graph whose next tick is `first_tick`."""
-        graph = MemoryGraph(self.span.start)
-        for batch in _quiet(self.intake).calls():
-            graph.add(change(batch.calls()) if change else batch.calls())
-        graph.add(events=events)
-        graph.begin(self.span.start, first_tick)
-        yield graph
+    def read_again(self, change: Change) -> Held:
+        """The calls as `change` makes them, with no warning repeated."""
+        return self.reader(_quiet(self.intake), untracked, change)
 
 
-@contextmanager
-def open_log(intake: Intake, min_called: int, track: Track) -> Iterator[tuple[Log, Graph]]:
-    """The log, and the graph of its calls as they are. Raises `InputError` if it cannot be used."""
+def read_log(intake: Intake, reader: Reader, min_called: int, track: Track) -> tuple[Log, Held]:
+    """The log, and its calls as they are. Raises `InputError` if it cannot be used."""
     has_events = bool(intake.line_files) or intake.inference.infer_lines
     events = [event for batch in intake.events() for event in batch] if has_events else []
-    graph = MemoryGraph()
-    for batch in intake.calls(track("bytes", intake.size)):
-        graph.add(batch.calls())
+    held = reader(intake, track)
     span = intake.ticks(intake.start)
+    if held.sketches:
+        span = traffic.span_of_activity(traffic.activity(held.sketches), intake.start)
     if has_events:
         intake.require_usable(span.start)
         assumed = "Line events are guessed from the calls." * intake.inference.infer_lines
     else:
         subscribers, assumed = _guess_subscribers(intake, min_called)
         events = [LineEvent(number, "connected", span.start * TICK) for number in subscribers]
-    yield Log(intake, events, span, assumed), graph
+    return Log(intake, reader, events, span, assumed), held
 
 
 def _quiet(intake: Intake) -> Intake:

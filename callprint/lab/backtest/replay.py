@@ -9,7 +9,7 @@ from callprint.lab.planting import Pair
 from callprint.progress import Advance
 from detector.cases.alerts import Alert, Tier
 from detector.closing import close_tick
-from detector.deciding.decisions import decide
+from detector.deciding.decisions import find_tiers
 from detector.deciding.family import Family
 from detector.deciding.looks import Look
 from detector.deciding.report import Health
@@ -106,7 +106,7 @@ def replay(
             look.line.number for look in closing.looks if look.contacts >= method.min_contacts
         )
         family, q_values = Family.read(graph, method, start, tick), {}
-        for finding in decide(family, graph.lines).findings:
+        for finding in find_tiers(family).findings:
             pair, value = (finding.new.number, finding.old.number), finding.q_value
             q_values[pair] = value
             falls = run.falls.setdefault(pair, [])

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable, Mapping
 
+from callprint.files.holding import Reader, graph_of, read_here
 from callprint.files.intake import Intake
 from callprint.lab.backtest import queue, results, trials, wording
 from callprint.lab.backtest.baselines import Tops, top_pairs
-from callprint.lab.backtest.log import open_log
+from callprint.lab.backtest.log import read_log
 from callprint.lab.backtest.plan import Plan, fit_calendar, fit_rate
 from callprint.lab.backtest.replay import Run, replay
 from callprint.lab.planting import Pair
@@ -24,23 +25,27 @@ def backtest(
     plan: Plan,
     verdicts: Mapping[Pair, bool] | None = None,
     track: Track = untracked,
+    reader: Reader | None = None,
 ) -> results.Result:
-    """Plants fraud, unless `verdicts` says which (new, old) pairs are one person and which not."""
+    """Plants fraud, unless `verdicts` says which (new, old) pairs are one person and which not.
+
+    `reader` holds the calls, in this process by default. It reads them again for each seed.
+    """
     made: Iterable[trials.Trial]
-    with open_log(intake, plan.min_called, track) as (log, graph):
-        if verdicts is None:
-            calendar = fit_calendar(plan, method, log.span, intake.calls_by_tick)
-            pool = trials.plantable(log, graph, method, calendar)
-            asked, plan = plan, fit_rate(plan, len(pool.lines))
-            seeds = range(plan.seed, plan.seed + plan.seeds)
-            made = (trials.plant(log, pool, plan, method, calendar, seed) for seed in seeds)
-            ticks, count, warnings = calendar.ticks, plan.seeds, list[str]()
-            notes = wording.planting(plan, method, calendar, len(pool.lines))
-        else:
-            trial, warnings = trials.judged(log, method, verdicts, plan.truth_complete)
-            made, ticks, count = [trial], trial.ticks, 1
-            notes = [wording.COMPLETE if plan.truth_complete else wording.JUDGED]
-    del graph
+    log, held = read_log(intake, reader or read_here, plan.min_called, track)
+    start = log.span.start
+    if verdicts is None:
+        calendar = fit_calendar(plan, method, log.span, intake.calls_by_tick)
+        pool = trials.plantable(log, graph_of(held, (), start, start), method, calendar)
+        asked, plan = plan, fit_rate(plan, len(pool.lines))
+        seeds = range(plan.seed, plan.seed + plan.seeds)
+        made = (trials.plant(log, pool, plan, method, calendar, seed) for seed in seeds)
+        ticks, count, warnings = calendar.ticks, plan.seeds, list[str]()
+        notes = wording.planting(plan, method, calendar, len(pool.lines))
+    else:
+        trial, warnings = trials.judged(log, method, verdicts, plan.truth_complete)
+        made, ticks, count = [trial], trial.ticks, 1
+        notes = [wording.COMPLETE if plan.truth_complete else wording.JUDGED]
 
     if method.null != "controls":
         warnings.append(f"Real {broken_promise(method)}.")
@@ -51,15 +56,18 @@ def backtest(
     look = max(fitting, default=method.looks[0])
     runs: dict[str, list[Run]] = {name: [] for name in names}
     tops: list[Tops] = []
-    start = log.span.start
     for trial in made:
+        if trial.change:
+            # One copy of the calls at a time.
+            del held
+            held = log.read_again(trial.change)
         for name in names:
             variant, is_chosen = method.model_copy(update={"null": name}), name == method.null
-            with log.graph(trial.events, trial.change, ticks.start) as graph:
-                run = replay(graph, trial, variant, start, advances[name], look * is_chosen)
-                tops += [top_pairs(graph, run, method, start)] if is_chosen else []
-            del graph
+            graph = graph_of(held, trial.events, start, ticks.start)
+            run = replay(graph, trial, variant, start, advances[name], look * is_chosen)
+            tops += [top_pairs(graph, run, method, start)] if is_chosen else []
             runs[name].append(run)
+            del graph
 
     q, chosen = method.q, runs[method.null]
     nulls = {name: results.null_result(each, q) for name, each in runs.items()}

@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from callprint.files.holding import Change
 from callprint.lab import planting
-from callprint.lab.backtest.log import Change, Log
+from callprint.lab.backtest.log import Log
 from callprint.lab.backtest.plan import Calendar, Plan, head_counts
 from callprint.lab.outcomes import right_pairs
 from callprint.lab.planting import Pair

@@ -1,0 +1,1 @@
+MATCH (t:CallprintTick) WHERE t.tick IN $ticks RETURN t.body
