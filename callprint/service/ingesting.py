@@ -69,6 +69,7 @@ class Ingest(Role):
                     self.metrics.show_lag(
                         lag := positions.lag(servers.cluster, servers.positions())
                     )
+                    consumer.require_progress(lag)
                     # While records wait, only storing some shows that a fault has passed.
                     if self.waiting == "starting" or consumer.has_caught_up(lag):
                         self.working()

@@ -3,10 +3,11 @@
 from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from time import time
+from time import monotonic, time
 
 import numpy as np
 
+from detector.errors import Outage
 from detector.records.calls import Calls
 from detector.records.lines import LineEvent
 from ingest.kafka import Cluster, GroupConsumer, Partition, Record
@@ -20,6 +21,8 @@ _POLL_SECONDS = 0.2
 _GATHER_SECONDS = 0.02
 # Bounds a batch's memory when messages are large.
 _MOST_BYTES = 32 << 20
+# Far longer than a rebalance takes.
+STUCK_SECONDS = 60.0
 
 
 @dataclass
@@ -62,6 +65,8 @@ class Consumer:
         self._rebalances = -1
         self._at: dict[Partition, Position] = {}
         self._delivered: dict[Partition, Position] = {}
+        self._idle = False
+        self._unread_since: dict[tuple[Partition, Position | None], float] = {}
 
     def read(self, most: int) -> Batch | None:
         """Whatever has arrived, up to `most` records. None if no position has moved."""
@@ -69,6 +74,7 @@ class Consumer:
         count = size = 0
         while count < most and size < _MOST_BYTES:
             polled = self._group.poll(_GATHER_SECONDS if count else _POLL_SECONDS, most - count)
+            self._idle = not polled
             if self._rebalances != self._group.rebalances or not self._follows_on(polled):
                 # Nothing gathered is kept: it is read again, here or by the partition's new owner.
                 self._resume()
@@ -91,6 +97,22 @@ class Consumer:
         resume = self._survey()
         if any(at.topic_id != resume[partition].topic_id for partition, at in self._at.items()):
             self._resume()
+
+    def require_progress(self, lag: Mapping[Partition, int]) -> None:
+        """Raise `Outage` if polls keep coming back empty while a partition stands unread.
+
+        A client can lose track of a partition in a rebalance, and joining afresh cures that.
+        """
+        stored, ours, now = self._stored(), self._group.assigned(), monotonic()
+        unread = [(p, stored.get(p)) for p in ours or lag if self._idle and lag.get(p)]
+        self._unread_since = {key: self._unread_since.get(key, now) for key in unread}
+        for (partition, _), since in self._unread_since.items():
+            if now - since > STUCK_SECONDS:
+                raise Outage(
+                    f"{partition.topic} (partition {partition.partition}) has given none of its "
+                    f"waiting records for {STUCK_SECONDS:g} s, so the worker joins its group "
+                    "again. A producer's open transaction holds a partition up in this way"
+                )
 
     def has_caught_up(self, lag: Mapping[Partition, int]) -> bool:
         """Whether it has joined the group, and none of its own partitions lags."""

@@ -17,7 +17,7 @@ from cypher.connection import Connection
 from cypher.store.state import Store
 from detector.errors import CallprintError, InputError, Outage
 from detector.ticks import TICK
-from ingest.kafka import Cluster, Producer, read_topic
+from ingest.kafka import Cluster, GroupConsumer, Producer, read_topic
 from ingest.stream import dead_letters
 from tests.deployment import Deployment, eventually
 from tests.faults.feed import Feed, call, create_store, drained
@@ -211,6 +211,25 @@ def test_a_compacted_topic_is_warned_of_and_one_that_refuses_letters_is_named(de
     assert ".lines is compacted" in risk
     with pytest.raises(CallprintError, match=r"InvalidRecordError.*compacted"):
         Worker(deployment, Ingest).wait()
+
+
+def test_a_partition_that_the_client_has_lost_is_read_after_joining_again(
+    deployment, monkeypatch, caplog
+):
+    create_store(deployment, START)
+    send_calls(deployment, 3)
+    poll = GroupConsumer.poll
+
+    def deaf_at_first(self, *arguments):
+        if "joins its group again" not in caplog.text:
+            self._consumer.pause(*self._consumer.assignment())
+        return poll(self, *arguments)
+
+    monkeypatch.setattr(GroupConsumer, "poll", deaf_at_first)
+    monkeypatch.setattr("ingest.stream.consumer.STUCK_SECONDS", 1)
+    Worker(deployment, Ingest)
+    eventually(lambda: len(deployment.contacts()) == 3)
+    assert "(partition 0) has given none of its waiting records" in caplog.text
 
 
 def test_more_replicas_than_brokers_are_refused(deployment):
