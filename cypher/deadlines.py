@@ -111,6 +111,7 @@ class LockWatch:
         """`run` takes a query's name and parameters. `waiter` is in our transaction's metadata."""
         self._run, self._waiter, self._seconds = run, waiter, seconds
         self._seen: dict[str, tuple[object, float]] = {}
+        self._patient_until: float | None = monotonic() + 3 * seconds
 
     def __call__(self) -> None:
         found = {row[0]: row[1:] for row in self._run("store/transactions")}
@@ -123,6 +124,10 @@ class LockWatch:
                 self._seen.pop(holder, None)
             elif self._still_for(holder, (tags, signs)) > self._seconds:
                 self._deal_with(holder, tags.get("callprint"))
+            elif self._patient_until and monotonic() > self._patient_until:
+                self._patient_until = None
+                busy = f"process {tags['callprint']}" if "callprint" in tags else holder
+                log.warning("waiting for the store's lock, which %s holds and is busy with", busy)
 
     def _still_for(self, holder: str, signs: object) -> float:
         if holder not in self._seen or self._seen[holder][0] != signs:

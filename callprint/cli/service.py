@@ -19,7 +19,7 @@ from ingest.kafka import Cluster
 log = logging.getLogger(__name__)
 
 
-@command("method", "reading", "registry", "service", "kafka", "neo4j")
+@command("method", "reading", "registry", "service", "retention", "kafka", "neo4j")
 @click.option("--role", type=click.Choice(list(running.ROLES)), help="One role only.  [both]")
 @click.option(
     "--through",

@@ -3,13 +3,15 @@
 import logging
 from collections import Counter
 from contextlib import AbstractContextManager, suppress
+from time import monotonic
 
 from callprint.service.health import Warnings
 from callprint.service.input_checks import share_in_calls
 from callprint.service.publishing import send_unsent
 from callprint.service.role import Context, Every, Role, Servers
-from callprint.service.timekeeping import Timekeeper
+from callprint.service.timekeeping import Standstill, Timekeeper
 from cypher.graph.neo4j_graph import Neo4jGraph
+from cypher.privacy.retention import expire
 from cypher.store.state import State, Store, same_method
 from detector.closing import close_tick
 from detector.graph import Overtaken
@@ -21,6 +23,7 @@ from ingest.stream.positions import Barrier
 log = logging.getLogger(__name__)
 _IDLE_SECONDS = 0.2
 _LEAST_IN_CALLS = 0.5
+_OF_A_GOAL = ("load", "no_ingest", "late")
 
 
 class Detect(Role):
@@ -32,6 +35,7 @@ class Detect(Role):
         super().__init__(context)
         self._warnings, self._told = Warnings(), set[str]()
         self._attempts: Counter[int] = Counter()
+        self._standstill = Standstill(self.settings.service.stall_limit)
         self._sampled_on: int | None = None
         self._few_in_calls = False
 
@@ -39,17 +43,21 @@ class Detect(Role):
         """Days come due, Kafka's ends are noted, all before those is stored, and the days close."""
         store, goal, upkeep = servers.store, self.context.goal, Every(2)
         keeper = Timekeeper(store, self.settings.service)
-        barrier, seen = goal, None
+        barrier, seen, rested = goal, None, 0.0
         while True:
             state, stored = store.state(), servers.positions()
-            if (routine := upkeep.due()) or seen != (state, stored):
-                if routine:
-                    self._keep_up(servers, state)
-                    self._look_for_lines_in_calls(store, state)
+            if routine := upkeep.due():
+                self._keep_up(servers, state)
+                self._look_for_lines_in_calls(store, state)
+            ready = barrier and not state.loading and not barrier.remaining(stored)
+            if ready or (monotonic() >= rested and (routine or seen != (state, stored))):
+                began = monotonic()
                 due, seen = self._due(keeper, state), (state, stored)
+                # With many sources and open days this is slow, and must not crowd ingest out.
+                rested = began + 10 * (monotonic() - began)
                 if not barrier and due > state.closed:
                     barrier = Barrier(servers.cluster, due)
-            if state.loading or not barrier or barrier.remaining(stored):
+            if not (barrier and ready):
                 self.context.stop.wait(_IDLE_SECONDS)
                 continue
             # What was unread may have changed the picture, as when wild calls came first.
@@ -67,7 +75,8 @@ class Detect(Role):
     def _keep_up(self, servers: Servers, state: State) -> None:
         same_method(state.method or self.settings.method, self.settings.method)
         self.check_shards(servers.store.connection)
-        self.metrics.show_lag(positions.lag(servers.cluster, servers.positions()))
+        self.metrics.show_lag(lag := positions.lag(servers.cluster, stored := servers.positions()))
+        self._standstill.note(stored, unread=sum(lag.values()))
         self.metrics.show_closed(state.closed, servers.store.last_report())
         self._publish(servers)
         # If the same day keeps failing, only closing it shows that the fault has passed.
@@ -90,11 +99,12 @@ class Detect(Role):
 
     def _due(self, keeper: Timekeeper, state: State) -> int:
         progress = keeper.progress(state)
+        progress.holds.update(self._standstill.holds())
         self.metrics.show_time(progress)
         problems = progress.problems
         if self.context.goal:
-            # The operator has said how far to go, and only a load holds that up.
-            problems = {key: words for key, words in problems.items() if key in ("load", "late")}
+            # The operator has said how far to go, whatever the calls say.
+            problems = {key: words for key, words in problems.items() if key in _OF_A_GOAL}
         self.held = tuple(cause for cause in progress.holds if cause in problems)
         for key in sorted(problems.keys() - self._told):
             log.warning("%s", problems[key])
@@ -149,6 +159,11 @@ class Detect(Role):
             if horizon >= soonest:
                 with self._stage("prune"):
                     graph.prune(horizon)
+        if tick % self.settings.service.prune_every == 0:
+            with self._stage("prune"):
+                expired = expire(servers.store, self.settings.retention.periods)
+            if any(expired):
+                log.info("expired %d cases, %d lines, %d line events, %d audit entries", *expired)
         self.succeeded()
 
     def _publish(self, servers: Servers) -> bool:

@@ -69,6 +69,8 @@ def run(
             for flag, tick in checked.items():
                 require_reached(flag, tick, store.reached())
         if "detect" in roles:
+            stored_method = None if accept_settings else store.state().method
+            settings.retention.periods.check(stored_method or settings.method)
             warn_of_textbook_null(store.use_method(settings.method, accept=accept_settings))
             if service.alert_from and (accept_jump or knows_the_calls):
                 store.skip_to(tick_of(service.alert_from), accept_jump=True)

@@ -1,7 +1,7 @@
 """How far a store's calls have come: which days are due, and why the others are not."""
 
 from dataclasses import dataclass
-from time import time
+from time import monotonic, time
 from typing import Literal
 
 from callprint.settings.service import ServiceSettings
@@ -10,7 +10,9 @@ from detector.records.traffic import Activity, Traffic, ended_by
 from detector.records.volumes import USUAL_TICKS
 from detector.ticks import day_of, tick_of
 
-Hold = Literal["load", "alert_from", "lagging_source", "silence", "future"]
+Hold = Literal[
+    "load", "alert_from", "lagging_source", "silence", "future", "no_records", "no_ingest"
+]
 LARGE_LATE_SHARE = 0.05
 UNFINISHED_LOAD = (
     "no day closes while a load is unfinished; if it was interrupted, run `callprint load` again"
@@ -41,6 +43,31 @@ class Progress:
                 "together and oldest first, or raise --lateness or --source-wait"
             )
         return found
+
+
+class Standstill:
+    """Notices that the store's positions have not moved for `seconds` on the wall's clock."""
+
+    def __init__(self, seconds: float) -> None:
+        self._seconds, self._since = seconds, monotonic()
+        self._positions: object = None
+        self._unread = 0
+
+    def note(self, positions: object, unread: int) -> None:
+        """Take the positions as they are now, and the records that lie beyond them."""
+        # Records that have only just come are not yet anybody's fault.
+        if positions != self._positions or (unread and not self._unread):
+            self._since = monotonic()
+        self._positions, self._unread = positions, unread
+
+    def holds(self) -> dict[Hold, str]:
+        """The cause of a standstill, if there is one."""
+        if monotonic() - self._since <= self._seconds:
+            return {}
+        still = f"no record has been stored for {self._seconds:g} s"
+        if self._unread:
+            return {"no_ingest": f"{still}, although {self._unread:,} wait: is a worker running?"}
+        return {"no_records": f"{still}, and none waits in Kafka: the feed has stopped"}
 
 
 class Timekeeper:

@@ -23,10 +23,12 @@ def cached_path(server: str, java: Java, jars: Sequence[Path]) -> Path:
 
 
 def reading(archive: Path) -> list[str]:
+    """Java's arguments to start from an archive."""
     return [f"-XX:SharedArchiveFile={archive}", "-XX:+VerifySharedSpaces"]
 
 
 def writing(draft: Path) -> list[str]:
+    """Java's arguments to write an archive as it exits."""
     draft.unlink(missing_ok=True)
     # Each class that cannot be archived would cost a line of the server's log.
     return [f"-XX:ArchiveClassesAtExit={draft}", "-Xlog:cds*=off"]

@@ -40,9 +40,11 @@ class Process(NamedTuple):
         return cls(child.pid, psutil.Process(child.pid).create_time())
 
     def alive(self) -> bool:
+        """Whether this very process, and no later one with its id, still runs."""
         return self._find() is not None
 
     def signal(self, number: int) -> None:
+        """Send it a signal, unless it has ended."""
         if process := self._find():
             with suppress(psutil.NoSuchProcess):
                 process.send_signal(number)

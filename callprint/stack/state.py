@@ -26,6 +26,7 @@ class State:
 
     @classmethod
     def load(cls, path: Path) -> Self:
+        """The state in this file, or a new one if there is no file."""
         try:
             state = cls(**json.loads(path.read_bytes()))
             state.processes = {name: Process(*pair) for name, pair in state.processes.items()}
@@ -39,15 +40,19 @@ class State:
         return state
 
     def save(self, path: Path) -> None:
+        """Replace the file whole."""
         write_private(path, json.dumps(asdict(self), indent=2))
 
     def alive(self, name: str) -> bool:
+        """Whether this server's process exists."""
         return name in self.processes and self.processes[name].alive()
 
     def serving(self, name: str) -> bool:
+        """Whether it exists and has finished starting."""
         return name in self.ready and self.alive(name)
 
     def forget(self, name: str) -> None:
+        """Drop the record of a process that has ended. Its ports stay."""
         self.processes.pop(name, None)
         self.archives.pop(name, None)
         self.ready = [other for other in self.ready if other != name]

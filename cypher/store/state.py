@@ -108,6 +108,7 @@ class Store:
                 transaction.run("store/set_state", state={"closed": tick - 1})
 
     def begin_load(self) -> None:
+        """Mark the history as incomplete, so that no day closes."""
         with self.connection.write() as transaction:
             transaction.run("store/set_state", state={"loading": True})
 
@@ -116,10 +117,12 @@ class Store:
         return self.connection.value("store/loaded", id=load_id) or 0
 
     def note_loaded(self, load_id: str, calls: int) -> None:
+        """Record that so many of a load's first calls are stored."""
         with self.connection.write() as transaction:
             transaction.run("store/set_loaded", id=load_id, calls=calls)
 
     def end_load(self) -> None:
+        """Let days close again."""
         with self.connection.write() as transaction:
             transaction.run("store/set_state", state={"loading": None})
 
@@ -151,10 +154,8 @@ class Store:
         body = self.connection.value("decisions/last_report")
         return rows.REPORT.validate_json(body) if body else None
 
-    def has_number(self, number: str) -> bool:
-        return bool(self.connection.value("contacts/has_number", number=number))
-
     def counts(self) -> Counts:
+        """As they are now."""
         numbers, pairs, lines, events, unsent, tiers = self.connection.read("store/counts")[0]
         return Counts(numbers, pairs, lines, events, unsent, dict(tiers))
 

@@ -96,9 +96,20 @@ def test_a_long_close_is_alive_and_an_outage_in_it_passes(deployment, probed, mo
         ask = probed(detecting.Detect)
         eventually(gate.reached.is_set)
         time.sleep(2 * LIMIT)
-        assert ask("/healthz") == ask("/readyz") == (200, "detect: ok\n")
+        assert ask("/healthz") == (200, "detect: ok\n")
+        assert ask("/readyz")[0] == 200
     eventually(lambda: feed.closed() == 0 and ask("/readyz")[0] == 200)
     assert 'callprint_outages_total{role="detect"} 1.0' in ask("/metrics")[1]
+
+
+def test_a_standstill_is_named_by_a_probe_a_metric_and_one_log_line(deployment, probed, caplog):
+    feed = Feed(deployment, History(0, days=15, lines=30), stall_limit=LIMIT)
+    ask = probed(detecting.Detect)
+    eventually(lambda: ask("/readyz") == (200, "detect: ok; days are held open by: no_records\n"))
+    feed.through(0)
+    eventually(lambda: 'callprint_held{cause="no_ingest"} 1.0' in ask("/metrics")[1])
+    eventually(lambda: "is a worker running?" in caplog.text)
+    assert caplog.text.count("the feed has stopped") == 1
 
 
 def test_every_line_of_the_log_is_json(deployment):
