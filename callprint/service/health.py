@@ -56,11 +56,12 @@ def problems(report: Report) -> dict[str, str]:
             f"{report.hubs:,} new lines have so many contacts that they went untested, as hubs. If "
             "a SIM box calls them, --ignore its prefix. Otherwise raise --hub-limit"
         )
-    if report.health and report.health.decoys_failed:
+    if (health := report.health) and health.decoys_failed:
         found["decoys"] = (
-            f"THE DECOY TEST FAILS: {report.health.decoys_passed:,} new lines closely match a line "
-            f"that is not watched, where the controls predict {report.health.decoys_expected:.1f}. "
-            "New lines are unlike the controls, so more alerts may be false than promised"
+            f"THE DECOY TEST FAILS: {health.decoys_passed:,} new lines closely match a line that "
+            f"is not watched ({health.cut_decoys_passed:,} a harmlessly cut one), where controls "
+            f"predict {health.decoys_expected:.1f} ({health.cut_decoys_expected:.1f}). New lines "
+            "are unlike the controls, so more alerts may be false than promised"
         )
     return found
 

@@ -63,7 +63,7 @@ def run(
             raise gaps[0]
         # With records unread, or none yet, the detector judges the dates once it has the calls.
         knows_the_calls = bool(
-            checked and not any(lag(cluster, stored).values()) and store.counts().pairs
+            checked and not any(lag(cluster, stored).values()) and store.counts().numbers
         )
         if knows_the_calls:
             for flag, tick in checked.items():

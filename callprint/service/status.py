@@ -23,6 +23,15 @@ _CASES = "{alert:,} alerted, {review:,} for review, {cleared:,} cleared, {lead:,
 
 
 @dataclass(frozen=True)
+class ShardSize:
+    """One Neo4j server's share. A pair whose ends have different homes is on both."""
+
+    address: str
+    numbers: int
+    pairs: int
+
+
+@dataclass(frozen=True)
 class Status:
     """What `callprint status` shows. Its fields are the keys of the JSON form."""
 
@@ -36,6 +45,7 @@ class Status:
     numbers: int
     pairs: int
     lines: int
+    shards: list[ShardSize]
     cases: dict[str, int]
     settings_id: str | None
     family_size: int
@@ -80,6 +90,10 @@ def read_status(settings: Settings) -> Status:
         numbers=counts.numbers,
         pairs=counts.pairs,
         lines=counts.lines,
+        shards=[
+            ShardSize(str(shard.settings.neo4j_uri), *size)
+            for shard, size in zip(connection.shards, counts.shards, strict=True)
+        ],
         cases={tier: counts.cases.get(tier, 0) for tier in get_args(Tier)},
         settings_id=state.method.id if state.method else None,
         family_size=report.family_size,
@@ -109,7 +123,7 @@ def sections(status: Status) -> Iterator[tuple[str, Rows]]:
     yield "Stream", stream
     store = [
         ("History from", str(status.start)),
-        ("Graph", f"{status.lines:,} lines, {status.numbers:,} numbers, {status.pairs:,} pairs"),
+        *_graph_rows(status),
         (
             "Cases",
             _CASES.format(**status.cases),
@@ -124,6 +138,19 @@ def sections(status: Status) -> Iterator[tuple[str, Rows]]:
             for v in status.sources
         ]
         yield "Sources on the last closed day", sources
+
+
+def _graph_rows(status: Status) -> Rows:
+    lines = f"{status.lines:,} lines"
+    if len(status.shards) == 1:
+        return [("Graph", f"{lines}, {status.numbers:,} numbers, {status.pairs:,} pairs")]
+    return [
+        ("Graph", f"{lines}, about {status.pairs:,} pairs"),
+        *(
+            (f"Shard {n}", f"{shard.numbers:,} numbers, {shard.pairs:,} pairs, at {shard.address}")
+            for n, shard in enumerate(status.shards, 1)
+        ),
+    ]
 
 
 def health_rows(health: Health | None) -> Rows:

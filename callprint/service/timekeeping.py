@@ -15,7 +15,8 @@ Hold = Literal[
 ]
 LARGE_LATE_SHARE = 0.05
 UNFINISHED_LOAD = (
-    "no day closes while a load is unfinished; if it was interrupted, run `callprint load` again"
+    "no day closes while a load is unfinished; if it was interrupted, run `callprint load` again, "
+    "or give it up with `callprint load --abandon`"
 )
 
 

@@ -11,6 +11,7 @@ from cypher import rows
 from cypher.connection import Connection
 from cypher.failures import Clash
 from cypher.rows import Properties
+from cypher.store import shards
 from cypher.store.outbox import Message
 from cypher.store.schema import ensure_store
 from detector.deciding.report import Report
@@ -38,7 +39,11 @@ class State(NamedTuple):
 
 
 class Counts(NamedTuple):
-    """What a store holds. `cases` is by tier."""
+    """What a store holds. `cases` is by tier.
+
+    On several shards, `pairs` is an estimate and `numbers` a lower bound, since each shard also
+    holds its own numbers' contacts. `shards` has each one's exact numbers and pairs.
+    """
 
     numbers: int
     pairs: int
@@ -46,6 +51,7 @@ class Counts(NamedTuple):
     events: int
     unsent: int
     cases: dict[str, int]
+    shards: list[tuple[int, int]]
 
 
 class Store:
@@ -107,25 +113,6 @@ class Store:
             if transaction.state["closed"] < tick - 1:
                 transaction.run("store/set_state", state={"closed": tick - 1})
 
-    def begin_load(self) -> None:
-        """Mark the history as incomplete, so that no day closes."""
-        with self.connection.write() as transaction:
-            transaction.run("store/set_state", state={"loading": True})
-
-    def loaded(self, load_id: str) -> int:
-        """How many of a load's first calls are stored."""
-        return self.connection.value("store/loaded", id=load_id) or 0
-
-    def note_loaded(self, load_id: str, calls: int) -> None:
-        """Record that so many of a load's first calls are stored."""
-        with self.connection.write() as transaction:
-            transaction.run("store/set_loaded", id=load_id, calls=calls)
-
-    def end_load(self) -> None:
-        """Let days close again."""
-        with self.connection.write() as transaction:
-            transaction.run("store/set_state", state={"loading": None})
-
     def positions(self) -> list[Properties]:
         """How far into each Kafka partition the store reaches, as the writer was given it."""
         return [row[0] for row in self.connection.read("store/positions")]
@@ -155,9 +142,13 @@ class Store:
         return rows.REPORT.validate_json(body) if body else None
 
     def counts(self) -> Counts:
-        """As they are now."""
-        numbers, pairs, lines, events, unsent, tiers = self.connection.read("store/counts")[0]
-        return Counts(numbers, pairs, lines, events, unsent, dict(tiers))
+        """As they are now, over all shards."""
+        lines, events, unsent, tiers = self.connection.read("store/counts")[0]
+        sizes = shards.sizes(self.connection)
+        # A pair is stored at both its ends' homes, which are the same shard once in so many.
+        pairs = round(sum(pairs for _, pairs in sizes) / (2 - 1 / len(sizes)))
+        numbers = max(numbers for numbers, _ in sizes)
+        return Counts(numbers, pairs, lines, events, unsent, dict(tiers), sizes)
 
 
 def same_method(stored: Method, wanted: Method) -> Method:
