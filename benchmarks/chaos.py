@@ -1,6 +1,6 @@
 """Random faults against real servers: python -m benchmarks.chaos [--seed N] [--rounds N]
 
-Each round streams a new history through service processes, with one fault a day, and must end
+Each round streams a new history through service processes, with two faults a day, and must end
 with the graph and alerts of a clean run. A seed fixes the histories and the faults, though not
 the instruction on which each one lands.
 """
@@ -23,7 +23,7 @@ from tests.histories import History
 @click.command(help=__doc__)
 @click.option("--seed", default=0, help="The first round's seed. Each later round takes the next.")
 @click.option("--rounds", default=10, help="Each has a history of its own.")
-@click.option("--days", default=30, type=click.IntRange(15), help="Days, and so faults, a round.")
+@click.option("--days", default=15, type=click.IntRange(15), help="Days of each history.")
 @click.option("--shards", default=1, help="Neo4j servers. A fault strikes one of them.")
 def main(seed: int, rounds: int, days: int, shards: int) -> None:
     total: Counter[str] = Counter()
@@ -39,7 +39,7 @@ def main(seed: int, rounds: int, days: int, shards: int) -> None:
                 with Deployment(variables, logs) as deployment:
                     chaos = Round(deployment, History(at, days, lines=30), at, stack=stack)
                     try:
-                        outcome = chaos.run((*SERVICE_FAULTS, *SERVER_FAULTS))
+                        outcome = chaos.run((*SERVICE_FAULTS, *SERVER_FAULTS), a_day=2)
                     except Exception:
                         for log in sorted(logs.iterdir()):
                             print(f"\n{log.name}:\n{log.read_text()}")

@@ -1,4 +1,4 @@
-"""One history through service processes, with a random fault each day."""
+"""One history through service processes, with random faults each day."""
 
 import signal
 import time
@@ -20,6 +20,7 @@ SERVICE_FAULTS = (
 )
 SERVER_FAULTS = ("kill_kafka", "kill_neo4j", "freeze_kafka", "freeze_neo4j")
 _NEO4J_TIMEOUT = 6
+_MOST_OPEN_DAYS = 6
 _MOST_SERVICES = 3
 
 
@@ -47,16 +48,18 @@ class Round:
         self._started: list[Popen[bytes]] = []
         self._services: list[Popen[bytes]] = []
 
-    def run(self, faults: Sequence[str]) -> Counter[str]:
+    def run(self, faults: Sequence[str], a_day: int = 1) -> Counter[str]:
         """Each of `faults` happens at least once. Gives counts of what happened."""
         feed, random, days = self._feed, self._random, len(self._history.ticks)
-        plan = [*faults, *random.choices(SERVICE_FAULTS, k=days - len(faults))]
+        plan = [*faults, *random.choices(SERVICE_FAULTS, k=a_day * days - len(faults))]
         random.shuffle(plan)
         self.join()
         self.join()
-        for day, fault in enumerate(plan):
+        for at, fault in enumerate(plan):
             self._await_a_service()
-            feed.through(day)
+            # Otherwise most days would close after the last fault.
+            feed.await_closed(at // a_day - _MOST_OPEN_DAYS)
+            feed.through(at // a_day)
             time.sleep(random.uniform(0, self._pause))
             getattr(self, fault)()
         feed.finish()

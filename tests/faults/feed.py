@@ -94,10 +94,16 @@ class Feed:
         """The last closed day."""
         return self.deployment.store.state().closed - self.history.start
 
+    def await_closed(self, day):
+        """Each day has the whole patience, so a slow machine is not taken for a stuck service."""
+        for each in range(self.closed() + 1, day + 1):
+            eventually(lambda each=each: self.closed() >= each)
+
     def settle(self):
         """Wait until all that was sent is stored, closed if it is due, pruned and published."""
         deployment, history = self.deployment, self.history
-        eventually(lambda: drained(deployment) and self.closed() >= self.day - 2)
+        eventually(lambda: drained(deployment))
+        self.await_closed(self.day - 2)
         horizon = history.start + self.day - 2 - history.method.retention
         eventually(lambda: deployment.store.state().pruned >= horizon)
         eventually(lambda: not deployment.store.unsent(1))
