@@ -8,16 +8,16 @@ import csv
 import logging
 import sys
 from collections.abc import Iterable, Iterator, Sequence
-from copy import deepcopy
 from pathlib import Path
 
 from callprint import Alert, Method, Reading
+from callprint.files.holding import graph_of, read_here
 from callprint.files.inference import Inference
 from callprint.files.intake import Intake
 from callprint.files.scanning import close_all, read_graph
 from callprint.lab.outcomes import judge
+from callprint.progress import untracked
 from detector.memory import MemoryGraph
-from detector.records.contacts import Contacts, in_history
 from detector.records.lines import LineEvent
 from detector.ticks import TICK
 
@@ -39,27 +39,21 @@ def _layouts(logs: Path) -> Iterator[tuple[str, bool]]:
     graphs, refused = [], 0
     # Ten days of June cannot show whether the day or the month comes first.
     for name, reading in (("cdr", Reading()), ("spreadsheet", Reading(date_order="mdy"))):
-        intake, contacts = Intake([logs / f"vast2008-{name}.csv.gz"], (), reading), Contacts()
-        for batch in intake.calls():
-            contacts.add(in_history(batch.calls(), 0))
-        graphs.append(sorted(contacts.by_pair()))
+        intake = Intake([logs / f"vast2008-{name}.csv.gz"], (), reading)
+        graphs.append(sorted(read_here(intake, untracked).pairs()))
         refused += intake.refused.total()
     same = bool(graphs[0]) and graphs[0] == graphs[1] and not refused
     yield f"both VAST layouts give one graph of {len(graphs[0]):,} pairs", same
 
 
 def _line_life(folder: Path) -> Iterator[tuple[str, bool]]:
-    intake, calls = Intake([folder / "calls.csv.gz"], [folder / "lines.csv"]), MemoryGraph()
+    intake = Intake([folder / "calls.csv.gz"], [folder / "lines.csv"])
     events = [event for batch in intake.events() for event in batch]
-    for batch in intake.calls():
-        calls.add(batch.calls())
+    held = read_here(intake, untracked)
     ticks, truth = intake.ticks(), _truth(folder)
 
     def cases(events: Iterable[LineEvent]) -> list[Alert]:
-        graph = deepcopy(calls)
-        graph.add(events=events)
-        graph.begin(ticks.start, ticks.start)
-        return _alerts(graph, ticks)
+        return _alerts(graph_of(held, events, ticks.start, ticks.start), ticks)
 
     cuts = [event for event in events if event.event == "disconnected"]
     others = [event for event in events if event.event != "disconnected"]

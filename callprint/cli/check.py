@@ -12,6 +12,7 @@ import click
 
 from callprint.cases.tables import csv_line
 from callprint.cli.options import call_files, command, intake_of, report_format, require_writable
+from callprint.cli.spreading import dask_flags, dask_workers
 from callprint.cli.terminal import bars, print_table, printable
 from callprint.files.checking.conclusion import Conclusion, conclude
 from callprint.files.checking.facts import CallFacts, Controls, File, LineFacts, Survey
@@ -38,8 +39,15 @@ _HEADLINES = {
     help="Write every refused row's file, line and cause here, as CSV.",
 )
 @report_format
+@dask_flags
 def check(
-    settings: Settings, calls: Sequence[str], lines: Sequence[str], refused: Path | None, form: str
+    settings: Settings,
+    calls: Sequence[str],
+    lines: Sequence[str],
+    refused: Path | None,
+    form: str,
+    workers: int | None,
+    scheduler: str | None,
 ) -> None:
     """Show how files are read, and whether the detector can alert on them.
 
@@ -52,7 +60,9 @@ def check(
     with ExitStack() as resources:
         if refused:
             _list_refusals(intake, refused, resources)
-        found = survey(intake, settings.method, resources.enter_context(bars()))
+        running = resources.enter_context(dask_workers(workers, scheduler))
+        track = resources.enter_context(bars())
+        found = survey(intake, settings.method, track, running.map if running else None)
     verdict = conclude(found, settings.method)
     if form == "json":
         print(json.dumps(asdict(found) | {"verdict": asdict(verdict)}, indent=2, default=str))

@@ -10,13 +10,13 @@ from itertools import islice
 import numpy as np
 
 from callprint.files.checking.tally import EXAMPLES_A_CAUSE, Tally
-from callprint.files.checking.warnings import InputWarning, none_called, require_usable, warnings_of
+from callprint.files.checking.warnings import InputWarning, require_usable, warnings_of
 from callprint.files.inference import Activity, Inference
 from detector.errors import InputError
 from detector.method import Method
 from detector.records.lines import LineEvent
 from detector.records.traffic import span_of
-from detector.ticks import TICK, day_of, tick_of
+from detector.ticks import day_of, tick_of
 from ingest.files import opening
 from ingest.files.layout import Layout
 from ingest.files.opening import Part
@@ -242,15 +242,3 @@ class Piece:
         quiet = Intake((), (), self.reading, warns=False, on_refusal=on_refusal, tally=tally)
         limit = BadRecordLimit("the calls", enabled=not self.skip_bad)
         return quiet._calls([self.part], limit, progress)
-
-
-def require_established(events: Sequence[LineEvent], start: int) -> None:
-    """Use `Intake.require_usable`."""
-    if not any(e.event == "connected" and e.time // TICK <= start for e in events):
-        require_usable(Tally(), start)
-
-
-def require_called(events: Sequence[LineEvent], in_calls: Callable[[str], bool]) -> None:
-    """Use `Intake.require_usable`."""
-    if not any(in_calls(event.number) for event in events):
-        raise InputError(none_called(events[0].number))

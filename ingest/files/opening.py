@@ -18,7 +18,7 @@ from ingest.files.delimited import Delimited
 from ingest.files.json_files import is_json, open_json
 from ingest.files.layout import Layout, Table
 from ingest.files.objects import ObjectFile, avro_records
-from ingest.files.sources import Frame, Source, expand, named, size_of
+from ingest.files.sources import Frame, Source, from_anywhere, named, size_of
 from ingest.files.text import Progress, Span, blocks, content, is_compressed, one_ahead
 from ingest.files.workbooks import Workbook
 from ingest.parsing.batches import CallBatch, LineBatch
@@ -26,8 +26,6 @@ from ingest.parsing.columns import Fields
 from ingest.parsing.dates import NUMERIC_DATE, DateOrder, order_flags, orders_shown, written_alike
 from ingest.parsing.reading import Reading, RecordKind
 from ingest.parsing.rules import Rows, Rules
-
-__all__ = ["Part", "describe", "expand", "open_table", "parts", "read_calls", "read_lines"]
 
 _Batch = TypeVar("_Batch", CallBatch, LineBatch)
 # Told of each source's layout before its first record.
@@ -67,6 +65,7 @@ class Part:
 
 def parts(source: Source, reading: Reading, size: int) -> list[Part]:
     """A source of calls in parts of about `size` bytes, or whole if its format cannot be cut."""
+    source = from_anywhere(source)
     with named(source):
         large = size_of(source) > size
         table = open_table(source, reading, reading.fields("calls")) if large else None

@@ -12,7 +12,7 @@ import zipfile
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from lzma import LZMAError
 from pathlib import Path, PurePosixPath
 from typing import IO, Any, BinaryIO, Literal
@@ -104,6 +104,13 @@ Source = File | Frame
 def size_of(source: Source) -> int:
     """The bytes that reading it reports progress against."""
     return source.stat().st_size if isinstance(source, Path) else source.size
+
+
+def from_anywhere(source: Source) -> Source:
+    """The same source, named so that a process in another folder can open it."""
+    if isinstance(source, Member) and isinstance(source.archive, Path):
+        return replace(source, archive=source.archive.absolute())
+    return source.absolute() if isinstance(source, Path) else source
 
 
 def digest_of(source: Source) -> bytes:

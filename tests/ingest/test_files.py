@@ -13,7 +13,8 @@ from pydantic import ValidationError
 from detector.errors import InputError
 from detector.records.lines import LineEvent
 from ingest.files.layout import Layout
-from ingest.files.opening import describe, expand, read_calls, read_lines
+from ingest.files.opening import describe, read_calls, read_lines
+from ingest.files.sources import expand
 from ingest.parsing.batches import RECORD_LIMIT
 from ingest.parsing.reading import Reading
 

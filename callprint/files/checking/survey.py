@@ -36,7 +36,7 @@ from detector.records.lines import NEVER, Line, LineEvent, derive_lines
 from detector.records.traffic import span_of
 from detector.ticks import day_of
 from ingest.files import opening
-from ingest.files.sources import Source
+from ingest.files.sources import Source, from_anywhere
 from ingest.parsing.batches import Refusal
 from ingest.parsing.reading import Reading, RecordKind
 
@@ -175,20 +175,19 @@ class _Reader:
         intake = self._intake
         files = {source: self._file(source, "calls") for source in intake.call_files}
         if map_pieces:
-            pieces = [piece for source in files for piece in self._pieces(source)]
+            pieces = [(files[source], piece) for source in files for piece in self._pieces(source)]
             task = partial(_read_elsewhere, keeps_refusals=bool(intake.on_refusal))
-            reads: Iterable[_Read] = map_pieces(task, pieces)
+            reads: Iterable[_Read] = map_pieces(task, [piece for _, piece in pieces])
         else:
-            pieces = [Piece(opening.Part(source), intake.reading, True) for source in files]
-            reads = (_Read().of(piece, self._add, intake.on_refusal, progress) for piece in pieces)
-        for piece, read in zip(pieces, reads, strict=True):
+            pieces = [(files[s], Piece(opening.Part(s), intake.reading, True)) for s in files]
+            reads = (_Read().of(p, self._add, intake.on_refusal, progress) for _, p in pieces)
+        for (file, piece), read in zip(pieces, reads, strict=True):
             for calls in read.calls:
                 self._add(calls)
             if intake.on_refusal:
                 for refusal in read.refusals:
                     intake.on_refusal(refusal)
             progress(piece.size if map_pieces else 0)
-            file = files[piece.part.source]
             file.read += read.tally.calls_by_tick.total()
             file.refused += read.tally.refused.total()
             file.skipped += read.skipped
@@ -253,7 +252,7 @@ class _Reader:
             return self._intake.only([source]).pieces()
         except InputError:
             # Reading meets the same fault, and reports it.
-            return [Piece(opening.Part(source), self._intake.reading, True)]
+            return [Piece(opening.Part(from_anywhere(source)), self._intake.reading, True)]
 
     def _file(self, source: Source, kind: RecordKind) -> File:
         self.found.files.append(file := File(str(source), kind))
