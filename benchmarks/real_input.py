@@ -1,16 +1,25 @@
 """Real layouts and the life of a line, on real calls: python -m benchmarks.real_input DATA
 
-DATA holds logs/vast2008-*.csv.gz, scenarios/friends and scenarios/friends-rolling. Exits 1 if a
-check fails. The figures for inferred lines are reported, and promise nothing.
+DATA holds logs/vast2008-*.csv.gz, scenarios/friends and scenarios/friends-rolling, and perhaps
+inputs/, as `misreads` describes it. Exits 1 if a check fails. The figures for inferred lines are
+reported, and promise nothing.
 """
 
 import csv
 import logging
 import sys
 from collections.abc import Iterable, Iterator, Sequence
+from datetime import timedelta
+from itertools import chain
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
-from callprint import Alert, Method, Reading
+import fastavro
+import pandas as pd
+import polars as pl
+
+from benchmarks import misreads
+from callprint import Alert, Method, Reading, check, scan
 from callprint.files.holding import graph_of, read_here
 from callprint.files.inference import Inference
 from callprint.files.intake import Intake
@@ -28,7 +37,14 @@ Pair = tuple[str, str]
 def main(data: Path) -> int:
     logging.disable()
     failed = False
-    for claim, holds in (*_layouts(data / "logs"), *_line_life(data / "scenarios" / "friends")):
+    friends = data / "scenarios" / "friends"
+    for claim, holds in chain(
+        misreads.claims(data / "inputs"),
+        _layouts(data / "logs"),
+        _other_forms(friends),
+        _respelt(friends),
+        _line_life(friends),
+    ):
         print(f"{'ok' if holds else 'FAILED':<7}{claim}", flush=True)
         failed |= not holds
     _inferred(data / "scenarios" / "friends-rolling")
@@ -44,6 +60,87 @@ def _layouts(logs: Path) -> Iterator[tuple[str, bool]]:
         refused += intake.refused.total()
     same = bool(graphs[0]) and graphs[0] == graphs[1] and not refused
     yield f"both VAST layouts give one graph of {len(graphs[0]):,} pairs", same
+
+
+def _tables(folder: Path) -> tuple[pl.DataFrame, pl.DataFrame]:
+    calls, lines = (
+        pl.read_csv(folder / n, infer_schema=False) for n in ("calls.csv.gz", "lines.csv")
+    )
+    when = pl.col("^(start|time)$").str.to_datetime(time_zone="UTC")
+    return calls.with_columns(when), lines.with_columns(when)
+
+
+def _other_forms(folder: Path) -> Iterator[tuple[str, bool]]:
+    calls, lines = _tables(folder)
+    wanted = scan(folder / "calls.csv.gz", folder / "lines.csv")
+
+    def same(form: str, found: Sequence[Alert]) -> tuple[str, bool]:
+        return f"as {form}: the same {len(wanted)} revisions", bool(wanted) and found == wanted
+
+    yield same("Polars tables", scan(calls, lines))
+    frames = (pd.read_csv(folder / name, dtype=str) for name in ("calls.csv.gz", "lines.csv"))
+    yield same("pandas tables", scan(*frames))
+    with TemporaryDirectory() as scratch:
+        files = [_avro(table, Path(scratch) / n) for n, table in (("c", calls), ("l", lines))]
+        yield same("Avro files", scan(*files))
+    days = pl.datetime_range(calls["start"].min(), calls["start"].max(), "1d", eager=True)
+    snapshots = [_snapshot(lines.filter(pl.col("time") < day + timedelta(1))) for day in days]
+    snapshots.insert(len(days) // 2, snapshots[len(days) // 2].head(100))
+    reading = Reading(statuses={"A": "active", "T": "disconnected"})
+    yield same(
+        f"{len(snapshots)} daily snapshots, one cut short",
+        scan(calls, snapshot=snapshots, reading=reading),
+    )
+
+
+def _avro(table: pl.DataFrame, path: Path) -> Path:
+    instant = {"type": "long", "logicalType": "timestamp-millis"}
+    fields = [
+        {"name": name, "type": ["null", "string"] if kind == pl.String else instant}
+        for name, kind in table.schema.items()
+    ]
+    with path.open("wb") as file:
+        schema = {"type": "record", "name": "Row", "fields": fields}
+        fastavro.writer(file, schema, table.iter_rows(named=True), "deflate")
+    return path
+
+
+def _snapshot(events: pl.DataFrame) -> pl.DataFrame:
+    """The billing table after these connections and disconnections."""
+    connected = pl.col("event") == "connected"
+    return (
+        events.sort("time", ~connected)
+        .group_by("number", maintain_order=True)
+        .agg(
+            activated=pl.col("time").filter(connected).last(),
+            status=pl.when(connected.last()).then(pl.lit("A")).otherwise(pl.lit("T")),
+            status_time=pl.col("time").last(),
+            reason=pl.col("reason").last(),
+        )
+    )
+
+
+def _respelt(folder: Path) -> Iterator[tuple[str, bool]]:
+    calls, lines = _tables(folder)
+
+    def tenth(column: str, prefix: str, dropped: int) -> pl.Expr:
+        number = pl.col(column)
+        respelt = pl.lit(prefix) + number.str.slice(dropped)
+        return pl.when(number.hash(0) % 10 == 0).then(respelt).otherwise(number).alias(column)
+
+    yield "as it is, check says ready", check(calls, lines).verdict.status == "ready"
+    for prefix, dropped in (("", 1), ("00", 1), ("0", 1), ("0", 4), ("9", 1), ("+9991", 4)):
+        caller, callee, number = (tenth(c, prefix, dropped) for c in ("caller", "callee", "number"))
+        statuses = {
+            check(calls.with_columns(callee), lines).verdict.status,
+            check(calls.with_columns(caller, callee), lines).verdict.status,
+            check(calls, lines.with_columns(number)).verdict.status,
+        }
+        form = f"{prefix!r} for {'+999'[:dropped]!r}"
+        yield (
+            f"a tenth of callees, parties or lines with {form}: {', '.join(sorted(statuses))}",
+            statuses == {"not ready"},
+        )
 
 
 def _line_life(folder: Path) -> Iterator[tuple[str, bool]]:

@@ -77,6 +77,8 @@ class Fields:
     usual: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     filters: tuple[RowFilter, ...] = ()
     is_preset: bool = False
+    # Off where the user's format for times has no place for a time of day.
+    takes_clock: bool = True
 
     @property
     def by_position(self) -> bool:
@@ -162,7 +164,7 @@ class Fields:
     ) -> None:
         """A column of dates takes its times of day from the one column that plainly has them."""
         time = self.times[0]
-        if len(self.times) > 1 or "clock" in found:
+        if len(self.times) > 1 or "clock" in found or not self.takes_clock:
             return
         days = [at for at in found.get(time, []) if holds_dates(sample, at)]
         taken = {at for name, places in found.items() if name != time for at in places}

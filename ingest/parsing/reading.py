@@ -1,5 +1,6 @@
 """The settings that say how records are read, from files and from Kafka alike."""
 
+import re
 from typing import Literal
 
 import phonenumbers
@@ -85,7 +86,13 @@ class Reading(BaseModel):
         if kind == "lines":
             required = ("number", "event", "time")
             return Fields(
-                LineRecord, kind, "--line-columns", ("time",), required, self.line_columns
+                LineRecord,
+                kind,
+                "--line-columns",
+                ("time",),
+                required,
+                self.line_columns,
+                takes_clock=_has_hours(self.line_time_format),
             )
         if kind == "snapshot":
             times, flag = ("activated", "status_time"), "--snapshot-columns"
@@ -110,6 +117,7 @@ class Reading(BaseModel):
             preset.usual,
             tuple(filters),
             is_preset=self.preset is not None,
+            takes_clock=_has_hours(self.time_format),
         )
 
     def dial_plan(self) -> DialPlan:
@@ -184,3 +192,7 @@ class Reading(BaseModel):
         except LookupError:
             raise ValueError(f"unknown encoding {name!r}; try utf-8, cp1252 or utf-16") from None
         return name
+
+
+def _has_hours(time_format: str | None) -> bool:
+    return time_format is None or bool(re.search("%-?[HIRTXklr]", time_format))

@@ -118,6 +118,13 @@ def test_a_time_is_whole_and_in_its_own_zone(write, header, values):
     assert calls_in(path, zone="Asia/Kolkata") == [(A, B, START)]
 
 
+def test_a_format_for_dates_alone_is_not_given_a_time_of_day(write):
+    path = write("from,to,Day,Hora", f"{A},{B},01.04.25,09:30")
+    settings = {"columns": {"start": "Day"}, "time_format": "%d.%m.%y"}
+    assert calls_in(path, **settings) == [(A, B, 1_743_465_600)]
+    assert "clock=Hora" in describe(path, Reading(**settings)).warnings[0]
+
+
 def test_a_doubtful_column_of_times_is_named_with_a_remedy_that_works(write):
     path, columns = write(f"{A},{B},2025-04-01,09:30:00"), {"caller": 1, "callee": 2, "start": 3}
     [warning] = describe(path, Reading(columns=columns)).warnings

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from datetime import date
 from typing import Literal, NamedTuple
 
+import numpy as np
 import polars as pl
 
 from callprint.files.checking.spellings import find_split
 from callprint.files.checking.tally import Tally
 from detector.errors import InputError
 from detector.method import Method
-from detector.records.traffic import span_of
 from detector.ticks import TICK, day_of, tick_of
 from ingest.parsing.reading import Reading
 
@@ -21,6 +21,7 @@ _MANY, _LARGE_SHARE = 20, 0.1
 _SERIOUS_SPLIT = 0.03
 _EARLIEST_LIKELY = tick_of(date(2000, 1, 1))
 _YEAR = 365
+_WILD = 0.02
 
 
 class InputWarning(NamedTuple):
@@ -113,8 +114,11 @@ def _words(tally: Tally, called: set[str], method: Method) -> Iterator[InputWarn
 def _call_dates(tally: Tally, reading: Reading) -> Iterator[InputWarning]:
     if not tally.calls_by_tick:
         return
-    span = span_of(tally.calls_by_tick)
-    days = sum(tick in span for tick in tally.calls_by_tick)
+    ticks = sorted(tally.calls_by_tick)
+    counted = np.cumsum([tally.calls_by_tick[tick] for tick in ticks])
+    # A few wild dates are normal, and are left out of a scan.
+    first, last = np.searchsorted(counted, counted[-1] * np.array([_WILD, 1 - _WILD])).tolist()
+    span, days = range(ticks[first], ticks[last] + 1), last + 1 - first
     dates = f"{day_of(span.start)} to {day_of(span[-1])}"
     # Research logs count seconds from their own beginning.
     if span.stop < _EARLIEST_LIKELY and reading.time_format != "epoch":

@@ -9,6 +9,7 @@ from click.testing import CliRunner
 
 from callprint import InputError
 from callprint.cli import callprint
+from tests.deployment import cli
 
 CALLS = "caller,callee,start,source\n" + "".join(
     f"{caller},c{n},2025-01-0{day},msc{n % 2}\n"
@@ -151,3 +152,25 @@ def test_neither_standard_input_nor_the_settings_are_overwritten(folder):
         command = [sys.executable, "-m", "callprint", "check", "-", "--refused", "calls.csv"]
         assert subprocess.run(command, stdin=calls, check=False).returncode == 2
     assert (folder / "calls.csv").read_text() == CALLS
+
+
+def test_a_snapshot_goes_where_lines_go(folder):
+    rows = "old,2020-01-01,T,2025-01-07\nnew,2025-01-05,A,\nsoon,,P,\n"
+    (folder / "table.csv").write_text("number,since,status,status_time\n" + rows)
+    flags = (
+        "--snapshot-columns",
+        "activated=since",
+        "--statuses",
+        "A=active,T=disconnected,P=ignore",
+    )
+    report = check("calls.csv", "--snapshot", "table.csv", *flags)
+    assert (report["files"][1]["kind"], report["files"][1]["read"]) == ("snapshot", 2)
+    assert report["lines"]["states"] == {"active": 1, "suspended": 0, "disconnected": 1}
+    assert run("scan", "calls.csv", "--snapshot", "table.csv", *flags).exit_code == 0
+    done = run("check", "--snapshot", "table.csv", "--refused", "table.csv")
+    assert "overwrite" in str(done.exception)
+
+
+def test_a_value_that_the_terminal_cannot_show_is_escaped(folder):
+    (folder / "calls.csv").write_text(CALLS.replace("msc1", "東京"), "utf-8")
+    assert "\\u6771" in cli("check", "calls.csv", env={"PYTHONIOENCODING": "ascii"}).stdout
