@@ -56,7 +56,7 @@ class _Handler(BaseHTTPRequestHandler):
         pass
 
 
-def record(name, **fields):
+def record(name, /, **fields):
     """The schema of a record with these fields' types."""
     listed = [{"name": key, "type": kind} for key, kind in fields.items()]
     return {"type": "record", "name": name, "fields": listed}
