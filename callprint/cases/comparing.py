@@ -4,20 +4,18 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date
-from math import sqrt
 
 from callprint.cases.people import PersonLine, describe
 from callprint.cases.results import Results
 from callprint.cases.sentences import day
-from detector.cases import likeness
-from detector.cases.alerts import Likeness, SharedContact, Trait
-from detector.cases.evidence import past_ticks, shared_contacts
+from detector.cases.alerts import Likeness, SharedContact
 from detector.method import Method
 from detector.records.lines import NEVER, Line
+from detector.scoring import comparison
 from detector.scoring.matches import Span
+from detector.scoring.shards import Circle
 from detector.ticks import day_of
 
-Circle = Mapping[str, list[int]]
 MOST_SIMILAR = 10
 # The numbers with the most shared contacts, whose lines are then scored.
 _SHORTLIST = 100
@@ -53,28 +51,21 @@ class Candidate:
 
 def compare(results: Results, line: Line, other: Line) -> Comparison:
     """The later of the two is read as the new line. A day must have been closed."""
-    method = _method(results)
-    calls = results.graph.contacts.days({line.number, other.number}, _ticks(results))
-    pair = _Pair(results, line, other, calls)
-
-    def is_common(trait: Trait, spelling: str) -> bool:
-        most = method.common_limit
-        return results.graph.lines.holders(trait, spelling, most + 1) > most
-
-    days, since = pair.span.days, day_of(pair.span.since)
+    pair, span = _read(results, line, other)
+    since = day_of(span.since)
     return Comparison(
-        sentence=f"In {days} day{'s' * (days != 1)} from {day(since)}, {len(pair.evidence)} of "
-        f"the {len(pair.now)} contacts of {pair.new.number} had been contacts of "
+        sentence=f"In {span.days} day{'s' * (span.days != 1)} from {day(since)}, {pair.overlap} of "
+        f"the {pair.new_contacts} contacts of {pair.new.number} had been contacts of "
         f"{pair.old.number} before. That scores {pair.score:.2f} out of 1.",
         new=describe(pair.new),
         old=describe(pair.old),
         since=since,
-        days=days,
+        days=span.days,
         score=pair.score,
-        overlap=len(pair.evidence),
-        new_contacts=len(pair.now),
-        old_contacts=len(pair.past),
-        likeness=likeness.compare(pair.new, pair.old, is_common),
+        overlap=pair.overlap,
+        new_contacts=pair.new_contacts,
+        old_contacts=pair.old_contacts,
+        likeness=pair.likeness,
         evidence=pair.evidence,
     )
 
@@ -95,10 +86,11 @@ def similar(results: Results, line: Line) -> list[Candidate]:
     ]
     others = sorted(others, key=lambda other: (-shared[other.number], other.key))[:_SHORTLIST]
     calls = contacts.days({line.number, *(other.number for other in others)}, ticks)
+    pairs = ((other, _read(results, line, other, calls)[0]) for other in others)
     found = [
-        Candidate(describe(other), pair.score, len(pair.evidence))
-        for other in others
-        if len((pair := _Pair(results, line, other, calls)).evidence) >= method.min_shared
+        Candidate(describe(other), pair.score, pair.overlap)
+        for other, pair in pairs
+        if pair.overlap >= method.min_shared
     ]
     return sorted(found, key=lambda one: -one.score)[:MOST_SIMILAR]
 
@@ -111,37 +103,13 @@ def counterpart(results: Results, line: Line, number: str) -> Line | None:
     return max(reversed(others), key=lambda other: compare(results, line, other).score)
 
 
-class _Pair:
-    """Two lines' circles, read as a look would read them, but with no number read as another."""
-
-    def __init__(self, results: Results, line: Line, other: Line, calls: Mapping[str, Circle]):
-        method = _method(results)
-        old, new = sorted((other, line), key=lambda one: (max(one.since, results.start), one.cut))
-        span = _span(results, new, old)
-
-        def circle(of: Line, ticks: range, without: Line) -> Circle:
-            return {
-                contact: days
-                for contact, every in calls[of.number].items()
-                if contact != without.number and not method.ignores(contact)
-                if (days := [tick for tick in every if tick in ticks])
-            }
-
-        before = past_ticks(old, span)
-        self.new, self.old, self.span = new, old, span
-        self.now = circle(new, range(span.since, min(span.stop, new.until)), old)
-        self.past = circle(old, before, new)
-        self.evidence = shared_contacts(new, old, self.now, self.past, span)
-
-        # The score of `detector.scoring.matches`, for a pair that need be no candidate.
-        u = {c: len(ticks) for c, ticks in self.now.items()}
-        v = {
-            contact: sum(2 ** ((tick - before.stop) / method.half_life) for tick in ticks)
-            for contact, ticks in self.past.items()
-        }
-        terms = [sqrt(u[one.contact] * v[one.contact]) for one in self.evidence]
-        whole = sqrt(sum(u.values()) * sum(v.values()))
-        self.score = sum(terms) / whole * len(terms) / (len(terms) + 2) if terms else 0.0
+def _read(
+    results: Results, line: Line, other: Line, calls: Mapping[str, Circle] | None = None
+) -> tuple[comparison.Comparison, Span]:
+    """As a look would read the pair, but with no number read as another."""
+    old, new = sorted((other, line), key=lambda one: (max(one.since, results.start), one.cut))
+    span = _span(results, new, old)
+    return comparison.compare(results.graph, new, old, span, calls), span
 
 
 def _span(results: Results, new: Line, old: Line) -> Span:

@@ -27,12 +27,20 @@ def for_customer(case: CaseHistory) -> list[str]:
         f"Your line {alert.new_number} was connected on {day(alert.new_connected)}. To prevent "
         "fraud, an automatic check compares the numbers that a new line is in touch with against "
         "those of earlier lines that were cut off. It uses who called whom, and on which days. "
-        "It does not use what was said.",
-        f"In your line's first {alert.look_days} day{'s' * (alert.look_days != 1)}, "
-        f"{alert.overlap} of the {alert.new_contacts} numbers that it was in touch with had also "
-        "been in touch with one such line. We cannot name that line or those numbers, as they "
-        "may be other people's.",
+        "It also compares handsets, names and addresses. It does not use what was said.",
     ]
+    if alert.overlap:
+        said.append(
+            f"In your line's first {'day' if alert.look_days == 1 else f'{alert.look_days} days'}, "
+            f"{alert.overlap} of the {alert.new_contacts} numbers that it was in touch with had "
+            "also been in touch with one such line. We cannot name that line or those numbers, as "
+            "they may be other people's."
+        )
+    else:
+        said.append(
+            "It matched your line with one such line, though they were in touch with none of the "
+            "same numbers. We cannot name that line, as it may be somebody else's."
+        )
     if clues := [_FOR_IT[c.clue] for c in alert.clues if c.present and c.clue in _FOR_IT]:
         said.append(f"The check also noted that {', and that '.join(clues)}.")
     strength = "The match is unusual" if case.last_tier == "alert" else "The match is uncertain"

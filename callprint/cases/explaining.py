@@ -81,7 +81,20 @@ class Reasons:
         later = [days for days in method.looks if line.since + days > self.closed + 1]
         more = f" Its next look comes as {self._due(line, later[0])} closes." if later else ""
         age = "day" if look.days == 1 else f"{look.days} days"
-        return f"{opening} In its first {age}, {self._for_look(line, look)}{more}"
+        reason = self._for_look(line, look) + self._chance(line, look)
+        return f"{opening} In its first {age}, {reason}{more}"
+
+    def _near_miss(self, line: Line) -> NearMiss | None:
+        return next((one for one in self.near_misses if one.id == case_id(line.key)), None)
+
+    def _chance(self, line: Line, look: Look) -> str:
+        miss = self._near_miss(line)
+        if miss is None or miss.chance is None:
+            return ""
+        said = f"chance, {chance(miss.chance)}, is too low for a lead."
+        if miss.by_handset and look.last_holder:
+            return f" Its handset was last used by {look.last_holder.line.number}, but that {said}"
+        return f" Its {said}"
 
     def _for_look(self, line: Line, look: Look) -> str:
         method, stop = self.method, line.since + look.days
@@ -102,21 +115,17 @@ class Reasons:
         old = self.graph.lines.of([best.line.number]).get(best.line)
         if excuse := self._unwatched(line, old):
             return f"{match} {excuse}"
-        miss = next((one for one in self.near_misses if one.id == case_id(line.key)), None)
-        likely = ""
-        if miss and miss.chance is not None:
-            likely = f" Its chance, {chance(miss.chance)}, is too low for a lead."
+        miss = self._near_miss(line)
         if best.p_value >= 1:
             return (
                 f"{match} That is ordinary: {look.controls_as_high:,} of {look.controls:,} "
                 f"comparable lines matched someone as well, and only the top {STRONG:.0%} count."
-                f"{likely}"
             )
-        if miss is None:
+        if miss is None or miss.by_handset:
             return f"{match} That line is watched, but the match was not strong enough to pass."
         return (
             f"{match} That line is watched and the match is strong, but its q-value of "
-            f"{miss.q_value:.2g} is over the {method.q:g} that an alert needs.{likely}"
+            f"{miss.q_value:.2g} is over the {method.q:g} that an alert needs."
         )
 
     def _unwatched(self, line: Line, old: Line | None) -> str | None:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from callprint.cases.results import Results
 from detector.deciding.looks import Look, Suspect
+from detector.deciding.report import NearMiss
 from detector.records.lines import Line
 
 MOST_LISTED = 100
@@ -32,15 +33,20 @@ def below_threshold(results: Results) -> list[WeakMatch]:
         for miss in report.near_misses[:MOST_LISTED]
         if (look := results.graph.decisions.look(miss.id))
     ]
-    keys = {key for _, look in looks for key in (look.line, *(s.line for s in look.suspects))}
-    lines, found = results.graph.lines.of({key.number for key in keys}), []
+    numbers = {look.line.number for _, look in looks}
+    numbers |= {one.line.number for miss, look in looks for one in _suspects(miss, look)}
+    lines, found = results.graph.lines.of(numbers), []
     for miss, look in looks:
         watched = (
             WeakMatch(new, old, look, suspect, miss.p_value, miss.q_value, miss.chance)
-            for suspect in look.suspects
+            for suspect in _suspects(miss, look)
             if (new := lines.get(look.line)) and (old := lines.get(suspect.line))
             if method.is_watched(old, new.since)
         )
         if match := next(watched, None):
             found.append(match)
     return found
+
+
+def _suspects(miss: NearMiss, look: Look) -> list[Suspect]:
+    return list(filter(None, [look.last_holder])) if miss.by_handset else list(look.suspects)

@@ -98,14 +98,15 @@ def _places(alert: Alert) -> Properties:
 def _money(history: CaseHistory) -> Properties:
     """Debts go by the line that owes them, since two cases may lead to the same one."""
     alert, verdict = history.alert, history.current
-    frauds = [one for one in history.by_pair().values() if one.verdict.verdict == "fraud"]
-    confirmed = {key for one in frauds for key in _debts(history.revision(one.revision))}
-    found = {k: v for one in frauds for k, v in _debts(history.revision(one.revision)).items()}
+    # A settled line owes 0 in later revisions, and what was found on it must stay in the figures.
+    owed = {key: parts for one in history.revisions for key, parts in _debts(one).items() if parts}
+    frauds = {old for old, one in history.by_pair().items() if one.verdict.verdict == "fraud"}
+    last_of_pair = {one.old_number: one for one in history.revisions}
+    confirmed = {key for old in frauds for key in _debts(last_of_pair[old])}
     mistaken = verdict is not None and verdict.verdict == "different_person"
-    if not mistaken and alert.cleared_because in (None, "settled"):
-        found |= _debts(alert)
-    if verdict and verdict.verdict == "fraud":
-        confirmed |= _debts(alert).keys() & found.keys()
+    stands = not mistaken and alert.cleared_because in (None, "settled")
+    counted = confirmed.union(_debts(alert) if stands else ())
+    found = {key: parts for key, parts in owed.items() if key in counted}
     return {
         "debtors": list(found) or None,
         "debts": list(found.values()) or None,
@@ -115,11 +116,10 @@ def _money(history: CaseHistory) -> Properties:
 
 
 def _debts(alert: Alert) -> dict[str, int]:
-    owed = [(link.number, link.cut, link.debt) for link in alert.chain]
+    owed = [(link.number, link.connected, link.debt) for link in alert.chain]
     return {
-        sha256(f"{number}\n{cut}".encode()).hexdigest()[:16]: _parts(debt)
-        for number, cut, debt in owed or [(alert.old_number, alert.old_cut, alert.old_debt)]
-        if _parts(debt)
+        sha256(f"{number}\n{connected}".encode()).hexdigest()[:16]: _parts(debt)
+        for number, connected, debt in owed
     }
 
 

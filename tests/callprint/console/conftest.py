@@ -8,7 +8,6 @@ from callprint.console.backend import Backend
 from callprint.console.users import set_user
 from callprint.service import backups
 from callprint.settings.console import ConsoleSettings
-from cypher.cases.upgrade import upgrade
 from cypher.store.state import Store
 from tests.callprint.console.cases import PASSWORD, START, TOKEN
 from tests.callprint.service.test_store import FORMAT_1
@@ -27,7 +26,6 @@ def store(deployment):
 def upgraded(deployment):
     """What a real run of format 1 left: cases of every tier, a ring, and one verdict."""
     backups.restore(deployment.connection, FORMAT_1)
-    upgrade(deployment.connection)
     return deployment.store
 
 

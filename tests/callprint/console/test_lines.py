@@ -8,6 +8,7 @@ from click.testing import CliRunner
 from callprint.cases import comparing
 from callprint.cases.customers import for_customer
 from callprint.cases.explaining import Reasons, explain
+from callprint.cases.near_misses import below_threshold
 from callprint.cases.results import Results
 from callprint.cli import callprint
 from cypher.cases.history import CaseHistory
@@ -98,6 +99,18 @@ def test_the_store_and_files_answer_alike_in_the_terminal_and_the_api(
         )
 
 
+def test_matches_below_the_threshold_have_no_case_and_say_why():
+    history = History(0)
+    method = history.method.model_copy(update={"q": 1e-6, "lead_chance": 1})
+    results, _ = in_memory(history, method, days=14)
+    matches = below_threshold(results)
+    assert matches
+    for match in matches:
+        found = explain(results, match.new.number)
+        assert match.old.number in found.why_not
+    assert any("that an alert needs" in explain(results, m.new.number).why_not for m in matches)
+
+
 def test_a_persons_page_follows_cases_both_ways_and_not_a_numbers_next_holder(store, client):
     first = alert(0)
     third = alert(1, old_number=new_number(0), old_connected=first.new_connected, chain=())
@@ -140,6 +153,14 @@ def test_the_customers_explanation_tells_nothing_of_anyone_else():
     assert re.findall(r"\+\d+", said) == [new_number(0)]
     assert not re.search("Oldname|Old-0|4321|nonpayment|9 April", said)
     assert all(words in said for words in ("2 of the 4", "not proof", "same handset", case.id))
+
+
+def test_a_lead_that_rests_on_a_handset_alone_reads_as_one(store, client):
+    bare = {"overlap": 0, "evidence": (), "controls": 0, "control_histogram": (), "score": 0}
+    [case] = add(store, alert(0, tier="lead", **bare))
+    page = client.get(f"/cases/{case}").text
+    assert ("shares no contact" in page, "textbook" in page) == (True, False)
+    assert "none of the same numbers" in client.get(f"/cases/{case}/for-the-customer").text
 
 
 def test_a_case_shows_the_same_evidence_after_its_calls_are_pruned(upgraded, client):

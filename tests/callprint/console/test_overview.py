@@ -22,7 +22,8 @@ def test_money_counts_each_debt_once_and_keeps_a_fraud_that_was_settled(store, c
     judge(client, paid.id, "fraud", note="paid in full")
     judge(client, third.id, "fraud")
     judge(client, stranger.id, "different_person")
-    add(store, cleared(paid, "settled"))
+    less = (first.chain[0].model_copy(update={"debt": Decimal(0)}), second)
+    add(store, cleared(paid, "settled"), third.model_copy(update={"revision": 2, "chain": less}))
 
     with client.get("/money.csv") as answer:
         assert answer.data.decode("utf-8-sig").split() == [
