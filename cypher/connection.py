@@ -224,9 +224,10 @@ class Connection:
             raise failures.explain(self.settings, self.name, error) from error
 
     def _ping(self) -> None:
-        # A refusal, as for lack of memory, is a sign of life too.
+        # No query, as a server that has just started can take long over its first. A refusal, as
+        # for lack of memory, is a sign of life too.
         with suppress(exceptions.Neo4jError):
-            self._rows("RETURN 1", {})
+            self._driver.verify_connectivity()
 
     @contextmanager
     def _session(self) -> Iterator[tuple[deadlines.SessionThread, neo4j.Session]]:
