@@ -124,7 +124,7 @@ def _roles(alert: Alert, number: str) -> Iterable[str]:
     places: dict[str, Sequence[str | None]] = {
         "new_line": [alert.new_number],
         "old_line": [alert.old_number],
-        "earlier_line": [link.number for link in alert.chain[:-1]],
+        "earlier_line": [link.number for link in alert.chain if link.number != alert.old_number],
         "runner_up": [alert.runner_up_number],
         "contact": [name for one in alert.evidence for name in (one.contact, one.old_contact)],
     }
