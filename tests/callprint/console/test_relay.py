@@ -12,7 +12,7 @@ import requests
 
 from callprint.cases.published import read_alerts
 from cypher.store.state import Store
-from detector.ticks import day_of
+from detector.ticks import day_of, tick_of
 from tests.callprint.console.cases import START, TOKEN, add, alert
 from tests.deployment import Deployment, eventually
 from tests.histories import History
@@ -39,17 +39,24 @@ def start_consoles(deployment, count):
     return consoles
 
 
+def history_with_a_lead():
+    """With the day on which to stop first, and an alert of that day that nothing else changes."""
+    for seed in range(2, 30):
+        history = History(seed, days=16)
+        history.method = history.method.model_copy(update={"lead_chance": 0.01})
+        closings = history.closings()
+        last = {one.id: one for closing in closings for one in closing.revisions}
+        for closing in closings[6:-2] if any(one.tier == "lead" for one in last.values()) else ():
+            for one in closing.alerts:
+                # It must still be in the window two days later, to be raised again.
+                young = tick_of(one.new_connected) > closing.report.tick - 3
+                if young and one.tier == "alert" and last[one.id] == one:
+                    return history, closing.report.tick, one
+    raise AssertionError("no history has a lead")
+
+
 def test_a_case_manager_reads_leads_and_alerts_and_its_verdicts_count(deployment, tmp_path):
-    history, kafka = History(2, days=16), deployment.settings.kafka
-    closings = history.closings()
-    last = {one.id: one for closing in closings for one in closing.revisions}
-    # A case that is raised just before the service first stops, and that nothing else changes.
-    stop, case = next(
-        (closing.report.tick, one)
-        for closing in closings[6:-2]
-        for one in closing.alerts
-        if one.tier == "alert" and last[one.id] == one
-    )
+    (history, stop, case), kafka = history_with_a_lead(), deployment.settings.kafka
     calls, lines = history.write(tmp_path)
     deployment.cli("send", calls, "--lines", lines)
 
