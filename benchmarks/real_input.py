@@ -166,8 +166,13 @@ def _line_life(folder: Path) -> Iterator[tuple[str, bool]]:
         ("restoring next day", others + bars + lifted),
         ("voiding", events + voids),
     ):
-        left = cases(changed)
-        yield f"{change}: {len(left)} cases", not left
+        # A first look may come before the restoration, which then clears its case.
+        tiers = list({alert.id: alert.tier for alert in cases(changed)}.values())
+        cleared = tiers.count("cleared")
+        yield (
+            f"{change}: {cleared} cases cleared, {len(tiers) - cleared} left",
+            cleared == len(tiers),
+        )
     old_of = dict(truth)
     left = cases(e._replace(account=old_of.get(e.number, e.number)) for e in events)
     yield f"giving returners their old accounts: {len(_pairs(left))} alerts", not _pairs(left)
