@@ -2,7 +2,10 @@
 
 import csv
 from collections import defaultdict
+from dataclasses import replace
 from random import Random
+
+import numpy as np
 
 from detector.closing import close_tick
 from detector.memory import MemoryGraph
@@ -43,6 +46,8 @@ class History:
             ignore=(VOICEMAIL, f"{SERVICE_PREFIX}*"),
         )
         self.calls, self.events = [], []
+        # The handset in each number's outgoing calls, where the switch gives one.
+        self.handsets = {}
         self._free = [f"+155501{n:05}" for n in random.sample(range(50_000), 5000)]
         self._acquaintances = [self._free.pop() for _ in range(3 * lines)]
         self._settle(lines)
@@ -58,13 +63,30 @@ class History:
         self.events += random.sample(self.events, 10)
         random.shuffle(self.calls)
         random.shuffle(self.events)
+        self._hand_out(Random(seed))
 
-    def add_to(self, graph):
+    def _hand_out(self, random):
+        """Handsets, of which many are shared and one is cloned, and debts."""
+        for number in sorted({event.number for event in self.events}):
+            if random.random() < 0.7:
+                self.handsets[number] = f"35{max(0, random.randrange(-8, 70)):012}"
+        for at, event in enumerate(self.events):
+            if event.event == "suspended" and not event.void:
+                self.events[at] = event._replace(debt=f"{event.time % 97}.5")
+
+    def batches(self):
+        """The calls by source, with their callers' handsets."""
         by_source = defaultdict(list)
         for *call, source in self.calls:
             by_source[source].append(call)
+        devices = sorted(set(self.handsets.values()))
         for source, rows in by_source.items():
-            graph.add(Calls.of(rows, source))
+            used = [devices.index(self.handsets[a]) if a in self.handsets else -1 for a, *_ in rows]
+            yield replace(Calls.of(rows, source), devices=devices, caller_device=np.array(used))
+
+    def add_to(self, graph):
+        for calls in self.batches():
+            graph.add(calls)
         graph.add(events=self.events)
         return graph
 
@@ -85,8 +107,10 @@ class History:
         """Write canonical calls.csv, in time order, and lines.csv, and return their paths."""
         calls, lines = folder / "calls.csv", folder / "lines.csv"
         ordered = sorted(self.calls, key=lambda call: call[2])
-        rows = [(a, b, _iso(time), 60, source) for a, b, time, source in ordered]
-        _write(calls, ("caller", "callee", "start", "duration", "source"), rows)
+        rows = [
+            (a, b, _iso(time), 60, source, self.handsets.get(a)) for a, b, time, source in ordered
+        ]
+        _write(calls, ("caller", "callee", "start", "duration", "source", "caller_device"), rows)
         rows = [e._replace(time=_iso(e.time), void=str(e.void).lower()) for e in self.events]
         _write(lines, LineEvent._fields, rows)
         return calls, lines

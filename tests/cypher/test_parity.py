@@ -32,7 +32,9 @@ def test_every_tick_closes_alike_although_neo4j_is_pruned(deployment):
             if tick - history.method.retention > history.start:
                 graph.prune(tick - history.method.retention)
         sent = [message.body.encode() for message in store.unsent(1000)]
-        assert sent == [alert.to_bytes() for closing in expected for alert in closing.alerts]
+        assert sent == [
+            alert.to_bytes() for closing in expected for alert in (*closing.alerts, *closing.leads)
+        ]
         assert store.last_report() == expected[-1].report
         assert min(t for *_, ticks in deployment.contacts() for t in ticks) > history.start
         closings += expected
@@ -41,6 +43,9 @@ def test_every_tick_closes_alike_although_neo4j_is_pruned(deployment):
     assert {alert.tier for alert in alerts} == {"alert", "review", "cleared"}
     assert {"not_cut", "same_account"} <= {alert.cleared_because for alert in alerts}
     assert any(shared.old_contact for alert in alerts for shared in alert.evidence)
+    assert any(closing.leads for closing in closings)
+    assert {"handset", "name"} <= {clue.clue for alert in alerts for clue in alert.clues}
+    assert any(look.last_holder for closing in closings for look in closing.looks)
     assert any(alert.likeness for alert in alerts)
     assert any(closing.report.degraded_sources for closing in closings)
     assert any(closing.report.untested for closing in closings)

@@ -4,10 +4,12 @@ Its 100 settled lines live in couples who share two of their four contacts, and 
 everyone in their circle daily. So each control scores 2/4 · 2/4, and has a statistic of 1/2.
 """
 
+from dataclasses import replace
+
 from detector.closing import close_tick
 from detector.memory import MemoryGraph
 from detector.method import Method
-from detector.records.calls import Calls
+from detector.records.calls import NOBODY, Calls
 from detector.records.lines import LineEvent
 from detector.ticks import TICK
 
@@ -41,6 +43,12 @@ class Town:
     def talk(self, number, circle, first=0, stop=DAYS, source="default"):
         days = range(max(first, 0), stop)
         self.graph.add(Calls.of([(number, c, t * TICK) for c in circle for t in days], source))
+
+    def handset(self, number, handset, first=0, stop=DAYS):
+        """A use on each day, by calls from withheld numbers, which make no contact."""
+        calls = Calls.of((number, number, day * TICK) for day in range(first, stop))
+        nobody, used = calls.caller + NOBODY, calls.callee
+        self.graph.add(replace(calls, caller=nobody, devices=[handset], callee_device=used))
 
     def line(self, number, circle, since=-100, stop=DAYS, **details):
         self.event(number, "connected", since, **details)

@@ -1,5 +1,7 @@
 """History from files, and then the stream."""
 
+from unittest.mock import Mock
+
 import pytest
 
 import callprint
@@ -8,10 +10,13 @@ from callprint.files.intake import Intake
 from callprint.service.status import read_status
 from cypher.graph.history import write_history
 from cypher.graph.neo4j_graph import Neo4jGraph
+from cypher.store.state import Store
 from detector.closing import close_tick
-from detector.errors import Outage
+from detector.errors import InputError, Outage
 from detector.graph import Overtaken
-from detector.ticks import day_of
+from detector.records.calls import Calls
+from detector.ticks import TICK, day_of
+from tests.deployment import eventually
 from tests.histories import History
 
 
@@ -76,3 +81,42 @@ def test_an_interrupted_load_holds_the_detector_back_and_resumes(deployment, tmp
     assert deployment.contacts() == history.contacts()
     state = deployment.store.state()
     assert (state.start, state.closed, state.loading) == (history.start, history.start - 1, False)
+
+
+def test_a_load_holds_the_detector_from_its_first_byte_and_clears_only_its_own_mark(
+    deployment, tmp_path, monkeypatch
+):
+    history = History(1)
+    calls, lines = history.write(tmp_path)
+    store, settings = Store(deployment.connection, history.start), deployment.settings
+    (bad := tmp_path / "bad.csv").write_text("no,such,columns\n1,2,3\n")
+    with pytest.raises(InputError):
+        loading.load(settings, Intake([bad]))
+    assert not store.state().loading
+
+    with monkeypatch.context() as killed, pytest.raises(KeyboardInterrupt):
+        killed.setattr(Intake, "calls", Mock(side_effect=KeyboardInterrupt))
+        loading.load(settings, Intake([calls]))
+    assert "another load is unfinished" in deployment.cli("load", "--lines", lines).stderr
+    assert store.state().loading
+    deployment.cli("load", "--abandon")
+    assert not store.state().loading
+
+
+def test_a_mistyped_alert_from_loads_nothing(deployment, tmp_path):
+    calls, lines = History(1).write(tmp_path)
+    said = deployment.cli("load", calls, "--lines", lines, "--alert-from", "2052-04-10", status=2)
+    assert "--accept-jump" in said.stderr
+    assert deployment.connection.run_text("MATCH (n) RETURN count(n)") == [[0]]
+
+
+def test_a_first_load_merges_once_another_writer_has_come_between(deployment):
+    Store(deployment.connection, 0)
+    pairs = [(f"a{n}", f"b{n % 7}", [1]) for n in range(10_001)]
+
+    def intrude(_):
+        eventually(lambda: deployment.store.counts().pairs)
+        Neo4jGraph(deployment.connection).add(Calls.of([(*pairs[-1][:2], 2 * TICK)]))
+
+    write_history(deployment.connection, pairs, (), {}, intrude)
+    assert deployment.contacts() == sorted([*pairs[:-1], (*pairs[-1][:2], [1, 2])])

@@ -133,6 +133,31 @@ def test_a_bad_backup_leaves_the_store_alone(deployment, tmp_path, spoil, words)
     assert store.state().start == 5
 
 
+@pytest.mark.parametrize(
+    "node", [b'{"name":"launch"}', b'{"id":"x","number":"1","event":"connected","time":1,"a":{}}']
+)
+def test_a_backup_that_could_not_be_restored_deletes_nothing(restored, tmp_path, node):
+    backups.back_up(restored.connection, file := tmp_path / "backup")
+    *lines, end = gzip.decompress(file.read_bytes()).splitlines(keepends=True)
+    file.write_bytes(
+        gzip.compress(b'%s{"label":"Event","nodes":[%s]}\n%s' % (b"".join(lines), node, end))
+    )
+    before = everything(restored)
+    with pytest.raises(InputError, match="not whole"):
+        backups.restore(restored.connection, file, replace=True)
+    assert everything(restored) == before
+
+
+def test_a_backup_under_way_has_no_file_that_a_kill_could_leave(restored, tmp_path):
+    (folder := tmp_path / "backups").mkdir()
+    seen = []
+    backups.back_up(
+        restored.connection, folder / "b", lambda *_: lambda _: seen.append([*folder.iterdir()])
+    )
+    assert seen and not any(seen)
+    assert [path.name for path in folder.iterdir()] == ["b"]
+
+
 def test_a_backup_that_pruning_overtook_says_so(restored):
     store = restored.store
     parts = snapshots.dump(store)

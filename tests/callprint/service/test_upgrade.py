@@ -1,0 +1,120 @@
+"""What release a17f6e9 wrote: a whole database and its backup, with cases and verdicts."""
+
+import gzip
+import json
+from collections import Counter, defaultdict
+from pathlib import Path
+
+import pytest
+
+from callprint.service import backups
+from cypher.cases.history import read_histories
+from cypher.store import format_2
+from cypher.store.state import Store
+from detector.cases.alerts import Alert
+from detector.errors import InputError, Outage
+from detector.method import Method
+
+HERE = Path(__file__).parent
+OLD = json.loads(gzip.decompress((HERE / "format-1.store.json.gz").read_bytes()))
+BACKUP = HERE / "format-1-verdicts.backup.gz"
+FOREIGN = """
+CREATE (c:Case {id: 'theirs'})-[:ABOUT]->(:Event {name: 'launch'}), (:Message {body: 'hello'}),
+       (:Line {number: 7})-[:HOLDS]->(:Number {id: 'n'}), (:Store {name: 'corner shop'}),
+       (:Person)-[:CONTACT {ticks: [1]}]->(:Person)
+"""
+
+
+def nodes_of(label):
+    return [node for _, labels, node in OLD["nodes"] if label in labels]
+
+
+def foreign(deployment):
+    ours = "any(label IN labels(n) WHERE label STARTS WITH 'Callprint') OR n.epoch IS NOT NULL"
+    found = f"MATCH (n) WHERE NOT ({ours}) RETURN labels(n), properties(n), COUNT {{ (n)--() }}"
+    return sorted(map(str, deployment.connection.run_text(found)))
+
+
+@pytest.fixture
+def old(deployment):
+    """The old release's database, beside other people's nodes."""
+    run, by_labels = deployment.connection.run_text, defaultdict(list)
+    run(FOREIGN)
+    deployment.theirs = foreign(deployment)
+    for statement in OLD["schema"]:
+        run(statement.replace(" FOR ", " IF NOT EXISTS FOR ", 1))
+    for place, labels, node in OLD["nodes"]:
+        by_labels[":".join(labels)].append([place, node])
+    ids = {}
+    for labels, rows in by_labels.items():
+        create = (
+            f"UNWIND $rows AS row CREATE (n:{labels}) SET n = row[1] RETURN row[0], elementId(n)"
+        )
+        ids.update(run(create, rows=rows))
+    for kind in ("CONTACT", "HOLDS"):
+        run(
+            "UNWIND $rows AS row MATCH (a) WHERE elementId(a) = row[0] "
+            f"MATCH (b) WHERE elementId(b) = row[1] CREATE (a)-[r:{kind}]->(b) SET r = row[2]",
+            rows=[[ids[a], ids[b], edge] for a, k, edge, b in OLD["edges"] if k == kind],
+        )
+    yield deployment
+    for (name,) in run("SHOW CONSTRAINTS YIELD name WHERE name =~ '(?!callprint|store).*'"):
+        run(f"DROP CONSTRAINT {name}")
+
+
+def require_whole(deployment):
+    run = deployment.connection.run_text
+    held = Counter(label for (labels,) in run("MATCH (n) RETURN labels(n)") for label in labels)
+    for label in ("Number", "Line", "Event", "Look", "Fit", "Case", "Verdict", "Message", "Tick"):
+        assert held[f"Callprint{label}"] == len(nodes_of(label)) > 0
+    number = {place: node.get("id") for place, _, node in OLD["nodes"]}
+    pairs = ((number[a], number[b], r["ticks"]) for a, k, r, b in OLD["edges"] if k == "CONTACT")
+    stored = run("MATCH (a:CallprintNumber)-[r:CONTACT]->(b) RETURN a.id, b.id, r.ticks")
+    assert sorted(map(tuple, stored)) == sorted(pairs)
+    ids = [case["id"] for case in nodes_of("Case")]
+    cases = read_histories(deployment.connection.read("cases/case_history", ids=ids)).values()
+    revisions = {alert for case in cases for alert in case.revisions}
+    assert revisions == {Alert.model_validate_json(one["body"]) for one in nodes_of("Message")}
+    verdicts = sorted(one.verdict.verdict for case in cases for one in case.verdicts)
+    assert verdicts == ["different_person", "fraud", "unsure"]
+    assert foreign(deployment) == deployment.theirs
+
+
+def test_an_old_store_opens_whole_after_a_crash_and_goes_on_with_its_own_settings(old, monkeypatch):
+    rename = format_2._rename
+
+    def failing(connection, label, ours):
+        if label == "Case":
+            raise Outage("Neo4j has stopped")
+        rename(connection, label, ours)
+
+    with monkeypatch.context() as crash, pytest.raises(Outage):
+        crash.setattr(format_2, "_rename", failing)
+        Store(old.connection)
+    store = Store(old.connection)
+    require_whole(old)
+
+    old.cli("run", "--through", OLD["through"], env=OLD["variables"])
+    [settings_id] = {json.loads(one["body"])["settings_id"] for one in nodes_of("Message")}
+    assert store.state().method.min_contacts == 3 != Method().min_contacts
+    raised = [alert for alert in old.alerts() if alert.tier == "alert"]
+    assert raised
+    assert {alert.settings_id for alert in raised} == {settings_id, store.state().method.id}
+    assert settings_id == store.state().method.id
+
+
+def test_an_old_backup_with_foreign_nodes_in_it_replaces_an_old_store(old, tmp_path):
+    *lines, end = gzip.decompress(BACKUP.read_bytes()).splitlines(keepends=True)
+    strays = (b'{"label":"%s","nodes":[{"name":"x"}]}\n' % label for label in (b"Event", b"Case"))
+    (file := tmp_path / "backup").write_bytes(gzip.compress(b"".join([*lines, *strays, end])))
+    with pytest.raises(InputError, match="--replace"):
+        backups.restore(old.connection, file)
+    backups.restore(old.connection, file, replace=True)
+    require_whole(old)
+    backups.back_up(old.connection, file)
+    backups.restore(old.connection, file, replace=True)
+    require_whole(old)
+
+
+def test_the_first_releases_defaults_keep_their_id():
+    assert Method(looks=(3, 7, 14, 28), min_contacts=3).id == "44136fa355b3" != Method().id
