@@ -15,6 +15,7 @@ REFERENCE = {
 
 
 def main(folder: Path) -> int:
+    """Print the table, and return 1 if a graph misses the reference."""
     print("| graph | nodes | edges | C1 | C2 | in C1 at 99/95/90/75/50% | matches |")
     print("|---|---|---|---|---|---|---|")
     missed = False

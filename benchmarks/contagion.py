@@ -14,17 +14,20 @@ _FIGURES = ("recall", "window_false_share", "false_share")
 
 
 def backtest(spread: float, seed: int) -> dict:
+    """One simulated operator's backtest, as JSON."""
+
     def callprint(arguments: str) -> bytes:
         line = [sys.executable, "-m", "callprint", *arguments.split()]
         return subprocess.run(line, check=True, capture_output=True, cwd=folder).stdout
 
     with TemporaryDirectory() as folder:
         callprint(f"simulate . {_OPERATOR} --spread {spread} --seed {seed}")
-        files = "calls.csv.gz --lines lines.csv --truth truth.csv"
+        files = "calls.csv.gz --lines lines.csv --truth truth.csv --truth-complete"
         return json.loads(callprint(f"backtest {files} --no-every-null --format json"))
 
 
 def main(seeds: int = 3) -> None:
+    """Print a row for each spread, pooled over the seeds."""
     print("| spread | found | false, fullest window | false, cumulative |\n|---|---|---|---|")
     for spread in (0, 0.1, 0.3, 0.6):
         counts, totals = Counter(), Counter()

@@ -36,6 +36,7 @@ def plain_loop(graph: nx.Graph) -> float:
 
 
 def is_fast(folder: Path) -> bool:
+    """Whether the cascades beat a networkx loop tenfold, and agree with it."""
     network, _ = from_edges([find_graph(folder, "ca-HepTh")])
     graph = nx.empty_graph(network.nodes)
     graph.add_edges_from(zip(network.a.tolist(), network.b.tolist(), strict=True))
@@ -53,6 +54,7 @@ def is_fast(folder: Path) -> bool:
 
 
 def is_small() -> bool:
+    """Whether an audit of a million edges stays under its memory limit."""
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder) / "edges.txt"
         # Some rows will be loops or repeats.
