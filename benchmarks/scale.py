@@ -1,46 +1,138 @@
-"""Controls and false alerts at 200,000 simulated lines: python -m benchmarks.scale [LINES]"""
+"""A simulated operator at full size: python -m benchmarks.scale files|service|shards FOLDER
 
+FOLDER is what `callprint simulate FOLDER --parquet` wrote. Each part runs the commands that a user
+would, and prints their time and memory.
+"""
+
+import subprocess
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import date
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from time import perf_counter
 
-from callprint.lab import simulation
+import click
+import psutil
+
+from benchmarks.scenarios import read_truth
+from benchmarks.speed.rig import peak_megabytes
 from callprint.lab.outcomes import judge
-from detector.closing import close_tick
-from detector.memory import MemoryGraph
-from detector.method import Method
-from detector.ticks import tick_of
+from callprint.stack import Stack
+from cypher.store.shards import sizes
+from detector.cases.alerts import Alert
+from tests.deployment import CALLPRINT, Deployment
+
+FOLDER = click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
 
 
-def main(subscribers: int = 200_000) -> int:
-    scenario = simulation.Scenario(
-        subscribers=subscribers,
-        calls_per_day=1.4,
-        history_days=45,
-        churn_days=45,
-        tail_days=14,
-        joiners=0.002,
-        leavers=0.002,
-        returner_share=0.01,
-    )
-    operator, method, start = simulation.Operator(scenario), Method(), tick_of(scenario.start)
-    graph = MemoryGraph(start)
-    for calls in operator.days():
-        graph.add(calls)
-    graph.add(events=operator.events())
+@click.group()
+def main() -> None:
+    """Times and memory at an operator's size."""
 
-    print("| day of churn | family | most controls for a look | alerts | false |")
-    print("|---|---|---|---|---|")
-    alerts = []
-    for day in range(scenario.total_days):
-        closing = close_tick(graph, method, start, start + day)
-        alerts += closing.alerts
-        churned = day + 1 - scenario.history_days
-        if churned in (5, 15, 30, 45, scenario.churn_days + scenario.tail_days):
-            outcome, most = judge(alerts, operator.truth), max(f.controls for f in closing.fits)
-            cells = (churned, closing.report.family_size, most, outcome.alerts, outcome.false)
-            print("|", " | ".join(f"{cell:,}" for cell in cells), "|", flush=True)
-    print(f"\nFound {outcome.found} of {outcome.planted}; false share {outcome.false_share:.3f}.")
-    return int(outcome.false_share > method.q or not outcome.alerts)
+
+@main.command(context_settings={"ignore_unknown_options": True})
+@FOLDER
+@click.argument("flags", nargs=-1)
+def files(folder: Path, flags: tuple[str, ...]) -> None:
+    """`scan` with these FLAGS."""
+    line = [*CALLPRINT, "scan", folder / "calls", "--lines", folder / "lines.csv", *flags]
+    with TemporaryDirectory() as scratch, (out := Path(scratch) / "out").open("wb") as file:
+        began = perf_counter()
+        peak = peak_megabytes(
+            subprocess.Popen([*line, "--format", "jsonl", "--leads"], stdout=file)
+        )
+        print(f"scan: {perf_counter() - began:.0f} s, {peak:,.0f} MB")
+        _judge([Alert.model_validate_json(row) for row in out.read_bytes().splitlines()], folder)
+
+
+@main.command()
+@FOLDER
+@click.option("--days", default=3, help="The last so many days are closed.")
+def service(folder: Path, days: int) -> None:
+    """`load` every day into one server, then close the last few."""
+    dates = [date.fromisoformat(path.stem) for path in _days(folder)]
+    with _servers(1, "3g", "6g") as (deployment, _):
+        began, lines = perf_counter(), folder / "lines.csv"
+        load = deployment.spawn(
+            "load", folder / "calls", "--lines", lines, "--alert-from", dates[-days]
+        )
+        peak, counts = peak_megabytes(load), deployment.store.counts()
+        print(f"load: {perf_counter() - began:.0f} s, {peak:,.0f} MB, {counts}", flush=True)
+        for day in dates[-days:]:
+            began = perf_counter()
+            peak = peak_megabytes(deployment.spawn("run", "--through", day))
+            report, took = deployment.store.last_report(), perf_counter() - began
+            print(f"{day}: {took:.0f} s, {peak:,.0f} MB, {report.tested:,} tested", flush=True)
+        stored = (deployment.folder / "neo4j/data/databases/neo4j").rglob("*")
+        print(f"store: {sum(file.stat().st_size for file in stored) / 1e6:,.0f} MB")
+        _judge(deployment.alerts(), folder)
+
+
+@main.command()
+@FOLDER
+@click.option("--counts", default="1,3", help="The numbers of shards to compare.")
+def shards(folder: Path, counts: str) -> None:
+    """Each shard's pairs, and its CPU seconds for ingesting and closing the last two days."""
+    *history, first, second, third, fourth = _days(folder)
+    print("| shards | shard | pairs | ingest, CPU s | closing, CPU s |\n|---|---|---|---|---|")
+    for count in map(int, counts.split(",")):
+        with _servers(count, "1g", "1g") as (deployment, stack):
+            lines = folder / "lines.csv"
+            deployment.cli("load", *history, "--lines", lines, "--alert-from", first.stem)
+            # The first two days warm each Java machine, and take in every line.
+            for days in ((first, second), (third, fourth)):
+                deployment.cli("send", *days)
+                flags = "--through", days[-1].stem, "--batch-size", 20_000
+                ingest = _cpu_seconds(stack, deployment, "run", "--role", "ingest", *flags)
+                closing = _cpu_seconds(stack, deployment, "run", "--role", "detect", *flags)
+            rows = zip(sizes(deployment.connection), ingest, closing, strict=True)
+            for at, ((_, pairs), writing, scoring) in enumerate(rows, 1):
+                print(f"| {count} | {at} | {pairs:,} | {writing:.1f} | {scoring:.1f} |", flush=True)
+
+
+def _days(folder: Path) -> list[Path]:
+    return sorted((folder / "calls").glob("*.parquet"))
+
+
+@contextmanager
+def _servers(count: int, heap: str, cache: str) -> Iterator[tuple[Deployment, Stack]]:
+    with TemporaryDirectory(prefix="callprint-") as scratch:
+        stack = Stack(Path(scratch), neo4j_heap=heap, neo4j_page_cache=cache)
+        try:
+            with Deployment(stack.up(shards=count), Path(scratch)) as deployment:
+                yield deployment, stack
+        finally:
+            stack.down()
+
+
+def _cpu_seconds(stack: Stack, deployment: Deployment, *arguments: object) -> list[float]:
+    """What each Neo4j server spends on a command, outside its just-in-time compiler."""
+
+    def spent(pid: int) -> float:
+        server = psutil.Process(pid)
+        compiling = sum(
+            thread.user_time + thread.system_time
+            for thread in server.threads()
+            if "Compiler" in Path(f"/proc/{pid}/task/{thread.id}/comm").read_text()
+        )
+        return sum(server.cpu_times()[:2]) - compiling
+
+    pids = [pid for name, pid in sorted(stack.pids().items()) if name.startswith("neo4j")]
+    before = list(map(spent, pids))
+    if deployment.spawn(*arguments).wait():
+        sys.exit(f"callprint {arguments} failed")
+    return [spent(pid) - start for pid, start in zip(pids, before, strict=True)]
+
+
+def _judge(revisions: list[Alert], folder: Path) -> None:
+    for name, tiers in (("alerts", ("alert",)), ("queue", ("alert", "review", "lead"))):
+        found = judge(revisions, read_truth(folder), tiers)
+        print(
+            f"{name}: {found.found} of {found.planted} found, {found.false} of {found.alerts} false"
+        )
 
 
 if __name__ == "__main__":
-    sys.exit(main(*map(int, sys.argv[1:])))
+    main()

@@ -1,29 +1,45 @@
 """Recall and false share on scenario folders: python -m benchmarks.scenarios FOLDER [NULL]
 
-Each folder under FOLDER holds calls.csv.gz, lines.csv and truth.csv. With the default null,
-exits 1 if more than 5% of any scenario's alerts are false. A NULL of `textbook` sets the four
-textbook nulls side by side, each with one look and no rings.
+Each folder under FOLDER holds calls.csv.gz, lines.csv and truth.csv, as `benchmarks.plant` writes
+them. Folders whose names differ only in a last `-SEED` are pooled. With the default null, exits 1
+if more than 5% of any row's alerts are false. A NULL of `textbook` sets the four textbook nulls
+side by side, each with one look and no rings.
 """
 
 import csv
 import logging
+import re
 import sys
-from itertools import compress
+from collections.abc import Collection, Sequence
+from itertools import compress, groupby
 from pathlib import Path
-from statistics import median
+from statistics import mean
+from typing import NamedTuple
 
 import numpy as np
 
 from callprint import Method
 from callprint.files.intake import Intake
 from callprint.files.scanning import close_all, read_graph
-from callprint.lab.outcomes import Outcome, judge
+from callprint.lab.outcomes import Outcome, judge, right_pairs
 from detector.deciding import fdr
 from detector.deciding.report import Closing
 from detector.nulls.textbook import FITS
 
 # The VAST log ends three days after its switches.
 ONE_LOOK, SHORT_LOGS = 14, {"vast": 3}
+COLUMNS = (
+    *("scenario", "returns", "alerts: recall", "by day 2", "false"),
+    *("queue: recall", "within a week", "right", "mean chance"),
+)
+
+
+class Raised(NamedTuple):
+    """A pair, as it was first raised in some tiers."""
+
+    right: bool
+    days: int
+    chance: float
 
 
 def read_truth(folder: Path) -> list[tuple[str, str]]:
@@ -34,6 +50,30 @@ def read_truth(folder: Path) -> list[tuple[str, str]]:
 def close(folder: Path, method: Method) -> list[Closing]:
     graph, ticks = read_graph(Intake([folder / "calls.csv.gz"], [folder / "lines.csv"]), method)
     return list(close_all(graph, method, ticks))
+
+
+def first_raised(
+    closings: Sequence[Closing], truth: Sequence[tuple[str, str]], tiers: Collection[str]
+) -> list[Raised]:
+    """Each pair once. A second right pair of one new line is no second return."""
+    right, first = right_pairs(truth), {}
+    for one in (one for closing in closings for one in closing.revisions if one.tier in tiers):
+        is_right = (pair := (one.new_number, one.old_number)) in right
+        raised = Raised(is_right, (one.raised - one.new_connected).days, one.chance or 0)
+        first.setdefault(one.new_number if is_right else pair, raised)
+    return list(first.values())
+
+
+def row(name: str, returns: int, alerts: Sequence[Raised], queue: Sequence[Raised]) -> str:
+    def recall(raised: Sequence[Raised], days: float = np.inf) -> str:
+        found = sum(one.right and one.days <= days for one in raised)
+        return f"{found / returns:.2f}" if returns else ""
+
+    false = f"{sum(not one.right for one in alerts)} of {len(alerts)}"
+    right = f"{mean(one.right for one in queue):.2f}" if queue else "none raised"
+    chance = f"{mean(one.chance for one in queue):.2f}" if queue else ""
+    cells = recall(alerts), recall(alerts, 2), false, recall(queue), recall(queue, 7), right, chance
+    return f"| `{name}` | {returns} | {' | '.join(cells)} |"
 
 
 def passing_pairs(closings: list[Closing], q: float) -> set[tuple[str, str]]:
@@ -52,7 +92,7 @@ def compare_textbook_nulls(folders: list[Path]) -> None:
         truth, look = read_truth(folder), SHORT_LOGS.get(folder.name, ONE_LOOK)
         rows: dict[str, list[Outcome]] = {"pairs": [], "alerts": []}
         for null in FITS:
-            method = Method(null=null, looks=(look,), rings=False)
+            method = Method(null=null, looks=(look,), min_contacts=3, rings=False)
             closings = close(folder, method)
             pairs = passing_pairs(closings, method.q)
             found = len(pairs & set(truth))
@@ -74,23 +114,19 @@ def main(root: Path, null: str = "controls") -> int:
     if null == "textbook":
         compare_textbook_nulls(folders)
         return 0
-    method = Method.model_validate({"null": null})
-    print("| scenario | planted | alerts | false share | recall | with review | median days |")
-    print("|---|---|---|---|---|---|---|")
-    failed = 0
-    for folder in folders:
-        truth, closings = read_truth(folder), close(folder, method)
-        alerts = [alert for closing in closings for alert in closing.alerts]
-        strict, both = judge(alerts, truth), judge(alerts, truth, ("alert", "review"))
-        days = [(a.raised - a.new_connected).days for a in alerts if a.tier == "alert"]
-        print(
-            f"| `{folder.name}` | {strict.planted} | {strict.alerts} | {strict.false_share:.2f} "
-            f"| {strict.recall:.2f} | {both.false_share:.2f} / {both.recall:.2f} "
-            f"| {f'{median(days):g}' if days else ''} |",
-            flush=True,
-        )
-        failed += null == "controls" and strict.false_share > method.q
-    return min(failed, 1)
+    method, failed = Method.model_validate({"null": null}), False
+    print("|", " | ".join(COLUMNS), "|\n" + "|---" * len(COLUMNS) + "|")
+    for name, seeds in groupby(folders, lambda folder: re.sub(r"-\d+$", "", folder.name)):
+        returns, alerts, queue = 0, list[Raised](), list[Raised]()
+        for folder in seeds:
+            truth, closings = read_truth(folder), close(folder, method)
+            returns += len(truth)
+            alerts += first_raised(closings, truth, {"alert"})
+            queue += first_raised(closings, truth, {"alert", "review", "lead"})
+        print(row(name, returns, alerts, queue), flush=True)
+        false = sum(not one.right for one in alerts)
+        failed |= null == "controls" and false > method.q * len(alerts)
+    return int(failed)
 
 
 if __name__ == "__main__":

@@ -114,7 +114,7 @@ class _Operator:
         store = deployment.store
         send(self._deployment, self._take(self._unsent["start"].search_sorted(due)))
         ends = deployment.cluster.end_offsets(deployment.cluster.input_partitions())
-        stored = lambda: sum(position.offset for position in store.positions().values())  # noqa: E731
+        stored = lambda: sum(position["offset"] for position in store.positions())  # noqa: E731
         eventually(lambda: stored() == sum(ends.values()), _PATIENCE)
         send(self._deployment, self._take(200))
         began = perf_counter()

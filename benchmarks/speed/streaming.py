@@ -59,7 +59,7 @@ def measure(rig: Rig) -> Iterator[Row]:
         baseline.fill(len(calls), sorted({event.number for event in events}))
         graph = Neo4jGraph(deployment.connection)
         graph.add(events=events)
-        store.skip_to(ticks[-1])
+        store.skip_to(ticks[-1], accept_jump=True)
         graph.lines.derive(ticks[-1])
         yield _scoring(deployment, baseline, int(calls["start"][past]) // TICK)
 

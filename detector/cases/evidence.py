@@ -1,8 +1,5 @@
 """The alert for a finding, with the evidence that is frozen into it."""
 
-from dataclasses import replace
-from typing import Any
-
 from detector.cases.alerts import Alert, case_id
 from detector.cases.chains import chain_of, debt_of
 from detector.deciding.findings import Finding
@@ -67,16 +64,3 @@ def write_alert(
         chain=chain,
         old_debt=debt_of(chain),
     )
-
-
-def past_ticks(old: Any, span: Span) -> range:
-    """Use `comparison.compare`."""
-    end = min(span.since, old.cut)
-    return range(max(old.since, end - span.method.history), end)
-
-
-def shared_contacts(new: Any, old: Any, now: Any, past: Any, span: Span) -> Any:
-    """Use `comparison.compare`."""
-    bare = [replace(line, name=None, address=None, device=None) for line in (new, old)]
-    graph: Any = None
-    return compare(graph, bare[0], bare[1], span, {new.number: now, old.number: past}).evidence

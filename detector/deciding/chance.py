@@ -116,7 +116,8 @@ def _last_holders(family: Family, rates: ClueRates, returner_share: float) -> li
     missed = sum(1 - _found(look, family) for look in looks)
     excess = len(watched) - by_decoys - sqrt(by_decoys) - keepers * missed
     hidden = float(np.clip(excess / (keepers * lines), *_HIDDEN))
-    honest = max(by_decoys, len(watched) - keepers * (missed + hidden * lines)) / lines
+    at_least = len(watched) - 1.5 * sqrt(len(watched))
+    honest = max(by_decoys, at_least - keepers * (missed + hidden * lines)) / lines
 
     options = []
     for finding in watched:

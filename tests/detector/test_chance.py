@@ -63,7 +63,7 @@ def test_clues_multiply_the_odds_and_leave_the_p_value_alone():
 def test_an_old_line_that_called_this_very_number_speaks_against():
     town = Town().returner()
     town.talk("old", ["new"], 6, 8)
-    assert factors(town.close()[0])["called_before"] < 0.2
+    assert factors(town.close()[0])["called_before"] < 0.5
 
 
 def handed_on(clones=0, by_events=False):
