@@ -36,7 +36,7 @@ INGEST = {
 DETECT = {
     "lines-uncommitted": _query("set_lines"),
     "scored": (ShardedContacts, "candidates", _always),
-    "closing-uncommitted": (Transaction, "run", lambda _, query, **given: given.get("cases")),
+    "closing-uncommitted": (Transaction, "run", lambda _, query, **given: given.get("messages")),
     "closed": (Neo4jDecisions, "close", lambda _, closing: closing.alerts),
     "alert-queued": (Producer, "send", _always),
     "alert-acknowledged": (Producer, "confirm", _always),
