@@ -25,17 +25,20 @@ from detector.ticks import day_of
 from ingest.kafka import Cluster, Producer
 from ingest.parsing.reading import Reading
 
-# Small enough for two minutes, and churned hard enough to give a page of alerts.
+# Small enough for two minutes, and churned hard enough to give a page of alerts. With this seed it
+# also has leads, third identities and matches under the threshold.
 SCENARIO = simulation.FullScenario(
-    subscribers=2000,
-    history_days=40,
-    churn_days=6,
-    tail_days=8,
-    joiners=0.012,
-    leavers=0.01,
-    returner_share=0.25,
-    min_gap_days=-2,
-    max_gap_days=4,
+    subscribers=1500,
+    history_days=30,
+    churn_days=4,
+    tail_days=7,
+    joiners=0.03,
+    leavers=0.025,
+    returner_share=0.14,
+    min_gap_days=-1,
+    max_gap_days=2,
+    second_line_days=5,
+    seed=2,
 )
 
 

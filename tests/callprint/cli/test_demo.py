@@ -6,6 +6,12 @@ import subprocess
 
 import psutil
 
+from callprint.cli.demo import SCENARIO
+from callprint.files.scanning import close_all
+from callprint.lab.simulation import Operator
+from detector.memory import MemoryGraph
+from detector.method import Method
+from detector.ticks import tick_of
 from tests.deployment import CALLPRINT, cli
 
 
@@ -19,6 +25,21 @@ def test_demo_prints_what_scan_prints_and_leaves_nothing(sample, tmp_path):
     assert done.stdout.splitlines() == [alert.to_bytes().decode() for alert in sample.alerts]
     assert processes_under(tmp_path) == []
     assert list(tmp_path.iterdir()) == []
+
+
+def test_the_demos_operator_shows_debts_a_lead_a_chain_and_a_near_miss():
+    operator, start = Operator(SCENARIO), tick_of(SCENARIO.start)
+    graph = MemoryGraph(start)
+    for calls in operator.days():
+        graph.add(calls)
+    graph.add(events=operator.events())
+    closings = list(close_all(graph, Method(), range(start, start + SCENARIO.total_days)))
+    cases = {one.id: one for closing in closings for one in closing.revisions}.values()
+    alerts = [case for case in cases if case.tier == "alert"]
+    assert len(alerts) > 10 and all(alert.old_debt for alert in alerts)
+    assert any(len(alert.chain) > 1 for alert in alerts)
+    assert any(case.tier == "lead" for case in cases)
+    assert closings[-1].report.near_misses
 
 
 def test_sigterm_while_the_servers_start_leaves_nothing(sample, tmp_path):
