@@ -134,7 +134,7 @@ def test_what_cannot_be_planted_is_refused(sample, tmp_path, flags, message):
 
 @pytest.mark.slow
 def test_dask_workers_give_the_same_result(sample, tmp_path):
-    flags = *sample.files, "--seeds", 2, "--returners", 0.03, "--keep", 0.8, "--no-every-null"
+    flags = *sample.files, "--seeds", 2, "--returners", 0.03, "--looks", 3, "--no-every-null"
     alone = run(tmp_path / "report.html", *flags)
     assert alone["queue"]["depths"][-1]["recall"]["count"]
     assert run(tmp_path / "report.html", *flags, "--workers", 2) == alone
