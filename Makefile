@@ -10,8 +10,9 @@ demo: $(INSTALLED)
 test: $(INSTALLED)
 	$(BIN)/pytest -m 'not (browser or compose or prometheus or slow)'
 
-# Also needs chromium, docker-compose, prometheus and promtool.
+# Also needs chromium, docker-compose, nginx, prometheus, promtool, and Kerberos with its headers.
 test-all: $(INSTALLED)
+	$(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt gssapi
 	$(BIN)/pytest
 
 lint: $(INSTALLED)

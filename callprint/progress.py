@@ -8,4 +8,5 @@ Track = Callable[[str, int], Advance]
 
 
 def untracked(what: str, total: int) -> Advance:
+    """The `Track` that tells nobody."""
     return lambda count: None

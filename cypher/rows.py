@@ -28,23 +28,27 @@ def event_row(event: LineEvent) -> Properties:
 
 
 def line_row(line: Line) -> Properties:
+    """A line's fields, with the hashes by which it is searched."""
     row = {name: getattr(line, name) for name in _LINE_FIELDS}
     keys = {f"{t}_key": trait_key(t, spelling(t, row[t])) for t in TRAITS if row[t]}
     return row | keys | {"rank": rank(line.number)}
 
 
 def line_of(row: Properties) -> Line:
+    """The inverse of `line_row`. A line of format 1 lacks the later fields."""
     row["reasons"], row["unrelated"] = tuple(row["reasons"]), tuple(row.get("unrelated", ()))
     row.setdefault("settled", False)
     return Line(*map(row.get, _LINE_FIELDS))  # type: ignore[arg-type]
 
 
 def look_row(look: Look) -> Properties:
+    """Its id is that of the line's case, so a later look replaces it."""
     body = LOOK.dump_json(look).decode()
     return {"id": case_id(look.line), "since": look.line.since, "body": body}
 
 
 def fit_row(fit: Fit) -> Properties:
+    """One for each connection tick and look."""
     return {"since": fit.since, "look": fit.look, "body": FIT.dump_json(fit).decode()}
 
 

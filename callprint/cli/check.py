@@ -62,7 +62,7 @@ def check(
             _list_refusals(intake, refused, resources)
         running = resources.enter_context(dask_workers(workers, scheduler))
         track = resources.enter_context(bars())
-        found = survey(intake, settings.method, track, running.map if running else None)
+        found = survey(intake, settings.method, track, running)
     verdict = conclude(found, settings.method)
     if form == "json":
         print(json.dumps(asdict(found) | {"verdict": asdict(verdict)}, indent=2, default=str))

@@ -1,10 +1,10 @@
 """Files' calls, merged per pair and held in memory: in this process, or on Dask's workers."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Protocol
+from typing import Protocol, TypeVar
 
-from callprint.files.intake import Intake
-from callprint.progress import Track
+from callprint.files.intake import Intake, Piece
+from callprint.progress import Advance, Track
 from detector.memory import MemoryGraph
 from detector.memory.graph import LocalShards
 from detector.memory.lines import MemoryLines
@@ -17,6 +17,7 @@ from detector.records.lines import LineEvent
 from detector.scoring.shards import Shards
 from ingest.files.text import one_ahead
 
+T = TypeVar("T")
 # Applied to each batch where it is read. It may not depend on how the calls are batched.
 Change = Callable[[Calls], Calls]
 PAIRS_A_PAGE = 100_000
@@ -47,8 +48,20 @@ class Reader(Protocol):
         """Read all of an intake's calls."""
 
 
+class Holder(Protocol):
+    """Workers that read calls and keep them."""
+
+    def hold(
+        self,
+        pieces: Sequence[Piece],
+        read: Callable[[Piece, Callable[[Calls], None]], T],
+        progress: Advance,
+    ) -> tuple[Held, Iterator[T]]:
+        """Have each piece `read` into a function that holds its calls. Results come in order."""
+
+
 class HeldHere:
-    """`Held` in this process, as so many shards' shares."""
+    """`Held` in this process, as so many shards' shares. Its methods are documented there."""
 
     def __init__(self, shards: int = 1) -> None:
         self.shares = [Share() for _ in range(shards)]

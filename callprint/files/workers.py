@@ -8,6 +8,7 @@ import logging
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from operator import getitem
 from typing import Any, TypeVar
 
@@ -18,18 +19,19 @@ from distributed.client import FutureCancelledError
 from callprint.files.checking.tally import Tally
 from callprint.files.holding import PAIRS_A_PAGE, Change, Held, HeldHere
 from callprint.files.intake import Intake, Piece
-from callprint.progress import Track
+from callprint.progress import Advance, Track
 from detector.errors import CallprintError, Outage
 from detector.memory.lines import MemoryLines
 from detector.memory.shard import MemoryShard
 from detector.memory.share import Share
 from detector.records import volumes
+from detector.records.calls import Calls
 from detector.records.contacts import Pair
 from detector.records.lines import LineEvent
 from detector.scoring.shards import Shard, Shards, homes
 
 T = TypeVar("T")
-U = TypeVar("U")
+Add = Callable[[Calls], None]
 # Small files are read several to a task.
 _BYTES_A_TASK = 32 << 20
 _PATIENCE_SECONDS = 60
@@ -71,22 +73,25 @@ def on_dask(workers: int | None, scheduler: str | None) -> Iterator["Workers"]:
 
 
 class Workers:
-    """A `Reader` that keeps one shard on each of the workers that it finds."""
+    """A `Reader` and `Holder` that keeps one shard on each of the workers that it finds."""
 
     def __init__(self, client: Any) -> None:
         self._client = client
         self._addresses: list[str] = sorted(client.nthreads())
 
-    def map(self, function: Callable[[T], U], items: Iterable[T]) -> Iterator[U]:
-        """Each item's result, in order."""
-        futures = self._client.map(function, list(items), pure=False)
-        while futures:
-            yield futures.pop(0).result()
-
     def __call__(self, intake: Intake, track: Track, change: Change | None = None) -> Held:
-        count, groups = len(self._addresses), _grouped(intake.pieces())
+        read = partial(_tallied, change=change)
+        held, tallies = self.hold(intake.pieces(), read, track("bytes", intake.size))
+        intake.gather(tallies)
+        return held
+
+    def hold(
+        self, pieces: Sequence[Piece], read: Callable[[Piece, Add], T], progress: Advance
+    ) -> tuple[Held, Iterator[T]]:
+        """As `Holder.hold`."""
+        count, groups = len(self._addresses), _grouped(pieces)
         task = dask.delayed(pure=False, traverse=False)
-        reads = [task(_read)(task(group), count, change) for group in groups]
+        reads = [task(_read)(task(group), read, count) for group in groups]
         shares = []
         for at, address in enumerate(self._addresses):
             with dask.annotate(workers=[address], allow_other_workers=True):
@@ -94,19 +99,15 @@ class Workers:
                 for read in reads:
                     share = task(_absorbed)(share, task(getitem)(read, at))
             shares.append(share)
-        summaries = [task(getitem)(read, count) for read in reads]
-        futures = self._client.compute([*shares, *summaries], optimize_graph=False)
+        sketches, results = ([task(getitem)(one, at) for one in reads] for at in (count, count + 1))
+        futures = self._client.compute([*shares, *sketches, *results], optimize_graph=False)
 
-        advance, sizes = track("bytes", intake.size), [sum(p.size for p in g) for g in groups]
-        size_of = dict(zip(futures[count:], sizes, strict=True))
-        for done in as_completed(size_of, loop=self._client.loop):
-            advance(size_of[done])
-        results = self._client.gather(futures[count:])
-        intake.gather(tally for tally, _ in results)
         held = _HeldByWorkers(self, futures[:count])
-        for _, sketches in results:
-            volumes.unite(held.sketches, sketches)
-        return held
+        sizes = dict(zip(futures[count:], groups, strict=False))
+        for done, more in as_completed(sizes, loop=self._client.loop, with_results=True):
+            volumes.unite(held.sketches, more)
+            progress(sum(piece.size for piece in sizes[done]))
+        return held, (one for future in futures[count + len(groups) :] for one in future.result())
 
     def submit(self, at: int, function: Callable[..., object], *arguments: object) -> Any:
         """A future, from the worker of a shard if that is still there."""
@@ -183,13 +184,18 @@ def _grouped(pieces: Sequence[Piece]) -> list[list[Piece]]:
     return groups
 
 
-def _read(pieces: Sequence[Piece], shards: int, change: Change | None) -> list[object]:
-    """Each shard's share, and then the tally with the sketches."""
-    held, tally = HeldHere(shards), Tally()
-    for piece in pieces:
-        for batch in piece.calls(tally):
-            held.add(change(batch.calls()) if change else batch.calls())
-    return [*held.shares, (tally, held.sketches)]
+def _read(pieces: Sequence[Piece], read: Callable[[Piece, Add], T], shards: int) -> list[object]:
+    """Each shard's share, then the sketches, and then the pieces' results."""
+    held = HeldHere(shards)
+    results = [read(piece, held.add) for piece in pieces]
+    return [*held.shares, held.sketches, results]
+
+
+def _tallied(piece: Piece, add: Add, change: Change | None) -> Tally:
+    tally = Tally()
+    for batch in piece.calls(tally):
+        add(change(batch.calls()) if change else batch.calls())
+    return tally
 
 
 def _absorbed(share: Share, more: Share) -> Share:

@@ -143,6 +143,7 @@ class Alert(_Frozen):
 
     @property
     def case(self) -> "Case":
+        """What the detector keeps in mind of this revision."""
         new = LineKey(self.new_number, tick_of(self.new_connected))
         return Case(new, self.old_number, tick_of(self.old_cut), self.tier, self.revision)
 

@@ -73,6 +73,7 @@ class Report:
 
     @property
     def degraded_sources(self) -> tuple[str, ...]:
+        """Those that delivered far fewer calls than usual."""
         return tuple(volume.source for volume in self.volumes if volume.degraded)
 
 

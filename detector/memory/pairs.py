@@ -47,6 +47,7 @@ class PairTicks:
 
     @property
     def pair_count(self) -> int:
+        """Those whose ticks have all been dropped still count."""
         return len(self._pairs)
 
     @property

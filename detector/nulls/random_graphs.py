@@ -13,15 +13,18 @@ from detector.records.calls import Floats, Ints
 
 
 def binomial_tail(s: Ints, trials: int, chance: float) -> Floats:
+    """P(S ≥ s) for a binomial S."""
     inside = betainc(np.maximum(s, 1), np.maximum(trials - s + 1, 1), chance)
     return np.where(s <= 0, 1.0, np.where(s > trials, 0.0, inside))
 
 
 def erdos_renyi_tail(s: Ints, n: int, p: float) -> Floats:
+    """P(two nodes share at least s neighbours), where every edge is independent."""
     return binomial_tail(s, n - 2, p * p)
 
 
 def erdos_renyi_fit(degrees: Ints) -> float:
+    """The chance of an edge, as the share of all pairs that have one."""
     return float(degrees.mean() / (len(degrees) - 1))
 
 

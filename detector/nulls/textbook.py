@@ -39,6 +39,7 @@ class Sample:
 
     @property
     def nodes(self) -> int:
+        """The distinct contacts in past circles."""
         return max(1, int(self.contacts.sum()))
 
     @cached_property
@@ -50,23 +51,27 @@ class Sample:
 
 
 def erdos_renyi(sample: Sample) -> Tail:
+    """Assumes that every line picks each contact independently, with one chance."""
     chance = min(1.0, float(sample.probes.mean() * sample.watched.mean()) / sample.nodes**2)
     return lambda k, *_: random_graphs.binomial_tail(k, sample.nodes, chance)
 
 
 def watts_strogatz(sample: Sample) -> Tail:
+    """Assumes a rewired ring, fitted to the mean and variance of past circles' sizes."""
     side, rewiring = random_graphs.watts_strogatz_fit(*sample.moments)
     nodes = max(sample.nodes, 4 * side + 1)
     return lambda k, *_: random_graphs.watts_strogatz_tail(k, nodes, side, rewiring)
 
 
 def preferential_attachment(sample: Sample) -> Tail:
+    """Exact for trees. With more edges a node it is `chung_lu`, which is conservative."""
     if round(sample.moments[0] / 2) > 1:
         return chung_lu(sample)
     return lambda k, *_: random_graphs.bollobas_riordan_tail(k, sample.nodes)
 
 
 def chung_lu(sample: Sample) -> Tail:
+    """Assumes that contacts are picked independently, in proportion to their popularity."""
     closure = random_graphs.chung_lu_fit(sample.contacts)
     return lambda k, ours, theirs: random_graphs.chung_lu_tail(k, ours, theirs, closure)
 
@@ -80,6 +85,7 @@ FITS: Mapping[NullName, Callable[[Sample], Tail]] = {
 
 
 def examine(cohort: Cohort) -> tuple[list[Look], None]:
+    """A look for each of a cohort's lines, with a hypothesis for each watched line."""
     span, method = cohort.span, cohort.span.method
     family = _Pairs(cohort.graph, cohort.lines, span)
     suspects: dict[int, list[Suspect]] = defaultdict(list)

@@ -71,4 +71,5 @@ class Calls:
 
     @property
     def tick(self) -> Ints:
+        """Each call's day."""
         return self.time // TICK

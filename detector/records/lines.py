@@ -47,6 +47,8 @@ class LineEvent(NamedTuple):
 
 
 class LineKey(NamedTuple):
+    """Names a line: its number, and the tick on which it was connected."""
+
     number: str
     since: int
 
@@ -77,9 +79,11 @@ class Line:
 
     @property
     def key(self) -> LineKey:
+        """Unique, as a number has one line at a time."""
         return LineKey(self.number, self.since)
 
     def shares_account(self, other: "Line") -> bool:
+        """Lines without an account share none."""
         return self.account is not None and self.account == other.account
 
     def is_unrelated_to(self, other: "Line") -> bool:

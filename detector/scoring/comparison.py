@@ -29,6 +29,7 @@ class Comparison:
 
     @property
     def overlap(self) -> int:
+        """The count of shared contacts, k."""
         return len(self.evidence)
 
 

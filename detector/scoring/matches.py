@@ -41,6 +41,7 @@ class Span:
 
     @property
     def stop(self) -> int:
+        """The first tick after the span."""
         return self.since + self.days
 
     @cached_property

@@ -11,6 +11,7 @@ import pytest
 from callprint.files.checking.spellings import find_split, require_same_spelling
 from callprint.files.checking.survey import survey
 from callprint.files.checking.tally import Tally
+from callprint.files.holding import HeldHere
 from callprint.files.intake import Intake, Snapshot
 from detector.errors import InputError
 from detector.method import Method
@@ -118,8 +119,12 @@ def test_a_store_s_lines_are_never_respelt(stored, reading, remedy):
     require_same_spelling([f"+492215512{n:03}" for n in range(200)], Reading(region="DE"))
 
 
-def elsewhere(function, pieces):
-    return [pickle.loads(pickle.dumps(pickle.loads(pickle.dumps(function))(p))) for p in pieces]
+class Elsewhere:
+    """A `Holder` whose tasks and results pass through pickle, as they do between processes."""
+
+    def hold(self, pieces, read, progress):
+        held, read = HeldHere(), pickle.loads(pickle.dumps(read))
+        return held, [pickle.loads(pickle.dumps(read(piece, held.add))) for piece in pieces]
 
 
 @pytest.mark.parametrize("form", ["csv", "quoted", "parquet"])
@@ -143,7 +148,7 @@ def test_pieces_add_up_to_the_whole(intake, form):
     assert (gathered.calls_by_tick, gathered.refused) == (whole.calls_by_tick, {"bad_time": 6})
     assert gathered.tally.examples == whole.tally.examples
     assert gathered.warnings() == whole.warnings() != []
-    assert survey(whole, Method(), map_pieces=elsewhere) == survey(whole, Method())
+    assert survey(whole, Method(), holder=Elsewhere()) == survey(whole, Method())
 
 
 def test_check_gives_up_on_a_file_of_nothing_but_bad_rows(intake, monkeypatch):

@@ -8,6 +8,7 @@ from random import Random
 import pytest
 
 from callprint.files import loading, workers
+from callprint.files.checking.survey import survey
 from callprint.files.holding import HeldHere
 from callprint.files.intake import Intake
 from callprint.files.scanning import close_all, read_graph
@@ -54,7 +55,7 @@ def test_any_number_of_shards_closes_every_tick_alike(seed):
 
 
 @pytest.mark.slow
-def test_three_workers_scan_and_load_as_one_process_does(deployment, tmp_path, monkeypatch):
+def test_three_workers_scan_check_and_load_as_one_process_does(deployment, tmp_path, monkeypatch):
     history = History(2)
     calls, lines = history.write(tmp_path)
     files = split(calls, 5), [lines]
@@ -62,6 +63,8 @@ def test_three_workers_scan_and_load_as_one_process_does(deployment, tmp_path, m
     with on_dask(3, None) as reader:
         graph, ticks = read_graph(Intake(*files), history.method, reader=reader)
         assert list(close_all(graph, history.method, ticks)) == history.closings()
+        checked = survey(Intake(*files), history.method, holder=reader)
+        assert checked == survey(Intake(*files), history.method)
         loading.load(deployment.settings, Intake(*files), reader=reader)
     assert deployment.contacts() == history.contacts()
 

@@ -115,6 +115,7 @@ def test_chances_match_the_truth_and_third_identities_alert_in_a_simulated_opera
         leavers=0.006,
         returner_share=0.15,
         max_gap_days=4,
+        keep=0.9,
         twin_share=0.01,
         serial_share=0.5,
         second_line_days=12,

@@ -1,17 +1,15 @@
 """Reads a user's files, and tries the detector on them."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
-from heapq import nsmallest
 from itertools import groupby, islice
 from statistics import median
-from typing import Any, Literal
+from typing import Literal
 
-import numpy as np
-
+from callprint.files.checking.counts import CallCounts
 from callprint.files.checking.facts import (
     Busy,
     CallFacts,
@@ -24,6 +22,7 @@ from callprint.files.checking.facts import (
 )
 from callprint.files.checking.tally import Tally
 from callprint.files.checking.warnings import unknown_reasons
+from callprint.files.holding import Held, HeldHere, Holder, graph_of
 from callprint.files.inference import Inference
 from callprint.files.intake import Intake, Piece, Snapshot
 from callprint.progress import Track, untracked
@@ -31,17 +30,15 @@ from detector.closing import close_tick
 from detector.errors import InputError
 from detector.memory import MemoryGraph
 from detector.method import Method
-from detector.records.calls import NOBODY, Calls
+from detector.records.calls import Calls
 from detector.records.lines import NEVER, Line, LineEvent, derive_lines
 from detector.records.traffic import span_of
+from detector.scoring.shards import ShardedContacts
 from detector.ticks import day_of
 from ingest.files import opening
 from ingest.files.sources import Source, from_anywhere
 from ingest.parsing.batches import Refusal
 from ingest.parsing.reading import Reading, RecordKind
-
-# Applies a function to each piece, perhaps in other processes, and keeps their order.
-Map = Callable[[Callable[[Piece], Any], Sequence[Piece]], Iterable[Any]]
 
 _BUSIEST = 10
 _EXAMPLES_A_CAUSE = 3
@@ -52,9 +49,12 @@ _HOPELESS = 100_000
 
 
 def survey(
-    intake: Intake, method: Method, track: Track = untracked, map_pieces: Map | None = None
+    intake: Intake, method: Method, track: Track = untracked, holder: Holder | None = None
 ) -> Survey:
-    """Read everything that can be read. No fault of a row or of a file stops it."""
+    """Read everything that can be read. No fault of a row or of a file stops it.
+
+    With a `holder`, the calls are read and held by its workers.
+    """
     strays = [file for file in intake.call_files if _holds_lines(file, intake.reading)]
     intake = replace(
         intake.only([file for file in intake.call_files if file not in strays]),
@@ -64,7 +64,7 @@ def survey(
     )
     reader = _Reader(intake)
     found, tally = reader.found, intake.tally
-    reader.read_calls(track("bytes", intake.size), map_pieces)
+    held = reader.read_calls(track("bytes", intake.size), holder)
     events = reader.read_events()
     found.refused = _refused(tally)
     for warning in intake.warnings():
@@ -76,19 +76,19 @@ def survey(
         except InputError as error:
             found.errors.append(str(error))
             span = span_of(tally.calls_by_tick)
-        found.calls = reader.call_facts(span, method)
+        graph = graph_of(held, events, span.start, span.start)
+        found.calls = reader.call_facts(graph.contacts, span, method)
     if events:
         lines = _lines(events)
         found.lines = _line_facts(events, lines, intake)
         if span:
             found.lines = replace(
                 found.lines,
-                in_calls=len({event.number for event in events} & reader.counts.by_number.keys()),
+                in_calls=reader.counts.among(list({event.number for event in events})),
                 established=sum(line.since <= span.start for line in lines),
                 new=sum(span.start < line.since < span.stop for line in lines),
             )
-            reader.graph.add(events=events)
-            found.controls = _controls(reader.graph, lines, span, method)
+            found.controls = _controls(graph, lines, span, method)
     return found
 
 
@@ -106,32 +106,13 @@ def _holds_lines(source: Source, reading: Reading) -> bool:
 
 
 @dataclass
-class _Counts:
-    """What only `check` wants to know of calls. Unlike a `Tally`, it grows with the numbers."""
-
-    by_number: Counter[str] = field(default_factory=Counter)
-    by_source: Counter[str] = field(default_factory=Counter)
-    without_contact: int = 0
-
-    def add(self, calls: Calls) -> None:
-        self.without_contact += int((~calls.is_contact()).sum())
-        parties = np.concatenate([calls.caller, calls.callee[calls.callee != calls.caller]])
-        for counter, names, which in (
-            (self.by_number, calls.numbers, parties[parties != NOBODY]),
-            (self.by_source, calls.sources, calls.source),
-        ):
-            counts = np.bincount(which, minlength=len(names)).tolist()
-            counter.update({name: n for name, n in zip(names, counts, strict=True) if n})
-
-
-@dataclass
 class _Read:
-    """What came of one piece. A worker also keeps the calls and refusals that it cannot pass on."""
+    """What came of one piece. A worker also keeps the refusals that it cannot pass on."""
 
     tally: Tally = field(default_factory=Tally)
+    counts: CallCounts = field(default_factory=CallCounts)
     skipped: int = 0
     error: str | None = None
-    calls: list[Calls] = field(default_factory=list)
     refusals: list[Refusal] = field(default_factory=list)
 
     def of(
@@ -144,6 +125,7 @@ class _Read:
         try:
             for batch in piece.calls(self.tally, progress, on_refusal):
                 on_calls(batch.calls())
+                self.counts.add(batch.calls())
                 self.skipped += batch.skipped
                 _give_up_if_hopeless(piece.part.source, self.tally)
         except InputError as error:
@@ -151,9 +133,9 @@ class _Read:
         return self
 
 
-def _read_elsewhere(piece: Piece, *, keeps_refusals: bool) -> _Read:
+def _read_elsewhere(piece: Piece, add: Callable[[Calls], None], *, keeps_refusals: bool) -> _Read:
     read = _Read()
-    return read.of(piece, read.calls.append, read.refusals.append if keeps_refusals else None)
+    return read.of(piece, add, read.refusals.append if keeps_refusals else None)
 
 
 def _give_up_if_hopeless(source: object, tally: Tally) -> None:
@@ -168,32 +150,33 @@ def _give_up_if_hopeless(source: object, tally: Tally) -> None:
 class _Reader:
     def __init__(self, intake: Intake) -> None:
         self._intake = intake
-        self.found, self.graph, self.counts = Survey(), MemoryGraph(), _Counts()
+        self.found, self.counts = Survey(), CallCounts()
         self._whole: list[Source] = []
 
-    def read_calls(self, progress: Callable[[int], None], map_pieces: Map | None) -> None:
+    def read_calls(self, progress: Callable[[int], None], holder: Holder | None) -> Held:
         intake = self._intake
         files = {source: self._file(source, "calls") for source in intake.call_files}
-        if map_pieces:
+        reads: Iterable[_Read]
+        if holder:
             pieces = [(files[source], piece) for source in files for piece in self._pieces(source)]
             task = partial(_read_elsewhere, keeps_refusals=bool(intake.on_refusal))
-            reads: Iterable[_Read] = map_pieces(task, [piece for _, piece in pieces])
+            held, reads = holder.hold([piece for _, piece in pieces], task, progress)
         else:
             pieces = [(files[s], Piece(opening.Part(s), intake.reading, True)) for s in files]
-            reads = (_Read().of(p, self._add, intake.on_refusal, progress) for _, p in pieces)
-        for (file, piece), read in zip(pieces, reads, strict=True):
-            for calls in read.calls:
-                self._add(calls)
+            held = here = HeldHere()
+            reads = (_Read().of(p, here.add, intake.on_refusal, progress) for _, p in pieces)
+        for (file, _), read in zip(pieces, reads, strict=True):
+            self.counts.merge(read.counts)
             if intake.on_refusal:
                 for refusal in read.refusals:
                     intake.on_refusal(refusal)
-            progress(piece.size if map_pieces else 0)
             file.read += read.tally.calls_by_tick.total()
             file.refused += read.tally.refused.total()
             file.skipped += read.skipped
             file.error = file.error or read.error
             intake.tally.merge(read.tally)
         self._whole = [source for source, file in files.items() if not file.error]
+        return held
 
     def read_events(self) -> list[LineEvent]:
         intake = self._intake
@@ -221,16 +204,15 @@ class _Reader:
             intake.tally.merge(alone.tally)
         return list(events)
 
-    def call_facts(self, span: range, method: Method) -> CallFacts:
-        by_tick, counts, contacts = self._intake.calls_by_tick, self.counts, self.graph.contacts
-        self.graph.begin(span.start, span.start)
+    def call_facts(self, contacts: ShardedContacts, span: range, method: Method) -> CallFacts:
+        by_tick, counts = self._intake.calls_by_tick, self.counts
         recent = range(span.stop - method.history, span.stop)
         hubs = contacts.hubs(recent, method)
         usual = round(median(by_tick[tick] for tick in span if tick in by_tick))
         thin = method.degraded_below * usual if usual >= _FEWEST_USUAL_CALLS else 0
         busiest = [
             Busy(n, calls, len(contacts.circle(n, recent)), n in hubs, method.ignores(n))
-            for n, calls in nsmallest(_BUSIEST, counts.by_number.items(), lambda x: (-x[1], x[0]))
+            for n, calls in counts.busiest(_BUSIEST)
         ]
         return CallFacts(
             count=by_tick.total(),
@@ -240,7 +222,7 @@ class _Reader:
             median_a_day=usual,
             outside_span=sum(count for tick, count in by_tick.items() if tick not in span),
             without_contact=counts.without_contact,
-            numbers=len(counts.by_number),
+            numbers=len(counts),
             hubs=len(hubs),
             gaps=list(_gaps(by_tick, span, thin)),
             sources=dict(counts.by_source.most_common()),
@@ -259,10 +241,6 @@ class _Reader:
         with suppress(InputError):
             file.layout = opening.describe(source, self._intake.reading, kind)
         return file
-
-    def _add(self, calls: Calls) -> None:
-        self.graph.add(calls)
-        self.counts.add(calls)
 
 
 def _refused(tally: Tally) -> dict[str, Refused]:
