@@ -117,8 +117,12 @@ def _run_together(roles: list[Role], context: Context) -> None:
     try:
         for role, outcome in zip(roles, outcomes, strict=True):
             Thread(target=attempt, args=(role, outcome), name=role.name, daemon=True).start()
-        for outcome in wait(outcomes, return_when=FIRST_EXCEPTION).done:
-            outcome.result()
+        running = set(outcomes)
+        while running:
+            # A signal that lands on another thread does not wake this one, which must handle it.
+            done, running = wait(running, 0.5, FIRST_EXCEPTION)
+            for outcome in done:
+                outcome.result()
     finally:
         context.stop.set()
         wait(outcomes, _STOP_SECONDS)

@@ -91,6 +91,9 @@ class Store:
 
     def reached(self) -> int:
         """The last day with traffic, or the last closed one if that is later. Never past today."""
+        # A reader can see a commit's positions before its volumes. The lock waits for the rest.
+        with self.connection.write():
+            pass
         state = self.state()
         seen = self.activity(state.pruned)
         found = Traffic(seen, state.pruned, state.closed)
