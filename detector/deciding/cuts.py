@@ -9,8 +9,8 @@ from detector.method import Method
 from detector.records.calls import Bools, Floats, Ints
 from detector.records.lines import Line, LineKey, line_id
 
-# The watched share among the very strongest controls counts as far as it is 90% certain.
-_FEW_CONTROLS, _DOUBT = (5, 20), 0.1
+# The watched share among the very strongest controls counts as far as it is 97% certain.
+_FEW_CONTROLS, _DOUBT = (5, 20), 0.03
 
 
 class Cuts:

@@ -1,13 +1,11 @@
 """Controls' statistics, as the yardstick for a new line's."""
 
-from math import ceil
-
 import numpy as np
 
 from detector.records.calls import Floats, Ints
 
 # A scale from fewer controls is so noisy that it costs more recall than it gains.
-_FEWEST_IN_A_GROUP, _FEWEST_IN_A_SCALE = 700, 10
+_FEWEST_IN_A_GROUP = 700
 _TOP = 0.01
 # Keeps a group in which hardly anyone has a match from making much of a slight one.
 _SMALLEST_SCALE = 0.1
@@ -29,8 +27,8 @@ class Reference:
         group = np.searchsorted(self.sizes, contacts)
         tops = []
         for at in range(len(self.sizes) + 1):
-            own = np.sort(np.append(statistics[group == at], np.zeros(_FEWEST_IN_A_SCALE)))
-            tops.append(own[-max(_FEWEST_IN_A_SCALE, ceil(_TOP * len(own))) :])
+            own = np.sort(np.append(statistics[group == at], 0.0))
+            tops.append(own[-max(1, round(_TOP * len(own))) :])
         self._count = np.array([len(top) for top in tops])
         self._least = np.array([top[0] for top in tops])
         self._others = np.array([top[1:].sum() for top in tops])

@@ -97,7 +97,7 @@ def test_a_voided_unrelated_event_lets_the_case_rise_again():
 def test_a_ring_follows_lines_and_not_their_numbers(recycled, shared):
     town = Town(history=12, lookback=14)
     town.line("old", friends("old"), stop=8)
-    town.event("old", "disconnected", 8)
+    town.event("old", "disconnected", 8, reason="fraud")
     town.line("new", friends("old"), since=10, stop=15)
     town.line("friend", ["old", "a", "b"], stop=8)
     town.event("friend", "disconnected", 8)
