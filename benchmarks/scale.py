@@ -17,7 +17,7 @@ import click
 import psutil
 
 from benchmarks.scenarios import read_truth
-from benchmarks.speed.rig import peak_megabytes
+from benchmarks.speed.bench import peak_megabytes
 from callprint.lab.outcomes import judge
 from callprint.stack import Stack
 from cypher.store.shards import sizes

@@ -12,7 +12,7 @@ from detector.deciding.looks import Fit, Look
 from detector.deciding.report import Closing
 from detector.records.lines import Line, LineKey
 from detector.records.volumes import Sketches
-from detector.scoring.matches import Span
+from detector.scoring.matches import Probes, Span
 from detector.scoring.shards import ShardedContacts
 
 
@@ -32,8 +32,8 @@ class Lines(Protocol):
     def connected(self, ticks: range) -> list[Line]:
         """The lines connected on these ticks, in no order."""
 
-    def established(self, before: int, after: Line | None, count: int) -> list[Line]:
-        """The next uncut lines connected before a tick, in order of `rank`."""
+    def established(self, before: int, after: str | None, count: int) -> Probes:
+        """Uncut lines connected before a tick, in order of `rank`, from `after` a number on."""
 
     def cut_on(self, ticks: range) -> list[Line]:
         """The lines whose cut is on these ticks, in no order."""

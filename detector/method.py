@@ -154,9 +154,11 @@ class Method(BaseModel):
 
     def tests(self, line: Line) -> bool:
         """Whether a line may be a probe, as a new line or as a control."""
-        if line.segment and reason_code(line.segment) in self.ignore_segments:
-            return False
-        return not self.ignores(line.number)
+        return self.tests_segment(line.segment) and not self.ignores(line.number)
+
+    def tests_segment(self, segment: str | None) -> bool:
+        """Whether a segment is outside `ignore_segments`."""
+        return not segment or reason_code(segment) not in self.ignore_segments
 
     def watches(self, reasons: tuple[str, ...]) -> bool:
         """Whether a cut for these reasons is of a watched kind."""

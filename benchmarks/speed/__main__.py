@@ -6,7 +6,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks.speed import console, growth, scanning, streaming
-from benchmarks.speed.rig import Rig
+from benchmarks.speed.bench import Bench
 
 PARTS = {
     "scan": scanning.measure,
@@ -28,9 +28,9 @@ def main() -> None:
     logging.disable()
     print("| measure | ratio | target | unit costs |\n|---|---|---|---|")
     with TemporaryDirectory(prefix="callprint-") as scratch:
-        rig = Rig(Path(scratch), given.scenario)
+        bench = Bench(Path(scratch), given.scenario)
         for part in given.parts or PARTS:
-            for row in PARTS[part](rig):
+            for row in PARTS[part](bench):
                 print(row, flush=True)
 
 

@@ -6,11 +6,10 @@ from time import perf_counter
 
 from kafka import KafkaConsumer
 
-from benchmarks.speed.rig import LIVE_BATCH
+from benchmarks.speed.bench import LIVE_BATCH
 from cypher.connection import Connection
 from cypher.graph.writer import chunks
-from detector.records.lines import Line
-from detector.scoring.matches import Span
+from detector.scoring.matches import Probes, Span
 from detector.ticks import day_of
 from tests.deployment import Deployment
 
@@ -63,11 +62,11 @@ class Baseline:
             label = "UNWIND $ids AS id MATCH (p:Party {id: id}) SET p:Subscriber"
             self._connection.run_text(label, ids=some)
 
-    def score(self, probes: Sequence[Line], span: Span, *, tuned: bool = False) -> None:
+    def score(self, probes: Probes, span: Span, *, tuned: bool = False) -> None:
         ticks = {"begin": span.since - span.method.history, "since": span.since, "stop": span.stop}
         days = {name: str(day_of(tick)) for name, tick in ticks.items()}
         query = _TUNED_SCORE if tuned else _SCORE
-        for some in chunks((probe.number for probe in probes), 250):
+        for some in chunks(probes.number, 250):
             self._connection.run_text(query, numbers=some, hubs=sorted(span.hubs), **days)
 
     def _write(self, query: str, most: int) -> None:

@@ -8,7 +8,7 @@ from statistics import median
 from time import perf_counter
 from typing import get_args
 
-from benchmarks.speed.rig import Rig, Row
+from benchmarks.speed.bench import Bench, Row
 from callprint.console.access import Access
 from callprint.console.app import create_app
 from callprint.console.backend import Backend
@@ -27,9 +27,9 @@ FOREACH (row IN $messages | CREATE (m:CallprintMessage) SET m = row)
 """
 
 
-def measure(rig: Rig) -> Iterator[Row]:
+def measure(bench: Bench) -> Iterator[Row]:
     """Whole pages, with their count and audit entry, each the median of nine."""
-    with rig.servers() as deployment:
+    with bench.servers() as deployment:
         yield from measure_on(deployment)
 
 

@@ -10,9 +10,9 @@ from time import perf_counter
 import numpy as np
 import polars as pl
 
-from benchmarks.speed.rig import (
+from benchmarks.speed.bench import (
     LIVE_BATCH,
-    Rig,
+    Bench,
     Row,
     best_rate,
     ingest_rate,
@@ -23,7 +23,6 @@ from benchmarks.speed.rig import (
 from callprint.lab import simulation
 from cypher.graph.neo4j_graph import Neo4jGraph
 from detector.records.calls import Calls
-from detector.scoring.matches import Probes
 from detector.scoring.ranking import match
 from detector.ticks import TICK, day_of, tick_of
 from ingest.parsing.batches import CallBatch, line_message
@@ -43,15 +42,15 @@ class Pace:
     probe: float
 
 
-def measure(rig: Rig) -> Iterator[Row]:
-    with rig.servers() as deployment:
+def measure(bench: Bench) -> Iterator[Row]:
+    with bench.servers() as deployment:
         operator = _Operator(deployment, 20_000)
         yield from operator.go_live()
         small = operator.pace()
         operator.add_hubs()
         beside_hubs = operator.pace()
     yield from _compared("Beside two hubs of 300,000 contacts", beside_hubs, small)
-    with rig.servers() as deployment:
+    with bench.servers() as deployment:
         operator = _Operator(deployment, 200_000)
         yield from operator.go_live()
         large = operator.pace()
@@ -137,16 +136,12 @@ class _Operator:
         send(self._deployment, calls)
         call = 1e6 / ingest_rate(self._deployment, LIVE_BATCH)
         probes, span = probes_of(self._graph, self._live, 5000)
-        probe = 1e6 / best_rate(
-            len(probes), lambda: match(self._graph.contacts, Probes.of(probes), span), 25
-        )
+        probe = 1e6 / best_rate(len(probes), lambda: match(self._graph.contacts, probes, span), 25)
         return Pace(call, probe)
 
     def add_hubs(self) -> None:
         """A subscriber and a stranger, each in contact with every line and with many others."""
-        lines = [
-            line.number for line in self._graph.lines.established(self._live, None, _HUB_CONTACTS)
-        ]
+        lines = self._graph.lines.established(self._live, None, _HUB_CONTACTS).number.tolist()
         self._hubs = lines[0], "+15550000000"
         others = [f"+1556{n:07}" for n in range(_HUB_CONTACTS - len(lines))]
         times = [(self._live - days) * TICK for days in (5, 20)]

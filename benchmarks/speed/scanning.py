@@ -5,11 +5,11 @@ import sys
 from collections.abc import Iterator
 from time import perf_counter
 
-from benchmarks.speed.rig import Rig, Row, peak_megabytes
+from benchmarks.speed.bench import Bench, Row, peak_megabytes
 
 
-def measure(rig: Rig) -> Iterator[Row]:
-    calls, lines = str(rig.standard / "calls.csv.gz"), str(rig.standard / "lines.csv")
+def measure(bench: Bench) -> Iterator[Row]:
+    calls, lines = str(bench.standard / "calls.csv.gz"), str(bench.standard / "lines.csv")
     usual, _ = _run("-c", "import pandas, sys; pandas.read_csv(sys.argv[1])", calls)
     ours, peak = _run("-m", "callprint", "scan", calls, "--lines", lines)
     costs = f"{ours:.1f} and {usual:.1f} s"

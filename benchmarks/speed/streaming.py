@@ -6,9 +6,9 @@ from pathlib import Path
 import polars as pl
 
 from benchmarks.speed.baseline import Baseline
-from benchmarks.speed.rig import (
+from benchmarks.speed.bench import (
     LIVE_BATCH,
-    Rig,
+    Bench,
     Row,
     best_rate,
     ingest_rate,
@@ -22,7 +22,6 @@ from callprint.lab import simulation
 from cypher.connection import Connection
 from cypher.graph.neo4j_graph import Neo4jGraph
 from cypher.store.state import Store
-from detector.scoring.matches import Probes
 from detector.scoring.ranking import match
 from detector.ticks import TICK
 from tests.deployment import Deployment
@@ -31,14 +30,14 @@ _LIVE_CALLS = _BASELINE_CALLS = 150_000
 _WARM_UP = 60_000
 
 
-def measure(rig: Rig) -> Iterator[Row]:
-    folder = rig.scenario or rig.scratch / "streamed"
-    if not rig.scenario:
+def measure(bench: Bench) -> Iterator[Row]:
+    folder = bench.scenario or bench.scratch / "streamed"
+    if not bench.scenario:
         simulation.write(simulation.Operator(simulation.Scenario(subscribers=3000)), folder)
     intake = _intake(folder)
     calls = pl.concat(batch.frame for batch in intake.calls()).sort("start")
     ticks, past = intake.ticks(), len(calls) - _LIVE_CALLS
-    with rig.servers() as deployment:
+    with bench.servers() as deployment:
         store = Store(deployment.connection, ticks.start)
         send(deployment, calls[:_WARM_UP])
         ingest_rate(deployment, LIVE_BATCH)
@@ -66,7 +65,7 @@ def measure(rig: Rig) -> Iterator[Row]:
         deployment.connection.run_text(
             "MATCH (n:!Party) CALL (n) { DETACH DELETE n } IN TRANSACTIONS"
         )
-        history = Intake([rig.standard / "calls.csv.gz"])
+        history = Intake([bench.standard / "calls.csv.gz"])
         took = seconds(lambda: loading.load(deployment.settings, history))
         yield against_baseline("`load` of 20,000 lines", history.calls_by_tick.total() / took, 15)
 
@@ -81,7 +80,7 @@ def _scoring(deployment: Deployment, baseline: Baseline, stop: int) -> Row:
     with Connection(alone) as connection:
         graph = Neo4jGraph(connection)
         probes, span = probes_of(graph, stop, 1000)
-        ours = best_rate(len(probes), lambda: match(graph.contacts, Probes.of(probes), span), 10)
+        ours = best_rate(len(probes), lambda: match(graph.contacts, probes, span), 10)
     tuned = best_rate(len(probes), lambda: baseline.score(probes, span, tuned=True), 3)
     usual = best_rate(len(probes), lambda: baseline.score(probes, span), 2)
     costs = f"{ours:,.0f} and {usual:,.0f} probes/s; {tuned:,.0f} with the baseline tuned"

@@ -1,5 +1,6 @@
 """The command line. Results go to stdout; progress, logs and errors go to stderr."""
 
+import gc
 import io
 import os
 import signal
@@ -33,6 +34,8 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         # Records hold any character, and a terminal or a Windows pipe may not.
         sys.stdout.reconfigure(errors="backslashreplace")
+    # Millions of lines are millions of objects, which Python would search again and again.
+    gc.set_threshold(200_000)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         callprint(prog_name="callprint")

@@ -73,7 +73,7 @@ class _Load:
             self._store = Store(connection, self._given_start())
             intake.method = self._store.state().method or intake.method
             some = Neo4jGraph(connection).lines.established(NEVER, None, 1000)
-            require_same_spelling([line.number for line in some], intake.reading)
+            require_same_spelling(some.number.tolist(), intake.reading)
 
     def run(self, reader: Reader | None, accept_jump: bool, abandon: bool) -> Loaded:
         intake, alert_from = self._intake, self._service.alert_from

@@ -13,7 +13,8 @@ from callprint.service.metrics import Metrics
 from cypher.graph.neo4j_graph import Neo4jGraph
 from cypher.store.state import State, Store
 from detector.method import Method
-from detector.records.lines import NEVER, Line
+from detector.records.lines import NEVER
+from detector.scoring.matches import Probes
 from ingest.parsing.reading import Reading
 from ingest.stream.consumer import Batch
 
@@ -25,13 +26,13 @@ _MEMORY_SECONDS = 86_400
 _RECENT_DAYS, _FEWEST_DAYS = 30, 7
 
 
-def _sample(store: Store, count: int) -> list[Line]:
+def _sample(store: Store, count: int) -> Probes:
     return Neo4jGraph(store.connection).lines.established(NEVER, None, count)
 
 
 def require_stored_spelling(store: Store, reading: Reading) -> None:
     """Raise `InputError` if these settings would spell the store's numbers in another way."""
-    require_same_spelling([line.number for line in _sample(store, _SAMPLED_LINES)], reading)
+    require_same_spelling(_sample(store, _SAMPLED_LINES).number.tolist(), reading)
 
 
 def share_in_calls(store: Store, state: State) -> float | None:
@@ -40,7 +41,7 @@ def share_in_calls(store: Store, state: State) -> float | None:
     None before a week has closed, when many honest lines have not called yet.
     """
     recent = range(max(state.start, state.closed + 1 - _RECENT_DAYS), state.closed + 1)
-    numbers = {line.number for line in _sample(store, _LINES_TO_FIND)}
+    numbers = set(_sample(store, _LINES_TO_FIND).number)
     if len(recent) < _FEWEST_DAYS or not numbers:
         return None
     circles = Neo4jGraph(store.connection).contacts.days(numbers, recent)
@@ -69,7 +70,8 @@ class InputChecks:
         if not self._has_news or not (now or monotonic() >= self._next_review):
             return
         tally = deepcopy(self._tally)
-        if lines := _sample(store, _SAMPLED_LINES):
+        tenures = Neo4jGraph(store.connection).lines.of(set(_sample(store, _SAMPLED_LINES).number))
+        if lines := [line for line in tenures.values() if line.cut == NEVER]:
             numbers = pl.Series([line.number for line in lines], dtype=pl.String)
             tally.lines.add(numbers, pl.Series([line.account for line in lines], dtype=pl.String))
         # A worker sees some partitions for some hours, so `share_in_calls` answers "unseen".

@@ -11,7 +11,7 @@ from detector.cases.alerts import Trait
 from detector.cases.likeness import trait_key
 from detector.graph import Overtaken
 from detector.records.lines import NEVER, Line, LineEvent, LineKey, derive_lines, rank
-from detector.scoring.matches import Span
+from detector.scoring.matches import Probes, Span
 from detector.scoring.shards import homes
 from detector.ticks import TICK
 
@@ -39,9 +39,10 @@ class Neo4jLines:
     def connected(self, ticks: range) -> list[Line]:
         return self._read("lines/connected", **rows.bounds(ticks))
 
-    def established(self, before: int, after: Line | None, count: int) -> list[Line]:
-        place = rank(after.number) if after else -1
-        return self._read("lines/established", before=before, count=count, never=NEVER, rank=place)
+    def established(self, before: int, after: str | None, count: int) -> Probes:
+        place = rank(after) if after else -1
+        limits = {"before": before, "count": count, "never": NEVER, "rank": place}
+        return Probes.of(self._read("lines/established", **limits))
 
     def cut_on(self, ticks: range) -> list[Line]:
         return self._read("lines/cut_on", **rows.bounds(ticks))

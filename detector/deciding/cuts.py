@@ -63,7 +63,8 @@ class Cuts:
         top = np.minimum(np.maximum.outer(as_high, _FEW_CONTROLS), len(strong))
         hits = so_far[top]
         limits = betaincinv(np.maximum(hits, 1), top - hits + 1, _DOUBT)
-        return np.where(hits > 0, limits, 0.0).max(axis=1)
+        floor: Floats = np.where(hits > 0, limits, 0.0).max(axis=1)
+        return floor
 
     def _within(self, since: int, *, owed: bool) -> Ints:
         if (since, owed) not in self._ids:

@@ -19,7 +19,7 @@ from detector.records.lines import (
     owner_id,
     rank,
 )
-from detector.scoring.matches import Objects, Span, objects
+from detector.scoring.matches import Probes, Span, objects
 from detector.ticks import TICK
 
 
@@ -36,8 +36,7 @@ class MemoryLines:
         # The last tick that was derived, and the numbers whose events it took.
         self.touched: set[str] = set()
         self.tick: int | None = None
-        self._lines: Objects = objects(())
-        self.key: Objects = objects(())
+        self._lines = self.key = self._numbers = self._segments = objects(())
         self.present = np.zeros(0, bool)
         self._set_columns(np.zeros((6, 0), np.int64))
         self.add(events)
@@ -71,12 +70,15 @@ class MemoryLines:
         inside = self.present & (self.since >= ticks.start) & (self.since < ticks.stop)
         return list(self._lines[inside])
 
-    def established(self, before: int, after: Line | None, count: int) -> list[Line]:
+    def established(self, before: int, after: str | None, count: int) -> Probes:
         if len(self._by_rank) < len(self._rank):
             self._by_rank = _extended(self._by_rank, self._rank)
         wanted = self.present & (self.cut == NEVER) & (self.since < before)
-        wanted &= self._rank > (rank(after.number) if after else -1)
-        return list(self._lines[self._by_rank[wanted[self._by_rank]][:count]])
+        wanted &= self._rank > (rank(after) if after else -1)
+        rows = self._by_rank[wanted[self._by_rank]][:count]
+        # An uncut line has no end.
+        columns = self._numbers, self._segments, self.since, self.cut, self.id, self.owner
+        return Probes(*(column[rows] for column in columns))
 
     def cut_on(self, ticks: range) -> list[Line]:
         return list(self._lines[self.present & (self.cut >= ticks.start) & (self.cut < ticks.stop)])
@@ -101,7 +103,8 @@ class MemoryLines:
     def candidates(self, span: Span) -> Bools:
         """Marks the rows that are `eligible`."""
         recent = self.cut >= span.since - span.method.lookback
-        return self.present & (self.since < span.since) & recent
+        marked: Bools = self.present & (self.since < span.since) & recent
+        return marked
 
     def _rows(self, number: str) -> range:
         last = self._latest.get(number, -1)
@@ -121,6 +124,8 @@ class MemoryLines:
         self._set_columns(np.hstack([self._table, more]))
         self._lines = np.concatenate([self._lines, objects(lines)])
         self.key = np.concatenate([self.key, keys])
+        self._numbers = np.concatenate([self._numbers, objects(line.number for line in lines)])
+        self._segments = np.concatenate([self._segments, objects(line.segment for line in lines)])
         self.present = np.append(self.present, np.ones(len(lines), bool))
 
     def _set_columns(self, table: Ints) -> None:

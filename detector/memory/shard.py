@@ -64,9 +64,11 @@ class MemoryShard:
         stop = np.minimum(probes.until, span.stop)
         asked = np.column_stack([self._nodes(probes.number.tolist()), stop, circles.total])
         contact = self.pairs.find(links.contact)
-        table = [links.probe, contact, links.weight, links.person, links.lo, links.hi]
+        table = np.column_stack(
+            [links.probe, contact, links.weight, links.person, links.lo, links.hi]
+        )
         graph, rules = self.pairs.adjacency, self._rules(span)
-        found = scoring.score(graph, self._by_node(), rules, asked, np.column_stack(table), depth)
+        found = scoring.score(graph, self._by_node(), rules, asked, table, depth)
         probe, row, overlap, score = found.T
         return Candidates(probe, lines.key[row], lines.id[row], lines.owner[row], overlap, score)
 

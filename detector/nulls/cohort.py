@@ -24,7 +24,6 @@ class Established:
     def __init__(self, lines: Lines, method: Method, start: int, tick: int) -> None:
         self._lines, self._method, self._start, self._tick = lines, method, start, tick
         self._probes, self._tested = Probes.of([]), np.zeros(0, bool)
-        self._last: Line | None = None
         self._exhausted = False
 
     def page(self, span: Span, skip: int, count: int) -> tuple[Probes, Bools]:
@@ -42,10 +41,14 @@ class Established:
         return max(since - self._method.lookback - self._method.grace, self._start + 1)
 
     def _read(self, count: int) -> None:
-        lines = self._lines.established(self._before(self._tick), self._last, count)
-        self._exhausted, self._last = len(lines) < count, lines[-1] if lines else None
-        self._probes = Probes.join([self._probes, Probes.of(lines)])
-        self._tested = np.append(self._tested, np.fromiter(map(self._method.tests, lines), bool))
+        method, last = self._method, self._probes.number[-1] if len(self._probes) else None
+        more = self._lines.established(self._before(self._tick), last, count)
+        by_segment = {segment: method.tests_segment(segment) for segment in set(more.segment)}
+        tested = np.fromiter(map(by_segment.__getitem__, more.segment), bool)
+        if method.ignore:
+            tested &= ~np.fromiter(map(method.ignores, more.number), bool)
+        self._probes, self._exhausted = Probes.join([self._probes, more]), len(more) < count
+        self._tested = np.append(self._tested, tested)
 
 
 @dataclass(frozen=True)

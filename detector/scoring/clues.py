@@ -43,7 +43,7 @@ def with_clues(
         if look.suspects and holder and holder.key == look.suspects[0].line:
             holder = None
         suspects = (checked(one, new, older[one.line]) for one in look.suspects)
-        last = holder and checked(Suspect(holder.key), new, holder)
+        last = checked(Suspect(holder.key), new, holder) if holder else None
         found.append(
             replace(
                 look, suspects=tuple(suspects), has_handset=handsets.known(new), last_holder=last

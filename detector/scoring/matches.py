@@ -12,6 +12,7 @@ where U and V are the circles' total weights, each leaving out the other line's 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from functools import cached_property
+from operator import attrgetter
 from typing import Self
 
 import numpy as np
@@ -83,6 +84,7 @@ class Probes(Columns):
     """Lines whose circles are to be matched: new lines, or controls."""
 
     number: Objects
+    segment: Objects
     since: Ints
     until: Ints
     id: Ints
@@ -92,11 +94,11 @@ class Probes(Columns):
     def of(cls, lines: Sequence[Line]) -> Self:
         """One row a line."""
         rows = [
-            (one.since, one.until, line_id(one.key), owner_id(one.key, one.account))
+            (one.since, one.until, line_id(key := one.key), owner_id(key, one.account))
             for one in lines
         ]
-        columns = np.array(rows, np.int64).reshape(-1, 4).T
-        return cls(objects(line.number for line in lines), *columns)
+        numbers, segments = (objects(map(attrgetter(n), lines)) for n in ("number", "segment"))
+        return cls(numbers, segments, *np.array(rows, np.int64).reshape(-1, 4).T)
 
 
 @dataclass(frozen=True)

@@ -123,7 +123,7 @@ def test_an_empty_graph_has_empty_answers(graph):
     )
     assert (
         graph.lines.connected(ALL)
-        == graph.lines.established(START, None, 5)
+        == list(graph.lines.established(START, None, 5).number)
         == graph.decisions.cases(ALL, START)
         == []
     )
@@ -156,7 +156,7 @@ def test_a_late_void_removes_a_line_from_every_answer(graph):
     graph.add(events=[connected._replace(void=True)])
     graph.lines.derive(101)
     assert graph.lines.of(["a"]) == {}
-    assert graph.lines.connected(ALL) == graph.lines.established(101, None, 5) == []
+    assert graph.lines.connected(ALL) == list(graph.lines.established(101, None, 5).number) == []
     assert holders(graph, "name", "ann", 5) == graph.lines.eligible(Span(101, 3, Method())) == 0
 
 
@@ -166,10 +166,10 @@ def test_settled_lines_come_in_pages_by_rank(graph):
     graph.add(events=[event(number, "connected", 49) for number in numbers] + others)
     graph.lines.derive(START)
     first = graph.lines.established(50, None, 7)
-    rest = graph.lines.established(50, first[-1], 7)
+    rest = graph.lines.established(50, first.number[-1], 7)
     assert len(first) == 7
-    assert [line.number for line in first + rest] == sorted(numbers, key=rank)
-    assert graph.lines.established(50, rest[-1], 7) == []
+    assert [*first.number, *rest.number] == sorted(numbers, key=rank)
+    assert not len(graph.lines.established(50, rest.number[-1], 7))
 
 
 def test_older_lines_are_eligible_unless_cut_before_the_lookback(graph):

@@ -11,6 +11,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from time import perf_counter, sleep
 
+import numpy as np
 import polars as pl
 import psutil
 
@@ -20,8 +21,7 @@ from callprint.service import running
 from callprint.stack import Stack
 from cypher.graph.neo4j_graph import Neo4jGraph
 from detector.method import Method
-from detector.records.lines import Line
-from detector.scoring.matches import Span
+from detector.scoring.matches import Probes, Span
 from ingest.parsing.batches import call_messages
 from tests.deployment import Deployment
 
@@ -43,12 +43,12 @@ class Row:
             return f"| {self.measure} | | | {self.costs} |"
         target = f"≥ {self.at_least:g}" if self.at_least else f"≤ {self.at_most:g}"
         met = (self.at_least or 0) <= self.ratio <= (self.at_most or self.ratio)
-        verdict = target if met else f"{target}: missed"
-        return f"| {self.measure} | {self.ratio:.1f} | {verdict} | {self.costs} |"
+        outcome = target if met else f"{target}: missed"
+        return f"| {self.measure} | {self.ratio:.1f} | {outcome} | {self.costs} |"
 
 
 @dataclass
-class Rig:
+class Bench:
     scratch: Path
     scenario: Path | None
 
@@ -107,14 +107,14 @@ def ingest_rate(deployment: Deployment, batch_size: int | None = None) -> float:
     return sum(count for _, count in rest) / (rest[-1][0] - first[0])
 
 
-def probes_of(graph: Neo4jGraph, stop: int, count: int) -> tuple[list[Line], Span]:
+def probes_of(graph: Neo4jGraph, stop: int, count: int) -> tuple[Probes, Span]:
     """Settled lines, and the 14-day look that ends on `stop`."""
     method = Method()
     span = Span(
         stop - 14, 14, method, graph.contacts.hubs(range(stop - method.history, stop), method)
     )
     lines = graph.lines.established(span.since, None, count)
-    return [line for line in lines if line.number not in span.hubs], span
+    return lines.take(np.array([number not in span.hubs for number in lines.number])), span
 
 
 def best_rate(count: int, work: Callable[[], object], runs: int = 5) -> float:
