@@ -1,6 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
+# Each of the two processes has servers of its own.
+PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
 .PHONY: demo test test-all lint docs bench
 
@@ -8,12 +10,12 @@ demo: $(INSTALLED)
 	$(BIN)/callprint demo
 
 test: $(INSTALLED)
-	$(BIN)/pytest -m 'not (browser or compose or prometheus or slow)'
+	$(PYTEST) -m 'not (browser or compose or prometheus or slow)'
 
 # Also needs chromium, docker-compose, nginx, prometheus, promtool, and Kerberos with its headers.
 test-all: $(INSTALLED)
 	$(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt gssapi
-	$(BIN)/pytest
+	$(PYTEST)
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

@@ -22,7 +22,8 @@ from callprint.lab.outcomes import judge
 from callprint.stack import Stack
 from cypher.store.shards import sizes
 from detector.cases.alerts import Alert
-from tests.deployment import CALLPRINT, Deployment
+from tests.commands import CALLPRINT
+from tests.deployment import Deployment
 
 FOLDER = click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
 

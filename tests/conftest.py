@@ -14,6 +14,8 @@ from tests.servers import containers, docker_answers
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+# Servers that live for minutes never repay the optimising compiler's work.
+os.environ.setdefault("JAVA_TOOL_OPTIONS", "-XX:TieredStopAtLevel=1")
 
 
 @pytest.fixture(autouse=True)
@@ -24,11 +26,11 @@ def no_settings_of_the_developer(monkeypatch, tmp_path):
 
 
 @pytest.fixture(scope="session")
-def stack(tmp_path_factory):
+def stack(tmp_path_factory, worker_id):
     """Local servers. A test that kills one starts it again."""
     if kept := os.environ.get("TEST_STACK"):
         # A folder whose servers stay up, and warm, between runs. The tests empty its Neo4j.
-        stack = Stack(Path(kept))
+        stack = Stack(Path(kept) / worker_id)
         stack.up()
         yield stack
         return

@@ -16,23 +16,7 @@ from callprint.settings import Settings
 from cypher.connection import Connection
 from cypher.store.state import Store
 from ingest.kafka import Cluster, Producer, read_topic
-
-CALLPRINT = (sys.executable, "-m", "callprint")
-
-
-def cli(*arguments, env=None, status=0, **options):
-    """Run callprint to its end, and require this exit status and no traceback."""
-    done = subprocess.run(
-        [*CALLPRINT, *map(str, arguments)],
-        env=os.environ | (env or {}),
-        capture_output=True,
-        text=True,
-        timeout=300,
-        **options,
-    )
-    assert "Traceback" not in done.stderr, done.stderr
-    assert done.returncode == status, done.stderr
-    return done
+from tests.commands import CALLPRINT, cli
 
 
 def eventually(condition, seconds=120):

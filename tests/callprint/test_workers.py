@@ -20,7 +20,8 @@ from detector.memory.lines import MemoryLines
 from detector.memory.shard import MemoryShard
 from detector.scoring.shards import homes
 from tests.callprint.service.test_loading import split
-from tests.deployment import cli, eventually
+from tests.commands import cli
+from tests.deployment import eventually
 from tests.histories import History
 
 

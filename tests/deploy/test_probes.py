@@ -16,7 +16,8 @@ from callprint.cli.terminal import start_logging, start_service_log
 from callprint.service import detecting, ingesting
 from callprint.service.endpoints import serving
 from detector.errors import Outage
-from tests.deployment import cli, eventually
+from tests.commands import cli
+from tests.deployment import eventually
 from tests.faults.feed import Feed, create_store
 from tests.faults.workers import Gate, Worker
 from tests.histories import START, History

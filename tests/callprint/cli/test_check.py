@@ -9,7 +9,7 @@ from click.testing import CliRunner
 
 from callprint import InputError
 from callprint.cli import callprint
-from tests.deployment import cli
+from tests.commands import cli
 
 CALLS = "caller,callee,start,source\n" + "".join(
     f"{caller},c{n},2025-01-0{day},msc{n % 2}\n"

@@ -12,7 +12,7 @@ from callprint.lab.simulation import Operator
 from detector.memory import MemoryGraph
 from detector.method import Method
 from detector.ticks import tick_of
-from tests.deployment import CALLPRINT, cli
+from tests.commands import CALLPRINT, cli
 
 
 def processes_under(folder):

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.deployment import cli
+from tests.commands import cli
 from tests.operators import SMALL
 
 FLAGS = [f"--{name.replace('_', '-')}={value}" for name, value in SMALL.model_dump().items()]

@@ -8,7 +8,8 @@ from urllib.request import urlopen
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from tests.deployment import cli, eventually
+from tests.commands import cli
+from tests.deployment import eventually
 
 
 def call(caller, callee, start="2025-01-02T10:00:00Z"):
