@@ -18,6 +18,11 @@ settings.load_profile("seeded")
 os.environ.setdefault("JAVA_TOOL_OPTIONS", "-XX:TieredStopAtLevel=1")
 
 
+def pytest_make_parametrize_id(val, argname):
+    """Packed bytes hold the time, and both test processes must arrive at the same names."""
+    return argname if isinstance(val, bytes) else None
+
+
 @pytest.fixture(autouse=True)
 def no_settings_of_the_developer(monkeypatch, tmp_path):
     for name in [name for name in os.environ if name.startswith("CALLPRINT_")]:
