@@ -13,7 +13,7 @@ from detector.scoring.matches import Span
 from tests.histories import History
 
 # Each takes Neo4j several seconds.
-SEEDS = (2, 4, 7)
+SEEDS = (2, 3, 7)
 
 
 def test_every_tick_closes_alike_although_neo4j_is_pruned(deployment):
