@@ -76,7 +76,7 @@ def _erased(
         return None if number in (event["number"], event.get("other")) else {}
     if kind in ("Verdict", "verdicts"):
         verdict = json.loads(node["body"])
-        if not spellings.occur_in(verdict["note"]):
+        if not spellings.occur_in(verdict.get("note", "")):
             return {}
         verdict["note"] = spellings.replace(verdict["note"], ERASED)[:LONGEST_NOTE]
         return {"body": json.dumps(verdict, ensure_ascii=False, separators=(",", ":"))}

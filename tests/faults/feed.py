@@ -65,7 +65,9 @@ class Feed:
         for event in events:
             producer.send("lines", line_message(event), event.number.encode())
         for (*record, source), partition in zip(calls, cycle(range(3))):
-            producer.send_all("calls", [call(*record, source=source)], partition)
+            handset = self.history.handsets.get(record[0])
+            value = call(*record, source=source, caller_device=handset)
+            producer.send_all("calls", [value], partition)
         producer.confirm()
 
     def send_bad(self, value=None):
