@@ -171,5 +171,5 @@ class Round:
 
 def _has_started(service: Popen[bytes]) -> bool:
     log = service.log.read_text()
-    assert service.poll() is None, log
+    assert service.poll() is None, f"it ended with status {service.returncode}:\n{log}"
     return "metrics are at" in log
