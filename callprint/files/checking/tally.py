@@ -42,8 +42,9 @@ class NumberSample:
         """Take numbers, each perhaps with its account."""
         keys = _keys(numbers)
         kept = np.flatnonzero(keys <= _LARGEST_KEY >> self.halvings)
-        account = None if accounts is None else accounts.gather(kept)
-        rows = {"number": numbers.gather(kept), "account": account, "key": keys[kept]}
+        # As lists, since a few strings taken from a column keep all of its text in memory.
+        account = None if accounts is None else accounts.gather(kept).to_list()
+        rows = {"number": numbers.gather(kept).to_list(), "account": account, "key": keys[kept]}
         self._take(pl.DataFrame(rows, self.rows.schema))
 
     def merge(self, other: "NumberSample") -> None:
