@@ -111,6 +111,10 @@ def _last_holders(family: Family, rates: ClueRates, returner_share: float) -> li
     eligible = max((fit.eligible for fit in family.fits.values()), default=0)
     cut = sum(family.cuts.count(look.line.since) for look in looks) / lines
     by_decoys = lines * decoy_rate * max(cut, 1) / max(1, eligible - cut)
+    # People who leave part with their handsets more often than those who stay.
+    leavers = sum(family.cuts.count(look.line.since, owed=False) for look in looks) / lines
+    sold = sum(family.cuts.is_harmless(holder.line, look.line.since) for look, holder in held)
+    by_decoys = max(by_decoys, sold * cut / (leavers + _PRIOR_HANDSETS))
 
     keepers = returner_share * rates.among_returners("handset")
     missed = sum(1 - _found(look, family) for look in looks)

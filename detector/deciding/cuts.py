@@ -40,9 +40,13 @@ class Cuts:
         """Marks those that were cut at such a time, and are not watched."""
         return _among(ids, self._within(since, owed=False))
 
-    def count(self, since: int) -> int:
-        """How many lines are watched for one connected on `since`."""
-        return len(self._within(since, owed=True))
+    def count(self, since: int, *, owed: bool = True) -> int:
+        """How many lines are watched, or else `harmless`, for one connected on `since`."""
+        return len(self._within(since, owed=owed))
+
+    def is_harmless(self, key: LineKey, since: int) -> bool:
+        """`harmless`, for one line."""
+        return bool(self.harmless(since, np.array([line_id(key)]))[0])
 
     def watched_chance(self, since: int, strong: Ints, eligible: int) -> float:
         """π: that an honest line's strong match is watched, from the `strong` controls' matches.

@@ -104,6 +104,18 @@ def test_second_hand_handsets_that_only_defaulters_sell_raise_no_flood_of_leads(
     assert leads(town) == []
 
 
+def test_a_defaulters_handset_means_less_where_honest_leavers_sell_theirs():
+    def chance(sellers):
+        town = handed_on()
+        for at in range(20):
+            town.line(f"gone{at}", friends(f"gone{at}"), stop=8)
+            town.handset(f"gone{at}", f"own{at}" if at < sellers else f"kept{at}", 0, 8)
+            town.event(f"gone{at}", "disconnected", 8, reason="voluntary")
+        return max((lead.chance for lead in leads(town)), default=0)
+
+    assert chance(sellers=0) > 0.8 > 0.6 > chance(sellers=20)
+
+
 @pytest.mark.parametrize("handset_share", [0, 0.95])
 def test_chances_match_the_truth_and_third_identities_alert_in_a_simulated_operator(handset_share):
     scenario = simulation.Scenario(
