@@ -81,7 +81,9 @@ def shards(folder: Path, counts: str) -> None:
     for count in map(int, counts.split(",")):
         with _servers(count, "1g", "1g") as (deployment, stack):
             lines = folder / "lines.csv"
-            deployment.cli("load", *history, "--lines", lines, "--alert-from", first.stem)
+            _cpu_seconds(
+                stack, deployment, "load", *history, "--lines", lines, "--alert-from", first.stem
+            )
             # The first two days warm each Java machine, and take in every line.
             for days in ((first, second), (third, fourth)):
                 deployment.cli("send", *days)

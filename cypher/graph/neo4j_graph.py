@@ -18,7 +18,7 @@ class Neo4jGraph:
 
     def __init__(self, connection: Connection) -> None:
         self._connection, turn = connection, Turn(connection)
-        self.contacts = ShardedContacts(Neo4jShards(connection))
+        self.contacts = ShardedContacts(Neo4jShards(connection, turn))
         self.lines = Neo4jLines(connection, turn)
         self.decisions = Neo4jDecisions(connection, turn)
 

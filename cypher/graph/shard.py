@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from cypher.connection import Connection
+from cypher.graph.turn import Turn
 from cypher.graph.writer import chunks
 from cypher.rows import bounds
 from detector.method import Method
@@ -26,8 +27,8 @@ _PROBES_AT_ONCE = 2500
 class Neo4jShards:
     """`Shards` on a connection's servers, each asked from a thread of its own."""
 
-    def __init__(self, connection: Connection) -> None:
-        self._shards = [Neo4jShard(shard) for shard in connection.shards]
+    def __init__(self, connection: Connection, turn: Turn) -> None:
+        self._shards = [Neo4jShard(shard, turn) for shard in connection.shards]
 
     def __len__(self) -> int:
         return len(self._shards)
@@ -41,11 +42,15 @@ class Neo4jShards:
 class Neo4jShard:
     """One server's contacts."""
 
-    def __init__(self, connection: Connection) -> None:
-        self._connection = connection
+    def __init__(self, connection: Connection, turn: Turn) -> None:
+        self._connection, self._turn = connection, turn
 
     def hubs(self, ticks: range, method: Method) -> Collection[str]:
-        limits = {"limit": method.hub_limit, "ignored": method.ignore_pattern}
+        # A closing asks about many ranges of ticks, and reads the whole graph just once.
+        kept = {} if self._turn.answers is None else self._turn.answers
+        if (key := (self, method.hub_limit)) not in kept:
+            kept[key] = self._connection.value("contacts/busy", limit=method.hub_limit)
+        limits = {"busy": kept[key], "limit": method.hub_limit, "ignored": method.ignore_pattern}
         return list(self._connection.value("contacts/hubs", **limits, **bounds(ticks)))
 
     def days(self, numbers: Sequence[str], ticks: range) -> Mapping[str, Circle]:

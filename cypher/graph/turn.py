@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from cypher.connection import Connection, Transaction
 from detector.graph import Overtaken
@@ -14,10 +15,12 @@ class Turn:
         self._connection = connection
         # How many erasures the store had seen at the first write.
         self._erasures: int | None = None
+        # Slow answers that hold for the whole tick. None outside a turn, where nothing is kept.
+        self.answers: dict[object, Any] | None = None
 
     def begin(self) -> None:
         """Start on a tick afresh."""
-        self._erasures = None
+        self._erasures, self.answers = None, {}
 
     @contextmanager
     def write(self, tick: int) -> Iterator[Transaction]:

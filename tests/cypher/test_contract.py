@@ -203,6 +203,15 @@ def test_a_hub_has_more_than_the_limit_on_these_ticks_ignored_numbers_aside(grap
     assert graph.contacts.hubs(ALL, Method(hub_limit=2, ignore=("80",))) == {"h"}
 
 
+def test_a_number_that_becomes_a_hub_counts_as_one_on_the_next_tick(graph):
+    graph.add(calls(("h", "a", 100), ("h", "b", 100)))
+    close_through(graph, START)
+    assert not graph.contacts.hubs(ALL, Method(hub_limit=2))
+    graph.add(calls(("h", "c", 101)))
+    graph.lines.derive(START + 1)
+    assert graph.contacts.hubs(ALL, Method(hub_limit=2)) == {"h"}
+
+
 def test_a_match_by_hand_with_a_tie_an_alias_and_its_own_past(graph):
     graph.add(calls(*[(old, c, 100) for old in ("o2", "o1") for c in "abc"]))
     graph.add(calls(*[("o2", c, 101) for c in "abz"], ("o2", "later", 104)))

@@ -1,5 +1,6 @@
-// The raw degree is free to read. Only those past it are counted, and no further than the limit.
-MATCH (n:CallprintNumber) WHERE COUNT { (n)-[:CONTACT]-() } > $limit
+// The hubs among the busy numbers. None is counted further than the limit.
+UNWIND $busy AS number
+MATCH (n:CallprintNumber {id: number})
 CALL (n) {
   MATCH (n)-[r:CONTACT]-(contact)
   WHERE any(t IN r.ticks WHERE $lo <= t < $hi) AND ($ignored IS NULL OR NOT contact.id =~ $ignored)
