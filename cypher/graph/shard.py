@@ -49,7 +49,7 @@ class Neo4jShard:
         # A closing asks about many ranges of ticks, and reads the whole graph just once.
         kept = {} if self._turn.answers is None else self._turn.answers
         if (key := (self, method.hub_limit)) not in kept:
-            kept[key] = self._connection.value("contacts/busy", limit=method.hub_limit)
+            kept[key] = self._busy(method.hub_limit)
         limits = {"busy": kept[key], "limit": method.hub_limit, "ignored": method.ignore_pattern}
         return list(self._connection.value("contacts/hubs", **limits, **bounds(ticks)))
 
@@ -98,6 +98,17 @@ class Neo4jShard:
                 cut_sizes[LineKey(number, since)] = len(circle)
         counts = np.fromiter(memberships.values(), np.int64)
         return Degrees(np.array(sizes, np.int64), objects(memberships), counts, cut_sizes)
+
+    def _busy(self, limit: int) -> list[str]:
+        parts = self._connection.settings.scoring_threads
+
+        def share(part: int) -> list[str]:
+            return list(
+                self._connection.value("contacts/busy", limit=limit, part=part, parts=parts)
+            )
+
+        with ThreadPoolExecutor(parts) as pool:
+            return [number for some in pool.map(share, range(parts)) for number in some]
 
     def _days(
         self, query: str, kind: str, names: Sequence[str], **parameters: int

@@ -5,6 +5,7 @@ import signal
 import subprocess
 
 import psutil
+import pytest
 
 from callprint.cli.demo import SCENARIO
 from callprint.files.scanning import close_all
@@ -20,6 +21,7 @@ def processes_under(folder):
     return [p for p in every if any(str(folder) in word for word in p.info["cmdline"] or ())]
 
 
+@pytest.mark.slow
 def test_demo_prints_what_scan_prints_and_leaves_nothing(sample, tmp_path):
     done = cli("demo", *sample.files, "--format", "jsonl", env={"TMPDIR": str(tmp_path)})
     assert done.stdout.splitlines() == [alert.to_bytes().decode() for alert in sample.alerts]
