@@ -6,6 +6,7 @@ from callprint.service.detecting import Detect
 from callprint.service.ingesting import Ingest
 from callprint.service.status import read_status
 from detector.errors import Outage
+from detector.scoring.shards import homes
 from tests.deployment import Deployment, eventually
 from tests.faults.feed import Feed
 from tests.faults.workers import Worker
@@ -44,4 +45,5 @@ def test_a_shard_that_is_down_is_named_and_loses_nothing(stack, sharded, caplog)
     feed.check()
     status, pairs = read_status(sharded.settings), len(sharded.contacts())
     assert status.pairs == pytest.approx(pairs, rel=0.1)
-    assert [0.6 < shard.pairs / pairs < 0.9 for shard in status.shards] == [True, True]
+    ends = [homes((a, b), 2) for a, b, _ in sharded.contacts()]
+    assert [shard.pairs for shard in status.shards] == [sum(at in e for e in ends) for at in (0, 1)]
