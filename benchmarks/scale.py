@@ -81,9 +81,7 @@ def shards(folder: Path, counts: str) -> None:
     for count in map(int, counts.split(",")):
         with _servers(count, "1g", "1g") as (deployment, stack):
             lines = folder / "lines.csv"
-            _cpu_seconds(
-                stack, deployment, "load", *history, "--lines", lines, "--alert-from", first.stem
-            )
+            _run(deployment, "load", *history, "--lines", lines, "--alert-from", first.stem)
             # The first two days warm each Java machine, and take in every line.
             for days in ((first, second), (third, fourth)):
                 deployment.cli("send", *days)
@@ -110,6 +108,12 @@ def _servers(count: int, heap: str, cache: str) -> Iterator[tuple[Deployment, St
             stack.down()
 
 
+def _run(deployment: Deployment, *arguments: object) -> None:
+    """Unlike `Deployment.cli`, this has no time limit."""
+    if deployment.spawn(*arguments).wait():
+        sys.exit(f"callprint {arguments} failed")
+
+
 def _cpu_seconds(stack: Stack, deployment: Deployment, *arguments: object) -> list[float]:
     """What each Neo4j server spends on a command, outside its just-in-time compiler."""
 
@@ -124,8 +128,7 @@ def _cpu_seconds(stack: Stack, deployment: Deployment, *arguments: object) -> li
 
     pids = [pid for name, pid in sorted(stack.pids().items()) if name.startswith("neo4j")]
     before = list(map(spent, pids))
-    if deployment.spawn(*arguments).wait():
-        sys.exit(f"callprint {arguments} failed")
+    _run(deployment, *arguments)
     return [spent(pid) - start for pid, start in zip(pids, before, strict=True)]
 
 

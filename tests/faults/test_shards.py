@@ -43,7 +43,7 @@ def test_a_shard_that_is_down_is_named_and_loses_nothing(stack, sharded, caplog)
     sharded.reconnect()
     feed.settle()
     feed.check()
-    status, pairs = read_status(sharded.settings), len(sharded.contacts())
-    assert status.pairs == pytest.approx(pairs, rel=0.1)
-    ends = [homes((a, b), 2) for a, b, _ in sharded.contacts()]
+    status, contacts = read_status(sharded.settings), sharded.contacts()
+    assert status.pairs == pytest.approx(len(contacts), rel=0.1)
+    ends = [homes((a, b), 2) for a, b, _ in contacts]
     assert [shard.pairs for shard in status.shards] == [sum(at in e for e in ends) for at in (0, 1)]
