@@ -141,9 +141,10 @@ class LockWatch:
                 f"for {self._seconds:g} s: end it with TERMINATE TRANSACTION '{holder}'"
             )
         del self._seen[holder]
-        self._run("store/terminate", id=holder)
+        # Said first: the waiter may finish, and its process end, before the server answers us.
         log.warning(
             "process %s held the store's lock for %g s with no sign of life, so its "
-            "transaction was rolled back",
+            "transaction is rolled back",
             *(process, self._seconds),
         )
+        self._run("store/terminate", id=holder)

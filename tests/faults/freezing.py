@@ -28,13 +28,15 @@ def frozen_holding_the_lock(deployment, give_work):
     """Freeze one of this test's services as it queues for the store's lock, and let it have it."""
     connection = deployment.connection
 
-    def a_waiter():
+    def waiters():
         children = {child.pid for child in psutil.Process().children()}
         waiting = {int(name.split()[0]) for (name,) in connection.run_text(_WAITERS) if name}
-        return min(waiting & children, default=None)
+        return waiting & children
 
     with ExitStack() as until_the_end:
         with connection.write():
             give_work()
-            until_the_end.enter_context(frozen(pid := eventually(a_waiter)))
+            until_the_end.enter_context(frozen(pid := min(eventually(waiters))))
+        # Neo4j keeps no order among waiters, so the next to ask could take the lock first.
+        eventually(lambda: pid not in waiters())
         yield pid

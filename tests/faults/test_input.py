@@ -34,7 +34,7 @@ def test_numbers_spelt_unlike_the_lines_show_in_metrics_and_the_log(deployment, 
     eventually(lambda: worker.metric("input_warning", check="spelling"))
     eventually(lambda: detector.metric("lines_in_calls_ratio") == 0.25)
     assert worker.metric("input_warning", check="reasons") == 0
-    assert "written in two forms, such as" in caplog.text
+    eventually(lambda: "written in two forms, such as" in caplog.text)
     eventually(lambda: "only 25% of active lines" in caplog.text)
 
     deployment.configure({"CALLPRINT_REWRITE": "+44XXXXXXXXXX=+33"})
