@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from detector.memory.circles import count_ticks
 from detector.memory.codes import MISSING, Ints32
 from detector.memory.compiled import compiled, inner
 from detector.memory.pairs import Adjacency
@@ -32,6 +33,8 @@ class Rules(NamedTuple):
     own_past: bool
     # A tick's weight, by its age.
     decay: Floats
+    # Each row's `_total` for this `since`, or 0 until it is first needed.
+    totals: Floats
     # By node.
     ignored: Bools
     # Sorted nodes: the hubs, and the aliases with their `Links.person`.
@@ -50,37 +53,6 @@ def weigh(graph: Adjacency, pair: int, lo: int, hi: int, end: int, decay: Floats
         if graph.ticks[at] >= lo:
             total += decay[end - graph.ticks[at]]
     return total
-
-
-@inner
-def count_ticks(graph: Adjacency, pair: int, lo: int, hi: int) -> int:
-    """How many of a pair's ticks lie in [lo, hi)."""
-    count = 0
-    for at in range(graph.bounds[pair], graph.bounds[pair + 1]):
-        count += lo <= graph.ticks[at] < hi
-    return count
-
-
-@compiled
-def read_circles(
-    graph: Adjacency, ignored: Bools, nodes: Ints32, lo: Ints, hi: Ints
-) -> tuple[Ints, Ints32, Ints]:
-    """A row for each of these nodes' contacts on its ticks [lo, hi): place, contact and ticks."""
-    most = 0
-    for node in nodes:
-        if node != MISSING:
-            most += graph.first[node + 1] - graph.first[node]
-    place, contact = np.empty(most, np.int64), np.empty(most, np.int32)
-    weight, size = np.empty(most, np.int64), 0
-    for row, node in enumerate(nodes):
-        if node == MISSING:
-            continue
-        for link in range(graph.first[node], graph.first[node + 1]):
-            ticks = count_ticks(graph, graph.pair[link], lo[row], hi[row])
-            if ticks and not ignored[graph.other[link]]:
-                place[size], contact[size], weight[size] = row, graph.other[link], ticks
-                size += 1
-    return place[:size], contact[:size], weight[:size]
 
 
 @inner
@@ -131,42 +103,94 @@ def _shared(
     return k, shared
 
 
-@compiled
-def _room(table: Ints, rows: int) -> Ints:
-    """The table, or a copy of it that has room for so many rows."""
-    if rows <= len(table):
-        return table
-    grown = np.empty((2 * rows, table.shape[1]), np.int64)
-    for row in range(len(table)):
-        for column in range(table.shape[1]):
-            grown[row, column] = table[row, column]
-    return grown
+@inner
+def _between(graph: Adjacency, own: int, node: int) -> int:
+    """The pair of two nodes, or `MISSING`."""
+    if own != MISSING:
+        for link in range(graph.first[own], graph.first[own + 1]):
+            if graph.other[link] == node:
+                return int(graph.pair[link])
+    return MISSING
 
 
-@compiled
-def _gather(
-    graph: Adjacency, lines: Tenures, links: Ints, link: int, skip: int, hits: Ints, notes: Ints32
-) -> tuple[Ints, int, int]:
-    """Follow one probe's links, from `link` on, to every subscriber but the node `skip`.
-
-    A hit is (link, pair, that subscriber's hit before, its latest row). Returns the hits, their
-    count, and the next probe's first link.
-    """
-    probe, count = links[link, 0], 0
-    while link < len(links) and links[link, 0] == probe:
+@inner
+def _tally(graph: Adjacency, links: Ints, first: int, notes: Ints32) -> tuple[int, int]:
+    """Count the ways from one probe's links to each node. Returns their sum, and the next link."""
+    link, ways = first, 0
+    while link < len(links) and links[link, 0] == links[first, 0]:
         node = links[link, 1]
-        lo, hi = (0, 0) if node == MISSING else (graph.first[node], graph.first[node + 1])
-        if count + hi - lo > len(hits):
-            hits = _room(hits, count + hi - lo)
-        for at in range(lo, hi):
-            row = lines.latest[graph.other[at]]
-            if row != MISSING and graph.other[at] != skip:
-                hits[count, 0], hits[count, 1], hits[count, 3] = link, graph.pair[at], row
-                hits[count, 2] = notes[row, 1] if notes[row, 0] else MISSING
-                notes[row, 0], notes[row, 1], notes[row, 2] = notes[row, 0] + 1, count, MISSING
-                count += 1
+        if node != MISSING:
+            for at in range(graph.first[node], graph.first[node + 1]):
+                notes[graph.other[at]] += 1
+            ways += graph.first[node + 1] - graph.first[node]
         link += 1
-    return hits, count, link
+    return ways, link
+
+
+@inner
+def _gather(
+    graph: Adjacency, links: Ints, first: int, stop: int, least: int, hits: Ints, notes: Ints32
+) -> int:
+    """List the ways to nodes that `_tally` reached `least` times, as most are reached just once.
+
+    A hit is (link, pair, that node's hit before, the node). The node's note becomes -1 less its
+    last hit, and every other note 0. Returns the count of hits.
+    """
+    count = 0
+    for link in range(first, stop):
+        node = links[link, 1]
+        if node == MISSING:
+            continue
+        for at in range(graph.first[node], graph.first[node + 1]):
+            other = graph.other[at]
+            note, notes[other] = notes[other], 0
+            if note < 0 or note >= least:
+                hits[count, 0], hits[count, 1], hits[count, 3] = link, graph.pair[at], other
+                hits[count, 2], notes[other] = -1 - note if note < 0 else MISSING, -1 - count
+                count += 1
+    return count
+
+
+@inner
+def _score_hits(
+    graph: Adjacency,
+    lines: Tenures,
+    rules: Rules,
+    probes: Ints,
+    links: Ints,
+    hits: Ints,
+    notes: Ints32,
+    found: Ints,
+) -> int:
+    """Write a row for each candidate that one probe's hits lead to, and count them."""
+    size = 0
+    for hit in range(len(hits)):
+        probe, node = links[hits[hit, 0], 0], hits[hit, 3]
+        own, stop = probes[probe, 0], probes[probe, 1]
+        last, notes[node], latest = -1 - notes[node], 0, lines.latest[node]
+        if last == MISSING or latest == MISSING or (node == own and not rules.own_past):
+            continue
+        if rules.ignored[node] or _find(rules.hubs, node) != MISSING:
+            continue
+        for row in range(lines.oldest[latest], latest + 1):
+            if lines.since[row] >= rules.since or lines.cut[row] < rules.since - rules.lookback:
+                continue
+            k, shared = _shared(graph, lines, rules, row, links, hits, last)
+            if k < rules.min_shared:
+                continue
+            if not rules.totals[row]:
+                rules.totals[row] = _total(graph, lines, rules, row)
+            ours, theirs, between = probes[probe, 2], rules.totals[row], _between(graph, own, node)
+            if between != MISSING:
+                begin, end = _past(lines, rules, row)
+                ours -= count_ticks(graph, between, rules.since, stop)
+                if not rules.ignored[own]:
+                    theirs -= weigh(graph, between, begin, end, end, rules.decay)
+            value = shared / np.sqrt(ours * theirs) * k / (k + 2)
+            found[size, 0], found[size, 1], found[size, 2] = probe, row, k
+            found[size, 3] = int(value * PRECISION + 0.5)
+            size += 1
+    return size
 
 
 @compiled
@@ -177,53 +201,24 @@ def score(
 
     A row of `probes` is (node, stop, U). One of `links` is as in `Links`, with the contact's node.
     """
-    # By a subscriber's latest row: its count of hits, its last hit, and its pair with the probe.
-    notes = np.zeros((len(lines.node), 3), np.int32)
-    totals = np.zeros(len(lines.node))
-    hits, found = np.empty((1024, 4), np.int64), np.empty((1024, 4), np.int64)
-    size = link = np.int64(0).item()
-    while link < len(links):
-        probe, first = links[link, 0], size
-        own, stop, total = probes[probe, 0], probes[probe, 1], probes[probe, 2]
-        skip = MISSING if rules.own_past else own
-        hits, count, link = _gather(graph, lines, links, link, skip, hits, notes)
-        if own != MISSING:
-            for at in range(graph.first[own], graph.first[own + 1]):
-                if lines.latest[graph.other[at]] != MISSING:
-                    notes[lines.latest[graph.other[at]], 2] = graph.pair[at]
-
-        for hit in range(count):
-            latest = hits[hit, 3]
-            enough, node = notes[latest, 0] >= rules.min_shared, lines.node[latest]
-            notes[latest, 0], last, between = 0, notes[latest, 1], notes[latest, 2]
-            if not enough or rules.ignored[node] or _find(rules.hubs, node) != MISSING:
-                continue
-            for row in range(lines.oldest[latest], latest + 1):
-                if lines.since[row] >= rules.since or lines.cut[row] < rules.since - rules.lookback:
-                    continue
-                k, shared = _shared(graph, lines, rules, row, links, hits, last)
-                if k < rules.min_shared:
-                    continue
-                if not totals[row]:
-                    totals[row] = _total(graph, lines, rules, row)
-                ours, theirs = total, totals[row]
-                if between != MISSING:
-                    begin, end = _past(lines, rules, row)
-                    ours -= count_ticks(graph, between, rules.since, stop)
-                    if not rules.ignored[own]:
-                        theirs -= weigh(graph, between, begin, end, end, rules.decay)
-                if size == len(found):
-                    found = _room(found, size + 1)
-                value = shared / np.sqrt(ours * theirs) * k / (k + 2)
-                found[size, 0], found[size, 1], found[size, 2] = probe, row, k
-                found[size, 3] = int(value * PRECISION + 0.5)
-                size += 1
-        if size - first > depth:
-            size = first + _keep_best(found[first:size], depth)
+    notes, hits = np.zeros(len(lines.latest), np.int32), np.empty((0, 4), np.int64)
+    # A probe may find every line. Pages that are never written take no memory.
+    found = np.empty((2 * len(lines.node), 4), np.int64)
+    size = stop = np.int64(0).item()
+    while stop < len(links):
+        first = stop
+        ways, stop = _tally(graph, links, first, notes)
+        if ways > len(hits):
+            hits = np.empty((2 * ways, 4), np.int64)
+        if size + len(lines.node) > len(found):
+            found = np.concatenate((found, np.empty_like(found)))
+        count = _gather(graph, links, first, stop, rules.min_shared, hits, notes)
+        count = _score_hits(graph, lines, rules, probes, links, hits[:count], notes, found[size:])
+        size += _keep_best(found[size : size + count], depth) if count > depth else count
     return found[:size]
 
 
-@compiled
+@inner
 def _keep_best(found: Ints, depth: int) -> int:
     """Move the best `depth` rows and their ties to the front, and count them."""
     kept = 0

@@ -5,17 +5,19 @@ from collections.abc import Collection, Mapping, Sequence
 import numpy as np
 
 from detector.memory import scoring
+from detector.memory.circles import CircleReader
 from detector.memory.codes import MISSING, Ints32, encode
 from detector.memory.lines import MemoryLines
 from detector.memory.share import Share
 from detector.method import Method
-from detector.records.calls import Bools, Ints
+from detector.records.calls import Floats
 from detector.records.contacts import HANDSET
 from detector.scoring.links import Circles, circles_of, person_codes
 from detector.scoring.matches import Candidates, Probes, Span
 from detector.scoring.shards import Circle, Degrees
 
 _NAMES_AT_ONCE = 100_000
+_BYTES_OF_TOTALS = 200 << 20
 
 
 class MemoryShard:
@@ -25,7 +27,9 @@ class MemoryShard:
         self._share, self.lines = share, lines
         self.pairs, self._uses = share.pairs, share.uses
         # Each is kept with what it was worked out from.
-        self._ignored: tuple[object, Bools] | None = None
+        self._reading: tuple[Method, CircleReader] | None = None
+        # `Rules.totals` by `since`, for as long as `_reading` holds.
+        self._totals: dict[int, Floats] = {}
         self._tenures: tuple[object, scoring.Tenures] | None = None
         self._busy: tuple[object, Ints32] | None = None
 
@@ -38,7 +42,7 @@ class MemoryShard:
             degrees = np.diff(self.pairs.adjacency.first)
             self._busy = key, np.flatnonzero(degrees > method.hub_limit).astype(np.int32)
         busy = self._busy[1]
-        place, *_ = self._read(busy, ticks.start, ticks.stop, method)
+        place, *_ = self._reader(method).read(busy, ticks.start, ticks.stop)
         return self.pairs.names(busy[np.bincount(place, minlength=len(busy)) > method.hub_limit])
 
     def days(self, numbers: Sequence[str], ticks: range) -> Mapping[str, Circle]:
@@ -55,8 +59,8 @@ class MemoryShard:
         return {handset.removeprefix(HANDSET): numbers for handset, numbers in found.items()}
 
     def circles(self, probes: Probes, span: Span) -> Circles:
-        nodes, stop = self._nodes(probes.number.tolist()), np.minimum(probes.until, span.stop)
-        probe, contact, weight = self._read(nodes, span.since, stop, span.method)
+        nodes, ticks = self._nodes(probes.number.tolist()), range(span.since, span.stop)
+        probe, contact, weight = self._reader(span.method).read_often(nodes, ticks, probes.until)
         return circles_of(probes, probe, self.pairs.codes[contact], weight, span, encode)
 
     def candidates(self, circles: Circles, span: Span, depth: int) -> Candidates:
@@ -79,7 +83,7 @@ class MemoryShard:
             rows = rows[[not method.ignores(key.number) for key in lines.key[rows]]]
         end = np.minimum(span.since, lines.cut[rows])
         begin = np.maximum(lines.since[rows], end - method.history)
-        place, contact, _ = self._read(self.pairs.find(lines.code[rows]), begin, end, method)
+        place, contact, _ = self._reader(method).read(self.pairs.find(lines.code[rows]), begin, end)
         codes = self.pairs.codes[contact]
         plain = ~np.isin(codes, hubs)
         sizes = np.bincount(place[plain], minlength=len(rows))
@@ -90,16 +94,10 @@ class MemoryShard:
     def _nodes(self, numbers: Sequence[str]) -> Ints32:
         return self.pairs.find(encode(numbers))
 
-    def _read(
-        self, nodes: Ints32, lo: Ints | int, hi: Ints | int, method: Method
-    ) -> tuple[Ints, Ints32, Ints]:
-        bounds = (np.full(len(nodes), bound, np.int64) for bound in (lo, hi))
-        return scoring.read_circles(self.pairs.adjacency, self._is_ignored(method), nodes, *bounds)
-
     def _rules(self, span: Span) -> scoring.Rules:
         method, persons = span.method, person_codes(span)
         aliases = self._nodes(list(persons))
-        order = np.argsort(aliases)
+        order, reader = np.argsort(aliases), self._reader(method)
         return scoring.Rules(
             since=span.since,
             lookback=method.lookback,
@@ -107,21 +105,33 @@ class MemoryShard:
             min_shared=method.min_shared,
             own_past=span.own_past,
             decay=np.array(method.decay),
-            ignored=self._is_ignored(method),
+            totals=self._totals_at(span),
+            ignored=reader.ignored,
             hubs=np.sort(self._nodes(list(span.hubs))),
             aliases=aliases[order],
             persons=np.fromiter(persons.values(), np.int64)[order],
         )
 
-    def _is_ignored(self, method: Method) -> Bools:
-        size = len(self.pairs)
-        if self._ignored is None or self._ignored[0] != (size, method.ignore):
+    def _reader(self, method: Method) -> CircleReader:
+        graph, size, kept = self.pairs.adjacency, len(self.pairs), self._reading
+        if kept is None or kept[0] != method or kept[1].graph is not graph:
             ignored = np.zeros(size, bool)
             for first in range(0, size if method.ignore else 0, _NAMES_AT_ONCE):
                 nodes = np.arange(first, min(size, first + _NAMES_AT_ONCE))
                 ignored[nodes] = list(map(method.ignores, self.pairs.names(nodes)))
-            self._ignored = (size, method.ignore), ignored
-        return self._ignored[1]
+            kept = self._reading = method, CircleReader(graph, ignored)
+            self._totals.clear()
+        return kept[1]
+
+    def _totals_at(self, span: Span) -> Floats:
+        """A cohort's looks all meet the same past, and a line's row never changes."""
+        totals = self._totals.pop(span.since, np.zeros(0))
+        if missing := len(self.lines.present) - len(totals):
+            totals = np.pad(totals, (0, missing))
+        room = min(max(span.method.looks), _BYTES_OF_TOTALS // max(1, totals.nbytes))
+        self._totals = dict(sorted(self._totals.items(), reverse=True)[:room])
+        self._totals[span.since] = totals
+        return totals
 
     def _by_node(self) -> scoring.Tenures:
         lines = self.lines
