@@ -3,13 +3,14 @@
 Each folder under FOLDER holds calls.csv.gz, lines.csv and truth.csv, as `benchmarks.plant` writes
 them. Folders whose names differ only in a last `-SEED` are pooled. With the default null, exits 1
 if more than 5% of any row's alerts are false. A NULL of `textbook` sets the four textbook nulls
-side by side, each with one look and no rings.
+side by side, each with one look and no rings. A second table follows where people return twice.
 """
 
 import csv
 import logging
 import re
 import sys
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 from itertools import compress, groupby
 from pathlib import Path
@@ -42,6 +43,13 @@ class Raised(NamedTuple):
     chance: float
 
 
+class Third(NamedTuple):
+    """A third line, at the end."""
+
+    tested: bool
+    alert: bool
+
+
 def read_truth(folder: Path) -> list[tuple[str, str]]:
     with (folder / "truth.csv").open(newline="") as file:
         return [(row["new_number"], row["old_number"]) for row in csv.DictReader(file)]
@@ -62,6 +70,16 @@ def first_raised(
         raised = Raised(is_right, (one.raised - one.new_connected).days, one.chance or 0)
         first.setdefault(one.new_number if is_right else pair, raised)
     return list(first.values())
+
+
+def third_lines(closings: Sequence[Closing], truth: Sequence[tuple[str, str]]) -> list[Third]:
+    """The new lines of people whose previous line stands as an alert."""
+    right = right_pairs(truth)
+    last = {one.new_number: one for closing in closings for one in closing.revisions}
+    alerted = {new for new, one in last.items() if one.tier == "alert"}
+    found = {new for new in alerted if (new, last[new].old_number) in right}
+    tested = {look.line.number for done in closings for look in done.looks if look.hypotheses}
+    return [Third(new in tested, new in found) for new, old in truth if old in found]
 
 
 def row(name: str, returns: int, alerts: Sequence[Raised], queue: Sequence[Raised]) -> str:
@@ -115,6 +133,7 @@ def main(root: Path, null: str = "controls") -> int:
         compare_textbook_nulls(folders)
         return 0
     method, failed = Method.model_validate({"null": null}), False
+    thirds: dict[str, list[Third]] = defaultdict(list)
     print("|", " | ".join(COLUMNS), "|\n" + "|---" * len(COLUMNS) + "|")
     for name, seeds in groupby(folders, lambda folder: re.sub(r"-\d+$", "", folder.name)):
         returns, alerts, queue = 0, list[Raised](), list[Raised]()
@@ -123,9 +142,17 @@ def main(root: Path, null: str = "controls") -> int:
             returns += len(truth)
             alerts += first_raised(closings, truth, {"alert"})
             queue += first_raised(closings, truth, {"alert", "review", "lead"})
+            thirds[name] += third_lines(closings, truth)
         print(row(name, returns, alerts, queue), flush=True)
         false = sum(not one.right for one in alerts)
         failed |= null == "controls" and false > method.q * len(alerts)
+    if any(thirds.values()):
+        print("\n| scenario | third lines | with enough contacts to test | stand as alerts |")
+        print("|---|---|---|---|")
+    for name, lines in thirds.items():
+        if lines:
+            tested, alerted = map(sum, zip(*lines, strict=True))
+            print(f"| `{name}` | {len(lines)} | {tested} | {alerted} |")
     return int(failed)
 
 

@@ -27,6 +27,7 @@ from detector.errors import InputError
     is_flag=True,
     help="Half of returners keep theirs; 10% of joiners have a used one, and 5% a relative's.",
 )
+@click.option("--again", type=click.IntRange(1), help="Days until a returner takes a third line.")
 @click.option("--cut", type=click.IntRange(1), multiple=True, help="Other days to start churn on.")
 @click.option("--copies", type=click.IntRange(1, 1000), help="Another number of plantings a cut.")
 def main(
@@ -36,6 +37,7 @@ def main(
     seed: int,
     keep: float,
     handsets: bool,
+    again: int | None,
     cut: tuple[int, ...],
     copies: int | None,
 ) -> None:
@@ -45,7 +47,7 @@ def main(
     benchmarks/plant/recipes.py has the scenarios.
     """
     recipe = RECIPES[scenario]
-    recipe = replace(recipe, cuts=cut or recipe.cuts, copies=copies or recipe.copies)
+    recipe = replace(recipe, cuts=cut or recipe.cuts, copies=copies or recipe.copies, again=again)
     try:
         returns = write_scenario(read_log(log), out, recipe, seed, keep, handsets)
     except InputError as error:

@@ -24,6 +24,8 @@ class Recipe:
     clustered: bool = False
     # The log's own (new, old) changes of number, on the day of the cut.
     switches: tuple[tuple[str, str], ...] = ()
+    # After so many days, a returner's new line is cut too, and they come back on a third.
+    again: int | None = None
 
 
 def _rare(cuts: tuple[int, ...], copies: int, history: int, after: int) -> Recipe:

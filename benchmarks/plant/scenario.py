@@ -11,6 +11,7 @@ from numpy.random import Generator
 from scipy.sparse import csr_array
 
 from benchmarks.plant.recipes import Recipe
+from benchmarks.plant.serial import Tables, with_third_lines
 from callprint.lab.planting import HandsetShares, Planting, Roles, plant, plant_handsets
 from detector.errors import InputError
 from detector.records.calls import NOBODY, Calls, Ints
@@ -57,7 +58,8 @@ def write_scenario(
             }
             plant_handsets(planting, HandsetShares(), pooled, relatives, random.spawn(1)[0])
         events = planting.events(LineEvent(n, "connected", _ESTABLISHED * TICK) for n in pooled)
-        tables.append(_renumbered(planting.calls(calls), events, truth, place, random))
+        planted = _renumbered(planting.calls(calls), events, truth, place, random)
+        tables.append(with_third_lines(planted, recipe.again) if recipe.again else planted)
 
     calls_table, lines, returns = (pl.concat(each) for each in zip(*tables, strict=True))
     folder.mkdir(parents=True, exist_ok=True)
@@ -125,7 +127,7 @@ def _renumbered(
     truth: list[tuple[str, str]],
     place: int,
     random: Generator,
-) -> tuple[pl.DataFrame, pl.DataFrame, pl.DataFrame]:
+) -> Tables:
     """Calls, lines and truth, under shuffled numbers that give no planted line away."""
 
     def shuffled(prefix: str, count: int) -> pl.Series:

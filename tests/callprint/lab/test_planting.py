@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 import pytest
 
+from benchmarks.plant.serial import with_third_lines
 from callprint.lab.planting import HandsetShares, Roles, plant, plant_handsets
 from detector.records.calls import NOBODY, Calls
 from detector.records.lines import NEVER, Line, derive_lines
@@ -119,3 +120,27 @@ def test_a_public_log_gives_one_scenario_in_each_of_its_layouts(real, tmp_path):
     truth, lines = (pl.read_csv(tmp_path / f"plain/{name}.csv") for name in ("truth", "lines"))
     cut = lines.filter(event="disconnected")["number"]
     assert (len(truth), len(cut)) == (2 * 9, 2 * 24) and set(truth["old_number"]) < set(cut)
+
+
+def test_a_third_line_takes_over_a_returners_calls_on_the_day_of_the_second_cut():
+    day = [datetime(2025, 4, at) for at in range(1, 11)]
+    calls = pl.DataFrame(
+        {"caller": ["new", "a", "new", "late"], "callee": ["a", "new", "b", "joiner"]}
+    ).with_columns(start=pl.Series([day[2], day[3], day[5], day[9]]))
+    lines = pl.DataFrame(
+        {"number": ["new", "joiner", "late"], "time": [day[0], day[0], day[8]]}
+    ).with_columns(event=pl.lit("connected"), reason=pl.lit(None, pl.String))
+    truth = pl.DataFrame({"new_number": ["new", "late"], "old_number": ["old", "older"]})
+
+    calls, lines, truth = with_third_lines((calls, lines, truth), 3)
+    assert calls.drop("start").rows() == [
+        ("new", "a"),
+        ("a", "new3"),
+        ("new3", "b"),
+        ("late", "joiner"),
+    ]
+    assert lines.rows()[3:] == [
+        ("new", day[3], "disconnected", "nonpayment"),
+        ("new3", day[3], "connected", None),
+    ]
+    assert truth.rows()[2:] == [("new3", "new")]
