@@ -123,7 +123,7 @@ def test_a_public_log_gives_one_scenario_in_each_of_its_layouts(real, tmp_path):
 
 
 def test_a_third_line_takes_over_a_returners_calls_on_the_day_of_the_second_cut():
-    day = [datetime(2025, 4, at) for at in range(1, 11)]
+    day = [datetime(2025, 4, at, tzinfo=UTC) for at in range(1, 11)]
     calls = pl.DataFrame(
         {"caller": ["new", "a", "new", "late"], "callee": ["a", "new", "b", "joiner"]}
     ).with_columns(start=pl.Series([day[2], day[3], day[5], day[9]]))
