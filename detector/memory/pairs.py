@@ -39,6 +39,7 @@ class PairTicks:
         self._hashed: dict[int, str] = {}
         self._parts: list[tuple[Ints32, Ticks]] = []
         self._latest = np.zeros(0, np.int32)
+        self._by_node = np.zeros(0, np.int32)
         self._adjacency: Adjacency | None = None
 
     def __len__(self) -> int:
@@ -131,15 +132,19 @@ class PairTicks:
         return dict(found)
 
     def page(self, first: int, count: int) -> Iterator[Pair]:
-        """So many of the pairs, less those with no tick. Each has its smaller name first."""
-        ends, graph = self._pairs.keys[first : first + count], self.adjacency
-        bounds = graph.bounds[first : first + len(ends) + 1]
-        ticks = graph.ticks[bounds[0] : bounds[-1]].tolist() if len(ends) else []
-        places = (bounds - bounds[:1]).tolist()
+        """So many of the pairs, less those with no tick. Each has its smaller name first.
+
+        A node's pairs mostly come together, as Neo4j then rewrites fewer records.
+        """
+        if len(self._by_node) < self.pair_count:
+            self._by_node = np.argsort(self._pairs.keys).astype(np.int32)
+        pairs, graph = self._by_node[first : first + count], self.adjacency
+        ends = self._pairs.keys[pairs]
         ones, others = self.names(ends >> 32), self.names(ends & _LOW)
-        for one, other, lo, hi in zip(ones, others, places, places[1:], strict=False):
+        bounds = graph.bounds[pairs].tolist(), graph.bounds[pairs + 1].tolist()
+        for one, other, lo, hi in zip(ones, others, *bounds, strict=True):
             if lo < hi:
-                yield min(one, other), max(one, other), ticks[lo:hi]
+                yield min(one, other), max(one, other), graph.ticks[lo:hi].tolist()
 
     def _name(self, code: int, name: str) -> None:
         if (known := self._hashed.setdefault(code, name)) != name:
