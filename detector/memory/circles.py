@@ -26,8 +26,8 @@ class CircleReader:
 
     def read(self, nodes: Ints32, lo: Ints | int, hi: Ints | int) -> tuple[Ints, Ints32, Ints]:
         """A row for each node's contacts on its ticks [lo, hi): place, contact and ticks."""
-        bounds = (np.full(len(nodes), bound, np.int64) for bound in (lo, hi))
-        return _read(self.graph, self.ignored, nodes, *bounds)
+        starts, stops = (np.full(len(nodes), bound, np.int64) for bound in (lo, hi))
+        return _read(self.graph, self.ignored, nodes, starts, stops, None)
 
     def read_often(self, nodes: Ints32, ticks: range, until: Ints) -> tuple[Ints, Ints32, Ints]:
         """As `read`, for nodes that will be asked for again. Each stops at its own `until`."""
@@ -41,8 +41,8 @@ class CircleReader:
         fresh = fresh[~self._marked[fresh]]
         _mark(self.graph, self.ignored, fresh, self._base, self._bits)
         self._marked[fresh] = True
-        wanted = ((1 << (stop - ticks.start)) - 1) << (ticks.start - self._base)
-        return _read_bits(self.graph, self._bits, nodes, wanted)
+        lo = np.full(len(nodes), ticks.start - self._base, np.int64)
+        return _read(self.graph, self.ignored, nodes, lo, stop - self._base, self._bits)
 
 
 @inner
@@ -54,28 +54,39 @@ def count_ticks(graph: Adjacency, pair: int, lo: int, hi: int) -> int:
     return count
 
 
-@compiled
-def _room_for(graph: Adjacency, nodes: Ints32) -> tuple[Ints, Ints32, Ints]:
-    most = 0
-    for node in nodes:
-        if node != MISSING:
-            most += graph.first[node + 1] - graph.first[node]
-    return np.empty(most, np.int64), np.empty(most, np.int32), np.empty(most, np.int64)
+@inner
+def _count_bits(marks: int, lo: int, hi: int) -> int:
+    """How many of the bits [lo, hi) are set."""
+    marks, count = (marks >> lo) & ((1 << (hi - lo)) - 1), 0
+    while marks:
+        marks, count = marks & (marks - 1), count + 1
+    return count
 
 
 @compiled
 def _read(
-    graph: Adjacency, ignored: Bools, nodes: Ints32, lo: Ints, hi: Ints
+    graph: Adjacency, ignored: Bools, nodes: Ints32, lo: Ints, hi: Ints, bits: Ints | None
 ) -> tuple[Ints, Ints32, Ints]:
-    (place, contact, weight), size = _room_for(graph, nodes), 0
+    """With `bits`, which `_mark` wrote, `lo` and `hi` count from its base."""
+    most = 0
+    for node in nodes:
+        if node != MISSING:
+            most += graph.first[node + 1] - graph.first[node]
+    place, contact = np.empty(most, np.int64), np.empty(most, np.int32)
+    weight, size = np.empty(most, np.int64), 0
     for row, node in enumerate(nodes):
         if node == MISSING:
             continue
+        start, stop = lo[row], hi[row]
         for link in range(graph.first[node], graph.first[node + 1]):
-            ticks = count_ticks(graph, graph.pair[link], lo[row], hi[row])
-            if ticks and not ignored[graph.other[link]]:
-                place[size], contact[size], weight[size] = row, graph.other[link], ticks
-                size += 1
+            other = graph.other[link]
+            if bits is None:
+                ticks = 0 if ignored[other] else count_ticks(graph, graph.pair[link], start, stop)
+            else:
+                ticks = _count_bits(bits[link], start, stop)
+            # Writing every row and keeping some is quicker than a branch that cannot be foreseen.
+            place[size], contact[size], weight[size] = row, other, ticks
+            size += ticks > 0
     return place[:size], contact[:size], weight[:size]
 
 
@@ -88,21 +99,3 @@ def _mark(graph: Adjacency, ignored: Bools, nodes: Ints32, base: int, bits: Ints
                 if 0 <= graph.ticks[at] - base < _WIDTH:
                     marks |= 1 << (graph.ticks[at] - base)
             bits[link] = 0 if ignored[graph.other[link]] else marks
-
-
-@compiled
-def _read_bits(
-    graph: Adjacency, bits: Ints, nodes: Ints32, wanted: Ints
-) -> tuple[Ints, Ints32, Ints]:
-    (place, contact, weight), size = _room_for(graph, nodes), 0
-    for row, node in enumerate(nodes):
-        if node == MISSING:
-            continue
-        for link in range(graph.first[node], graph.first[node + 1]):
-            marks, ticks = bits[link] & wanted[row], 0
-            while marks:
-                marks, ticks = marks & (marks - 1), ticks + 1
-            # Writing every row and keeping some is quicker than a branch that cannot be foreseen.
-            place[size], contact[size], weight[size] = row, graph.other[link], ticks
-            size += ticks > 0
-    return place[:size], contact[:size], weight[:size]
