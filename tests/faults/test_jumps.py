@@ -110,7 +110,9 @@ def test_a_lagging_source_is_waited_for_and_calls_past_the_limit_are_reported(
     detector = Worker(deployment, Detect)
 
     def send(source, days):
-        feed.send([call for day in days for call in day_of_calls(START + day, source)])
+        # Sent at once, one partition's days could all land before another's, and make those late.
+        for day in days:
+            feed.send(day_of_calls(START + day, source))
         eventually(lambda: drained(deployment))
 
     store_days(deployment, range(START, START + 4), "south")
