@@ -2,8 +2,8 @@
 
 Each folder under FOLDER holds calls.csv.gz, lines.csv and truth.csv, as `benchmarks.plant` writes
 them. Folders whose names differ only in a last `-SEED` are pooled. With the default null, exits 1
-if more than 5% of any row's alerts are false. A NULL of `textbook` sets the four textbook nulls
-side by side, each with one look and no rings. A second table follows where people return twice.
+if more than 5% of any row's alerts are false. A second table follows where people return twice.
+A NULL of `textbook` sets the four textbook nulls side by side, each with one look and no rings.
 """
 
 import csv
