@@ -22,10 +22,10 @@ def test_a_returner_is_raised_once_however_many_looks_pass():
 
 
 @pytest.mark.parametrize(
-    ("family", "tiers"), [(18, ["alert"]), (19, ["review"]), (30, ["review"]), (31, [])]
+    ("family", "tiers"), [(19, ["alert"]), (20, ["review"]), (30, ["review"]), (31, [])]
 )
 def test_the_tier_depends_on_the_whole_family(family, tiers):
-    # β(1) is 0.3 + 0.6 / H(3) + 0.1 / H(18) = 0.66 at 18 lines, and 0.62 at 19. The gap weighs 1.
+    # β(1) is 0.35 + 0.55 / H(4) + 0.1 / H(19) = 0.64, which is over 19 / 30.5. The gap weighs 1.
     assert int(0.05 / SMALLEST_P) == 30
     assert [alert.tier for alert in Town().returner().strangers(family - 1).close()] == tiers
 

@@ -1,10 +1,12 @@
 """Kept controls must never hide a day on which everybody matches better."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy.stats import poisson
 
-from callprint_detector.calibrating.keeping import agrees
+from callprint_detector.calibrating.keeping import agrees, is_settled, unsettled
 from callprint_detector.calibrating.ranks import Ranks
 from callprint_detector.closing import close_tick
 from callprint_detector.memory import MemoryGraph
@@ -18,7 +20,7 @@ METHOD = Method(looks=(1,), window=15, lookback=5, grace=5, history=1)
 FIRST, HOLIDAY, NEW = 41, 54, 200
 
 
-def closings(old, days=range(FIRST, HOLIDAY + 3)):
+def closings(old, days=range(FIRST, HOLIDAY + 6)):
     """Circles are new each day. On the holiday, a third of all lines take over another's."""
     random, graph, past = np.random.default_rng(0), MemoryGraph(0), None
     graph.begin(0, days.start)
@@ -40,7 +42,7 @@ def closings(old, days=range(FIRST, HOLIDAY + 3)):
 def test_a_large_base_keeps_its_controls_but_not_for_a_holiday_or_after_it():
     closed = list(closings(5600))
     scored = [one.calibration.ranks[1].since for one in closed]
-    assert scored == [FIRST] * 11 + [52, 52, HOLIDAY, HOLIDAY + 1, HOLIDAY + 1]
+    assert scored == [FIRST] * 11 + [52, 52, *range(HOLIDAY, HOLIDAY + 5), HOLIDAY + 4]
     looks = closed[HOLIDAY - FIRST].looks
     assert sum(look.tail <= 0.01 for look in looks) < poisson.isf(0.001, 0.01 * NEW)
     assert not [alert for one in closed for alert in one.alerts]
@@ -64,3 +66,14 @@ def test_a_sample_agrees_only_if_it_is_in_the_top_about_as_often(often, least, m
         return matches
 
     assert least <= np.mean([agrees(ranks, sample()) for _ in range(200)]) <= most
+
+
+@pytest.mark.parametrize(("group", "least", "most"), [(1, 0.9, 1), (30, 0, 0.1)])
+def test_controls_that_rise_and_fall_in_groups_are_not_kept(group, least, most):
+    random, last, settled = np.random.default_rng(2), None, []
+    for _ in range(200):
+        day = Matches.blank(6000)
+        day.contacts[:], day.score[:] = 4, np.repeat(random.random(6000 // group), group) / 2
+        last = replace(Ranks.of(day.statistic, day.contacts), unsettled=unsettled(last, day))
+        settled.append(is_settled([last]))
+    assert least <= np.mean(settled) <= most

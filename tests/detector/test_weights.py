@@ -113,7 +113,27 @@ def test_a_clues_weight_averages_one_over_honest_lines_whatever_is_learnt(shown)
 
     honest = (shown + 0.05 * 20) / 1020
     assert honest * factor(True) + (1 - honest) * factor(False) == pytest.approx(1)
-    assert factor(True) >= factor(False)
+    assert factor(True) == pytest.approx(min(10, max(1, (20 + 0.5 * 20) / 70 / honest)))
+
+
+@pytest.mark.parametrize(
+    ("twins", "story"), [(0, [(10, 1, "alert")]), (2, [(10, 1, "review"), (12, 2, "alert")])]
+)
+def test_a_match_that_controls_equal_cannot_alert_on_its_first_day(twins, story):
+    town = Town(looks=(1, 3)).returner()
+    for at in range(twins):
+        town.line(f"twin{at}", friends("twins"))
+    assert town.story() == story
+
+
+@pytest.mark.parametrize(("relatives", "day"), [(1, 12), (2, 16)])
+def test_a_match_waits_a_week_if_weaker_ones_add_up_to_half_of_it(relatives, day):
+    town = Town(looks=(3, 7)).returner()
+    for at in range(relatives):
+        town.line(f"kin{at}", friends("old", 2) + friends(f"kin{at}", 3), since=10)
+    town.close()
+    alerted = [(c.report.tick, a.new_number) for c in town.closings for a in c.alerts]
+    assert alerted == [(day, "new")]
 
 
 def test_lines_that_match_a_crowd_alike_single_out_nobody():

@@ -74,6 +74,8 @@ class Cohort:
     cuts: Cuts
     # The p-value that the controls should be able to resolve.
     resolution: float
+    # The latest controls of the same look, and the terms on which they may serve again.
+    last: Ranks | None = None
     kept: Kept | None = None
 
 

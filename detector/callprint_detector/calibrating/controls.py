@@ -11,7 +11,7 @@ import numpy as np
 
 from callprint_detector.calibrating.cohort import Cohort, Examined
 from callprint_detector.calibrating.fits import HALF, STRONG, Fit
-from callprint_detector.calibrating.keeping import agrees
+from callprint_detector.calibrating.keeping import agrees, unsettled
 from callprint_detector.calibrating.ranks import Ranks
 from callprint_detector.records.calls import Floats, Ints
 from callprint_detector.records.lines import Line
@@ -129,7 +129,8 @@ def _fit(cohort: Cohort, pool: "_Pool", eligible: int) -> tuple[Fit, Ranks]:
         sizes=ranks.sizes,
         histograms=tuple(_histogram(values * scale) for scale in scales),
     )
-    return fit, replace(ranks, known=known, known_tested=int(tested.sum()), since=span.since)
+    ranks = replace(ranks, known=known, known_tested=int(tested.sum()), since=span.since)
+    return fit, replace(ranks, unsettled=unsettled(cohort.last, pool.controls))
 
 
 class _Pool:

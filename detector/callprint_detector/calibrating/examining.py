@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from callprint_detector.calibrating.cohort import Cohort, Established, Examined, Kept
 from callprint_detector.calibrating.family import Family
-from callprint_detector.calibrating.keeping import sample_size
+from callprint_detector.calibrating.keeping import is_settled, sample_size
 from callprint_detector.calibrating.nulls import NULLS
 from callprint_detector.calibrating.ranks import Ranks
 from callprint_detector.records.lines import Line, LineKey
@@ -48,7 +48,9 @@ class Examiner:
 
     def _kept(self, span: Span) -> Kept | None:
         ranks = self._ranks.get(span.days)
-        if ranks is None or (sample := sample_size(ranks, span, self._start)) is None:
+        if ranks is None or not is_settled(self._ranks.values()):
+            return None
+        if (sample := sample_size(ranks, span, self._start)) is None:
             return None
         fit = self._family.fits.get((ranks.since, span.days))
         # A sample that agreed in the first pass is not scored again.
@@ -70,8 +72,9 @@ class Examiner:
         family, graph, null = self._family, self._graph, span.method.null
         probes = [line for line in lines if line.number not in span.hubs]
         shared = graph, self._scorer, self._established, family.cuts
-        found = NULLS[null](Cohort(probes, span, *shared, resolution, self._kept(span)))
-        if found.ranks is self._ranks.get(span.days):
+        last = self._ranks.get(span.days)
+        found = NULLS[null](Cohort(probes, span, *shared, resolution, last, self._kept(span)))
+        if found.ranks is last:
             self._agreed.add((span.since, span.days))
         hubs = [Look(line.key, span.days, null) for line in lines if line.number in span.hubs]
         looks = found.looks + hubs

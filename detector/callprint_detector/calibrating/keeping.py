@@ -1,7 +1,9 @@
 """When a cohort may be ranked among an earlier cohort's controls, and need none of its own."""
 
+from collections.abc import Collection
+
 import numpy as np
-from scipy.special import pdtr, pdtrc
+from scipy.special import bdtr, bdtrc
 
 from callprint_detector.calibrating.ranks import Ranks
 from callprint_detector.scoring.matches import Matches, Span
@@ -13,6 +15,9 @@ _MOST_DAYS = 10
 _FEWEST, _SHARE = 500, 0.05
 # It is counted above these tails, and must agree within this factor, at this level.
 _TAILS, _SLACK, _LEVEL = (0.1, 0.01, 0.001), 1.1, 0.05
+# Fresh controls that differ from the last at this level show that the far tail moves. So many in
+# a row must then agree before any are kept.
+_MOVED_LEVEL, _TO_SETTLE = 0.005, 3
 
 
 def sample_size(ranks: Ranks, span: Span, start: int) -> int | None:
@@ -31,14 +36,29 @@ def sample_size(ranks: Ranks, span: Span, start: int) -> int | None:
     return max(_FEWEST, round(_SHARE * controls)) if controls >= 10 * _FEWEST else None
 
 
-def agrees(ranks: Ranks, sample: Matches) -> bool:
-    """Whether the sample matches neither clearly better than the kept controls, nor worse."""
+def is_settled(latest: Collection[Ranks]) -> bool:
+    """Whether any look may keep its controls. Long looks overlap, so short ones show more."""
+    return 3 * sum(ranks.unsettled > 0 for ranks in latest) < len(latest)
+
+
+def unsettled(last: Ranks | None, controls: Matches) -> int:
+    """The `Ranks.unsettled` of fresh controls. A sample is too small to show a far tail that moves.
+
+    It moves where lines come in groups that call alike, and so rise to the top together. An honest
+    member would then pass kept controls of a day on which its group was lower.
+    """
+    if last is None:
+        return 0
+    return max(0, last.unsettled - 1) if agrees(last, controls, _MOVED_LEVEL) else _TO_SETTLE
+
+
+def agrees(ranks: Ranks, sample: Matches, level: float = _LEVEL) -> bool:
+    """Whether the sample matches neither clearly better than the earlier controls, nor worse."""
     values = ranks.sorted
-    floors = values[(-np.array(_TAILS) * len(values)).astype(np.int64)]
-    expected = (1 - np.searchsorted(values, floors, "right") / len(values)) * len(sample)
+    floors = values[-np.ceil(np.array(_TAILS) * len(values)).astype(np.int64)]
     found = (ranks.scaled(sample.statistic, sample.contacts)[:, None] > floors).sum(axis=0)
-    # One more, as a sample may beat the last kept control that has any match at all.
-    too_many = (found > 0) & (
-        pdtrc(found - 1, (expected + len(sample) / len(values)) * _SLACK) < _LEVEL
-    )
-    return not (too_many | (pdtr(found, expected / _SLACK) < _LEVEL)).any()
+    # Of all that are above a floor, the sample's number is binomial.
+    above = found + len(values) - np.searchsorted(values, floors, "right")
+    most, least = (len(sample) / (len(sample) + len(values) * by) for by in (1 / _SLACK, _SLACK))
+    too_many = (found > 0) & (bdtrc(found - 1, above, most) < level)
+    return not (too_many | (bdtr(found, above, least) < level)).any()

@@ -36,7 +36,7 @@ class Pair:
     # other, or the same other new line.
     rivals: int = 0
     are_housemates: bool = False
-    # It has rivals, and they have had too few days to call each other.
+    # Others match the same line, together about as well, and have had too few days to call.
     is_early: bool = False
 
     @property
@@ -79,10 +79,10 @@ def watched_pairs(graph: RecordGraph, family: Family) -> list[Pair]:
             least = tuple(floor) if row[3].tail <= STRONG else (0.0, 0.0)
             pairs.append(Pair(*row, kind, least, family.cuts.counts(since)[kind]))
     pairs.sort(key=lambda pair: (pair.new.key, pair.old.key))
-    return with_rivals(graph, pairs, family)
+    return _with_rivals(graph, pairs, family)
 
 
-def with_rivals(graph: RecordGraph, pairs: Sequence[Pair], family: Family) -> list[Pair]:
+def _with_rivals(graph: RecordGraph, pairs: Sequence[Pair], family: Family) -> list[Pair]:
     """New lines that call each other are different people, so at most one is the old line's holder.
 
     Relatives who join together are not each other's runner-up, as neither is an older line.
@@ -95,17 +95,17 @@ def with_rivals(graph: RecordGraph, pairs: Sequence[Pair], family: Family) -> li
     if not numbers:
         return list(pairs)
     circles = graph.contacts.days(numbers, range(family.window.start, family.tick + 1))
-    method, new = family.method, {key.number for key in family.lines}
+    new = {key.number for key in family.lines}
 
     def checked(pair: Pair) -> Pair:
         least = _ABOUT_AS_GOOD * pair.suspect.score
         # A line that was cut before another began may be the same person's, one identity earlier.
-        claimants = {
-            one.new.number
+        scores = {
+            one.new.number: one.suspect.score
             for one in by_old[pair.old.key]
-            if one.suspect.score >= least
             if one is pair or max(one.new.since, pair.new.since) < min(one.new.cut, pair.new.cut)
         }
+        claimants = {number for number, score in scores.items() if score >= least}
         # A new line that two of them call, or one of them that another calls, is counted twice.
         called = [
             *claimants,
@@ -115,7 +115,8 @@ def with_rivals(graph: RecordGraph, pairs: Sequence[Pair], family: Family) -> li
             pair,
             rivals=len(claimants) - 1,
             are_housemates=len(set(called)) < len(called),
-            is_early=len(claimants) > 1 and pair.look.days < min(_DAYS_TO_CALL, method.looks[-1]),
+            is_early=pair.look.days < min(_DAYS_TO_CALL, family.method.looks[-1])
+            and sum(scores.values()) >= pair.suspect.score + least,
         )
 
     return [checked(pair) if pair.new.number in numbers else pair for pair in pairs]

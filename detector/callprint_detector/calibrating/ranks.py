@@ -40,6 +40,8 @@ class Ranks:
     known_tested: int = 0
     # The first tick of the span over which they were scored.
     since: int = 0
+    # How many more fresh sets must agree, each with the one before, for the look to settle.
+    unsettled: int = 0
 
     @classmethod
     def of(cls, statistics: Floats, contacts: Ints) -> Self:

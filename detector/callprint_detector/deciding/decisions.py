@@ -17,9 +17,12 @@ from callprint_detector.deciding.weights import Weighed, weigh
 from callprint_detector.method import Method
 from callprint_detector.records.calls import Floats
 from callprint_detector.records.lines import LineKey, owner_id
+from callprint_detector.scoring.looks import Look
 
 # Controls grow until so many lines, or this share of the family, would alert at the smallest p.
 _LINES_TO_ALERT, _SHARE_TO_ALERT = 10, 0.004
+# A line cannot alert on its first day if more than this share of controls match as well.
+_FIRST_DAY = 0.002
 
 
 @dataclass(frozen=True)
@@ -98,6 +101,11 @@ def resolution(size: int, method: Method) -> float:
     return threshold(max(_LINES_TO_ALERT, ceil(_SHARE_TO_ALERT * size)), size, method)
 
 
+def _waits(look: Look, method: Method) -> bool:
+    """After one day, relatives who came together have made too few calls to show as rivals."""
+    return look.days == 1 < method.looks[-1] and look.controls_as_high > _FIRST_DAY * look.controls
+
+
 def _shape(ranks: ArrayLike, size: int, method: Method) -> Floats:
     if method.null == "controls":
         return fdr.banded(ranks, size, len(method.looks))
@@ -108,7 +116,8 @@ def _shape(ranks: ArrayLike, size: int, method: Method) -> Floats:
 def _with_tiers(findings: Sequence[Finding], family: Family) -> list[Finding]:
     method, values = family.method, np.array([one.weighted for one in findings], np.float64)
     shape = _shape(np.arange(1, len(values) + 1), family.size, method)
-    strict = fdr.step_up(values, family.size, shape).tolist()
+    waiting = np.array([_waits(one.look, method) for one in findings], bool)
+    strict = fdr.step_up(np.where(waiting, 1.0, values), family.size, shape).tolist()
     lenient = fdr.benjamini_hochberg(values, family.size).tolist()
     return [
         replace(

@@ -16,8 +16,8 @@ from callprint_detector.records.calls import Floats
 
 # Each band has a share of ν, as 1/j on the ranks between two shares of the family, so its cost does
 # not grow with the family. They are for an ordinary month, for a wave of fraud, and for the rest.
-# With more in the first, repeated looks took the false share on real logs past q.
-BANDS = ((0.3, 0.002, 0.02), (0.6, 0.04, 0.16), (0.1, 0.0, 1.0))
+# The first gives β(k) about k/8. Much more, and six looks could take the false share past q.
+BANDS = ((0.35, 0.001, 0.02), (0.55, 0.04, 0.16), (0.1, 0.0, 1.0))
 
 
 def harmonic(size: int) -> float:

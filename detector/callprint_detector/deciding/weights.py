@@ -17,9 +17,9 @@ from callprint_detector.deciding.findings import Factor
 from callprint_detector.scoring.looks import Suspect
 from callprint_detector.scoring.traces import NAME_AND_ADDRESS
 
-# A clue's weight is this power of its odds. In full, the few pairs with a handset would get far
-# more than they need, at the cost of all the others, and a wrong rate would do that much more harm.
-_TEMPER = 0.5
+# The most that one clue weighs. A rare one would otherwise get far more than it needs, at the cost
+# of the matches without it, and a wrong rate would do that much more harm.
+_MOST = 10.0
 # Returners to households and to fleets, as if seen already.
 _PRIOR_KINDS = (9.0, 1.0)
 
@@ -57,7 +57,7 @@ def weigh_clues(
     odds, weights, strong = [], {}, suspect.tail <= STRONG
     for clue, present in checked(suspect).items():
         # A cut line cannot call, so that two lines did not call each other says nothing.
-        if (one_sided := clue == "called_each_other") and not present:
+        if clue == "called_each_other" and not present:
             continue
         ours, prior = calibration.clues.returners(clue, own), prior_of(clue)
         theirs = calibration.clues.honest(clue, strong=strong)
@@ -68,6 +68,8 @@ def weigh_clues(
             ours = theirs
         shown, lacking = ours / theirs, (1 - ours) / (1 - theirs)
         odds.append(Factor(clue, present, shown if present else lacking))
-        mean = 1.0 if one_sided else theirs * shown**_TEMPER + (1 - theirs) * lacking**_TEMPER
-        weights[clue.removeprefix(TRACE)] = odds[-1].factor ** _TEMPER / mean
+        weight = min(shown, _MOST)
+        weights[clue.removeprefix(TRACE)] = (
+            weight if present else (1 - theirs * weight) / (1 - theirs)
+        )
     return odds, weights
