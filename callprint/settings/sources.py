@@ -21,7 +21,7 @@ from callprint.settings.service import ServiceSettings
 from callprint_cypher.settings import Neo4jSettings
 from callprint_detector.errors import InputError
 from callprint_detector.method import Method
-from callprint_ingest.kafka import KafkaSettings
+from callprint_ingest.kafka_settings import KafkaSettings
 from callprint_ingest.parsing.avro import RegistrySettings
 from callprint_ingest.parsing.dial_plan import DialPlan
 from callprint_ingest.parsing.reading import Reading

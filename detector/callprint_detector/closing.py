@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
+from operator import attrgetter
 
 from callprint_detector.calibrating.calibration import Calibration, calibrate
 from callprint_detector.calibrating.cuts import Cuts
@@ -81,7 +82,7 @@ def read_family(graph: Graph, method: Method, start: int, tick: int) -> Family:
     window = window_at(method, start, tick)
     lines = {line.key: line for line in graph.lines.connected(window) if method.tests(line)}
     # In one order, so that sums of floats do not depend on the store.
-    stored = sorted(graph.decisions.looks(window), key=lambda look: look.line)
+    stored = sorted(graph.decisions.looks(window), key=attrgetter("line"))
     looks = {look.line: look for look in stored if look.line in lines}
     fits = {(fit.since, fit.look): fit for fit in graph.decisions.fits(window)}
     cut = graph.lines.cut_on(range(window.start - method.lookback, tick + 1))

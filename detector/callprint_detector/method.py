@@ -178,7 +178,11 @@ class Method(BaseModel):
 
     def is_watched(self, old: Line, since: int) -> bool:
         """Whether `old` is watched for a line connected on tick `since`."""
-        return since - self.lookback <= old.cut < since + self.grace and self.is_owed(old)
+        return self.is_recent(old, since) and self.is_owed(old)
+
+    def is_recent(self, old: Line, since: int) -> bool:
+        """Whether `old` was cut at such a time that it could be watched."""
+        return since - self.lookback <= old.cut < since + self.grace
 
     @property
     def reach(self) -> int:

@@ -29,6 +29,8 @@ def test_circles_are_right_for_looks_of_any_length_in_any_order(seed):
             for one, other in ((a, b), (b, a))
             if one == name and other != "0" and tick in ticks and tick < until[place]
         )
-        places, others, days = reader.read_often(pairs.find(encode(asked)), ticks, np.array(until))
+        places, others, days = reader.read_often(
+            pairs.find(encode(asked)), ticks, np.array(until), 28
+        )
         found = zip(places, pairs.names(others), strict=True)
         assert dict(zip(found, days, strict=True)) == expected

@@ -15,7 +15,7 @@ from callprint_cypher.rows import bounds
 from callprint_detector.method import Method
 from callprint_detector.records.calls import Ints
 from callprint_detector.records.lines import LineKey, line_id, owner_id
-from callprint_detector.scoring.links import Circles, circles_of, person_codes
+from callprint_detector.scoring.links import Circles, circles_of
 from callprint_detector.scoring.matches import PRECISION, Candidates, Probes, Span, objects
 from callprint_detector.scoring.shards import Circle, Degrees, Shard
 
@@ -157,7 +157,7 @@ def _parameters(span: Span) -> dict[str, Any]:
         "own_past": span.own_past,
         "hubs": sorted(span.hubs),
         "ignored": method.ignore_pattern,
-        "persons": person_codes(span),
+        "persons": span.persons,
         "decay": method.decay,
         "precision": float(PRECISION),
     }

@@ -5,18 +5,14 @@ never watched, stand in for honest lines. Strong decoys are counted apart, as th
 relatives, who share addresses and handsets too.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, Self
 
-import numpy as np
-
 from callprint_detector.calibrating.family import Family
 from callprint_detector.calibrating.fits import STRONG
 from callprint_detector.calibrating.returners import StandIn
-from callprint_detector.records.calls import Bools
-from callprint_detector.records.lines import line_id
 from callprint_detector.scoring.looks import Suspect
 from callprint_detector.scoring.traces import NAME_AND_ADDRESS
 
@@ -76,25 +72,18 @@ class ClueRates:
     @classmethod
     def learn(cls, family: Family, stand_ins: Sequence[StandIn]) -> Self:
         """From the window's best matches."""
-        matches = [
-            (k.since, s) for k, look in family.looks.items() for s in look.suspects if s.clues
-        ]
-        since = np.array([since for since, _ in matches], np.int64)
-        ids = np.array([line_id(suspect.line) for _, suspect in matches], np.int64)
-        decoys, cut = family.cuts.never_watched(since, ids), family.cuts.harmless(since, ids)
-        strong = np.array([suspect.tail <= STRONG for _, suspect in matches], bool)
-
-        def among(marked: Bools) -> dict[str, Count]:
-            return _count((matches[row][1], 1.0) for row in np.flatnonzero(marked).tolist())
-
-        return cls(
-            {
-                "returners": count_clues(stand_ins),
-                "weak": among(decoys & ~strong),
-                "strong": among(decoys & strong),
-                "strong and cut": among(cut & strong),
-            }
-        )
+        method, cut = family.method, family.cuts.lines
+        groups: dict[Group, list[Suspect]] = {"weak": [], "strong": [], "strong and cut": []}
+        for key, look in family.looks.items():
+            for suspect in look.suspects:
+                old, is_strong = cut.get(suspect.line), suspect.tail <= STRONG
+                if old and old.since < key.since and method.is_recent(old, key.since):
+                    if method.watches(old.reasons):
+                        continue
+                    groups["strong and cut"] += [suspect] * is_strong
+                groups["strong" if is_strong else "weak"].append(suspect)
+        decoys = {group: _count_alike(suspects) for group, suspects in groups.items()}
+        return cls({"returners": count_clues(stand_ins), **decoys})
 
     def returners(self, clue: str, own: Mapping[str, Count] = {}) -> float:
         """The share of returners who show a clue. `own` counts are left out of the lesson."""
@@ -118,6 +107,13 @@ class ClueRates:
 def count_clues(stand_ins: Iterable[StandIn]) -> dict[str, Count]:
     """How much of a returner shows each clue, and was checked for it."""
     return _count((one.pair.suspect, one.share) for one in stand_ins)
+
+
+def _count_alike(suspects: Sequence[Suspect]) -> dict[str, Count]:
+    """Thousands of decoys show only a few dozen patterns."""
+    patterns = [(*one.clues.items(), None, *one.traces.items()) for one in suspects if one.clues]
+    example = dict(zip(patterns, (one for one in suspects if one.clues), strict=True))
+    return _count((example[pattern], count) for pattern, count in Counter(patterns).items())
 
 
 def _count(suspects: Iterable[tuple[Suspect, float]]) -> dict[str, Count]:

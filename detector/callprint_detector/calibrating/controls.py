@@ -5,9 +5,12 @@ Its p-values are valid if honest newcomers resemble established lines seen for t
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import repeat
 from math import ceil
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from callprint_detector.calibrating.cohort import Cohort, Examined
 from callprint_detector.calibrating.fits import HALF, STRONG, Fit
@@ -40,30 +43,24 @@ def looks_of(
     lines: Sequence[Line], matches: Matches, span: Span, ranks: Ranks | None
 ) -> list[Look]:
     """Each line's matches, ranked among the controls if it has enough contacts to be tested."""
-    looks = [
-        Look(line.key, span.days, "controls", contacts)
-        for line, contacts in zip(lines, matches.contacts.tolist(), strict=True)
-    ]
+    keys, days, counts = [line.key for line in lines], span.days, matches.contacts.tolist()
     if ranks is None:
-        return looks
-    as_high = ranks.as_high(matches.statistic, matches.contacts)
-    tails = (1 + as_high) / (1 + len(ranks.values))
-    lifts = ranks.lifts(tails)
-    for row in np.flatnonzero(matches.contacts >= span.method.min_contacts).tolist():
-        best = matches.best[row]
-        score, overlap = float(matches.score[row]), int(matches.overlap[row])
-        looks[row] = replace(
-            looks[row],
-            hypotheses=1,
-            suspects=(Suspect(best, score, overlap, float(tails[row])),) if best else (),
-            runner_up=float(matches.runner_up[row]),
-            runner_up_line=matches.second[row],
-            in_crowd=bool(matches.in_crowd[row]),
-            controls=len(ranks.values),
-            controls_as_high=int(as_high[row]),
-            lift=float(lifts[row]),
-        )
-    return looks
+        return [Look(key, days, "controls", n) for key, n in zip(keys, counts, strict=True)]
+    as_high, controls = ranks.as_high(matches.statistic, matches.contacts), len(ranks.values)
+    tails = (1 + as_high) / (1 + controls)
+    bests = zip(*_lists(matches.best, matches.score, matches.overlap, tails), strict=True)
+    others = _lists(matches.runner_up, matches.second, matches.in_crowd)
+    rest = zip(*others, repeat(controls), *_lists(as_high, ranks.lifts(tails)), strict=False)
+    return [
+        Look(key, days, "controls", n, 1, (Suspect(*best),) if best[0] else (), *more)
+        if n >= span.method.min_contacts
+        else Look(key, days, "controls", n)
+        for key, n, best, more in zip(keys, counts, bests, rest, strict=True)
+    ]
+
+
+def _lists(*columns: NDArray[Any]) -> list[list[Any]]:
+    return [column.tolist() for column in columns]
 
 
 def _rank(controls: Matches) -> tuple[Ranks, Ints]:

@@ -1,6 +1,6 @@
 """The lines that were cut lately: which are watched for a new line, and how long ago each was."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 
@@ -10,7 +10,7 @@ from scipy.special import betaincinv
 from callprint_detector.calibrating.fits import Fit
 from callprint_detector.method import Method
 from callprint_detector.records.calls import Bools, Floats, Ints
-from callprint_detector.records.lines import NEVER, Line, LineKey, line_id
+from callprint_detector.records.lines import NEVER, Line, LineKey
 from callprint_detector.scoring.matches import CutLines
 
 # An account with so many cut lines is a fleet. A household's lines rarely resemble a fleet's, so
@@ -19,8 +19,6 @@ FLEET = 10
 KINDS = 2
 # The watched share among the very strongest controls counts as far as it is 97% certain.
 _FEW_CONTROLS, _DOUBT = (5, 20), 0.03
-# A fit's `strong`.
-Strong = tuple[int, ...]
 
 
 class Cuts:
@@ -32,20 +30,18 @@ class Cuts:
     def __init__(self, lines: CutLines, method: Method) -> None:
         # The last row is no line's, and has the largest id, so that every search ends on a row.
         nobody = replace(CutLines.of([Line("", NEVER)]), id=np.array([2**63 - 1]))
+        self._method = method
+        self.lines: Mapping[LineKey, Line] = dict(zip(lines.key, lines.line, strict=True))
         lines = CutLines.join([lines.take(np.argsort(lines.id)), nobody])
-        self._method, self._lines = method, dict(zip(lines.id.tolist(), lines.line, strict=True))
         self._id, self._since, self._cut = lines.id, lines.since, lines.cut
         watches = np.fromiter(map(cache(method.watches), lines.reasons), bool)
         self._owed, self._harmless = watches & ~lines.settled, ~watches
         _, which, lines_of = np.unique(lines.owner, return_inverse=True, return_counts=True)
         self._kind = (lines_of[which] >= FLEET).astype(np.int64)
-        self._owing: dict[Strong, tuple[Ints, Ints]] = {}
+        # By the `id` of a fit's `strong`, which is held here so that no other gets it.
+        self._owing: dict[int, tuple[Ints, Ints, object]] = {}
         self._counts: dict[int, Ints] = {}
         self._harmless_counts: dict[int, int] = {}
-
-    def line(self, key: LineKey) -> Line | None:
-        """The line, if it is among those cut."""
-        return self._lines.get(line_id(key))
 
     def kinds(self, ids: Ints) -> Ints:
         """For cut lines, by `line_id`: 1 for a fleet's, and otherwise 0."""
@@ -103,14 +99,14 @@ class Cuts:
         floor: Floats = np.where(hits > 0, limits, 0.0).max(axis=1)
         return floor
 
-    def _owing_among(self, strong: Strong) -> tuple[Ints, Ints]:
+    def _owing_among(self, strong: tuple[int, ...]) -> tuple[Ints, Ints]:
         """The places and rows of the matches that are owed. Several cohorts share one `strong`."""
-        if (found := self._owing.get(strong)) is None:
+        if (found := self._owing.get(id(strong))) is None:
             ids = np.array(strong, np.int64)
             rows = np.searchsorted(self._id, ids)
             places = np.flatnonzero((self._id[rows] == ids) & self._owed[rows])
-            found = self._owing[strong] = places, rows[places]
-        return found
+            found = self._owing[id(strong)] = places, rows[places], strong
+        return found[:2]
 
     def _among(self, since: int | Ints, ids: Ints, marked: Bools) -> Bools:
         rows = np.searchsorted(self._id, ids)

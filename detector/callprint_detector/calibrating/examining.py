@@ -63,10 +63,15 @@ class Examiner:
         def pair(look: Look) -> tuple[LineKey, ...]:
             return look.line, *(suspect.line for suspect in look.suspects)
 
-        if fresh := [look for look in looks if pair(look) not in self._checked]:
-            checked = with_clues(self._graph, self._family.lines, fresh, span)
-            self._checked.update(zip(map(pair, fresh), checked, strict=True))
-        return [look.with_clues_of(self._checked[pair(look)]) for look in looks]
+        pairs = list(map(pair, looks))
+        fresh = {at: look for at, look in zip(pairs, looks, strict=True) if at not in self._checked}
+        if fresh:
+            checked = with_clues(self._graph, self._family.lines, list(fresh.values()), span)
+            self._checked.update(zip(fresh, checked, strict=True))
+        return [
+            self._checked[at] if at in fresh else look.with_clues_of(self._checked[at])
+            for at, look in zip(pairs, looks, strict=True)
+        ]
 
     def _cohort(self, lines: list[Line], span: Span, resolution: float) -> Examined:
         family, graph, null = self._family, self._graph, span.method.null

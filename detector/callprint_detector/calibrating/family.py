@@ -1,9 +1,11 @@
 """The family: the new lines in the rolling window, each with its latest look."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from math import ceil, fsum, hypot
+from operator import attrgetter
 from typing import Self
 
 from callprint_detector.calibrating.cuts import Cuts
@@ -14,6 +16,9 @@ from callprint_detector.scoring.looks import Look
 
 # Each late cohort needs controls of its own, so a tick takes this many and leaves the rest.
 MOST_LATE_COHORTS = 4
+# A connection tick, and a look's days.
+At = tuple[int, int]
+_controls, _hypotheses = attrgetter("controls"), attrgetter("hypotheses")
 
 
 def window_at(method: Method, start: int, tick: int) -> range:
@@ -30,11 +35,10 @@ class Family:
     window: range
     lines: Mapping[LineKey, Line]
     looks: Mapping[LineKey, Look]
-    # By connection tick and the look's days.
-    fits: Mapping[tuple[int, int], Fit]
+    fits: Mapping[At, Fit]
     cuts: Cuts
 
-    def due(self) -> dict[tuple[int, int], list[Line]]:
+    def due(self) -> dict[At, list[Line]]:
         """The lines to examine today, by connection tick and the look's days.
 
         A line whose event came late gets its latest look, the oldest such lines first. A window
@@ -44,7 +48,7 @@ class Family:
         days = {s: max((d for d in self.method.looks if d <= age[s]), default=0) for s in age}
         due: dict[int, list[Line]] = {}
         for key, line in self.lines.items():
-            if days[key.since] > (self.looks[key].days if key in self.looks else 0):
+            if days[key.since] > (look.days if (look := self.looks.get(key)) else 0):
                 due.setdefault(key.since, []).append(line)
         late = sorted(since for since in due if days[since] < age[since])
         waiting = late[MOST_LATE_COHORTS:] if self.looks else []
@@ -63,10 +67,30 @@ class Family:
 
     def watched_for(self, new: LineKey, old: LineKey) -> Line | None:
         """The old line, if the new one can have a case against it."""
-        line = self.cuts.line(old)
+        line = self.cuts.lines.get(old)
         if line is None or not self.method.is_watched(line, new.since):
             return None
         return line if self.method.suspects(self.lines[new], line) else None
+
+    @cached_property
+    def cohorts(self) -> Mapping[At, list[Look]]:
+        """The looks by connection tick and days, in order."""
+        found = defaultdict(list)
+        for key, look in self.looks.items():
+            found[key.since, look.days].append(look)
+        return dict(sorted(found.items()))
+
+    @cached_property
+    def tested(self) -> Mapping[At, int]:
+        """How many lines were tested against each cohort's controls, if any was."""
+        counts = ((at, sum(map(bool, map(_controls, looks)))) for at, looks in self.cohorts.items())
+        return {at: count for at, count in counts if count and at in self.fits}
+
+    @cached_property
+    def led(self) -> list[Look]:
+        """The looks that have `others`, in order of line."""
+        looks = (look for look in self.looks.values() if look.last_holder or look.carriers)
+        return sorted(looks, key=attrgetter("line"))
 
     @cached_property
     def size(self) -> int:
@@ -75,17 +99,15 @@ class Family:
         Honest lines fall in the better half of the controls half the time. Where far fewer do, as
         when thousands of machines resemble nobody, those that do are counted and scaled up.
         """
-        tested = sum(look.hypotheses for look in self.looks.values())
-        stand_for, most = [], 0.0
-        for key, look in self.looks.items():
-            if not look.hypotheses:
-                continue
-            if not (fit := self.fits.get((key.since, look.days))) or not fit.better_half:
-                return tested
-            most = max(most, 1 / fit.better_half)
-            if look.tail <= HALF:
-                stand_for.append(1 / fit.better_half)
+        tested = sum(map(_hypotheses, self.looks.values()))
+        halves = {at: self.fits[at].better_half for at in self.tested}
+        if not tested or tested != sum(self.tested.values()) or not all(halves.values()):
+            return tested
+        stand_for = [
+            1 / half for at, half in halves.items() for k in self.cohorts[at] if k.tail <= HALF
+        ]
         # With two standard errors more, and two lines for an estimate that rests on none.
+        most = 1 / min(halves.values())
         return min(tested, ceil(fsum(stand_for) + 2 * hypot(*stand_for) + 2 * most))
 
     def found(self, look: Look) -> float:

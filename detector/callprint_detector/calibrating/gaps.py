@@ -47,7 +47,9 @@ class Gaps:
         """Honest gaps are those to the lines that are really watched, however the cuts fell."""
         method, cuts = family.method, family.cuts
         gaps = np.arange(1 - method.grace, method.lookback + 1)
-        tested = Counter(key.since for key, look in family.looks.items() if look.controls)
+        tested = Counter[int]()
+        for (since, _), lines in family.tested.items():
+            tested[since] += lines
         honest = sum((n * cuts.counts(s)[0] for s, n in tested.items()), np.zeros(len(gaps)))
         prior = 2 ** (-np.abs(gaps) / _PRIOR_HALF_LIFE)
         seen = _seen(stand_ins, gaps) + _PRIOR_RETURNERS * prior / prior.mean()

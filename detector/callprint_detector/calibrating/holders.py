@@ -8,6 +8,7 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from math import inf, sqrt
+from operator import attrgetter
 from statistics import fmean
 from typing import NamedTuple, Self
 
@@ -22,6 +23,7 @@ from callprint_detector.scoring.matches import Span
 _PRIOR_SECOND_HAND, _PRIOR_SHARED, _PRIOR_LINES = 2.0, 0.2, 20
 # For each returner whom contacts show, the fewest taken to drop their circle, or to come late.
 _FEWEST_HIDDEN = (0.05, 0.25)
+_sort = attrgetter("has_handset", "kinds", "hypotheses")
 
 
 class Seen(NamedTuple):
@@ -60,14 +62,19 @@ class HolderRates:
         method, cuts, tick = family.method, family.cuts, family.tick
         defaulters = {(pair.new.key, pair.old.key) for pair in held}
         counts: dict[str, dict[str, float]] = defaultdict(lambda: defaultdict(int))
-        for key, look in family.looks.items():
-            for way in ["handset"] * look.has_handset + [TRACE + kind for kind in look.kinds]:
-                counts[way]["lines"] += 1
-                counts[way]["missed"] += 1 - family.found(look)
+        days = Counter[int]()
+        for at, looks in family.cohorts.items():
+            days[at[0]] += len(looks)
+            for (has_handset, kinds, tested), lines in Counter(map(_sort, looks)).items():
+                found = family.fits[at].found if tested and at in family.fits else 0.0
+                for way in ["handset"] * has_handset + [TRACE + kind for kind in kinds]:
+                    counts[way]["lines"] += lines
+                    counts[way]["missed"] += lines * (1 - found)
+        for look in family.led:
             marks = set()
             for suspect in look.others:
-                line = cuts.line(suspect.line)
-                if (key, suspect.line) in defaulters:
+                line = cuts.lines.get(suspect.line)
+                if (look.line, suspect.line) in defaulters:
                     names = ["old" if suspect.is_old else "recent"]
                 elif suspect.is_old:
                     names = ["sold_old"]
@@ -80,7 +87,7 @@ class HolderRates:
             for way, name in marks:
                 counts[way][name] += 1
         older = graph.lines.unsettled(range(tick - method.reach, tick - method.lookback))
-        days = Counter(key.since for key in family.looks) or {tick: 1}
+        days = days or Counter([tick])
         return cls(
             {way: Seen(**counts[way]) for way in sorted(counts)},  # type: ignore[arg-type]
             graph.lines.eligible(Span(tick, 1, method)),

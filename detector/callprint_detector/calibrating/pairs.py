@@ -62,10 +62,10 @@ class Pair:
 
 def watched_pairs(graph: RecordGraph, family: Family) -> list[Pair]:
     """In order of line. Who is watched is read afresh, so a later cut needs no rescoring."""
-    cohorts = defaultdict(list)
+    cohorts, cut = defaultdict(list), family.cuts.lines
     for key, look in family.looks.items():
         for suspect in look.suspects:
-            if old := family.watched_for(key, suspect.line):
+            if suspect.line in cut and (old := family.watched_for(key, suspect.line)):
                 cohorts[key.since, look.days].append((family.lines[key], old, look, suspect))
     pairs = []
     for (since, days), rows in cohorts.items():
@@ -124,12 +124,12 @@ def _with_rivals(graph: RecordGraph, pairs: Sequence[Pair], family: Family) -> l
 
 def held_pairs(graph: RecordGraph, family: Family) -> list[Pair]:
     """The defaulters that handsets and traces lead to, as far back as the watchlist reaches."""
-    rows = [(look, one) for _, look in sorted(family.looks.items()) for one in look.others]
+    rows = [(look, one) for look in family.led for one in look.others]
     counts = family.cuts.counts
     listed = graph.lines.of({one.line.number for _, one in rows if one.is_old})
     return [
         Pair(family.lines[look.line], old, look, one, watched=counts(look.line.since).sum(axis=0))
         for look, one in rows
-        if (old := listed.get(one.line) or family.cuts.line(one.line))
+        if (old := listed.get(one.line) or family.cuts.lines.get(one.line))
         if family.method.suspects(family.lines[look.line], old)
     ]

@@ -51,8 +51,8 @@ def learn_returners(
     counts = np.array([1 / max(1, lines[owner]) for owner in owners])
     density = np.array([densities(pair.look) for pair in pairs], np.float64).reshape(-1, 2)
     honest = np.array([watched.of(pair)[pair.kind] for pair in pairs], np.float64)
-    tested = [look for look in family.looks.values() if look.controls]
-    exposure = _PRIOR_LINES + fsum(map(family.found, tested)) * family.size / max(1, len(tested))
+    found = fsum(lines * family.fits[at].found for at, lines in family.tested.items())
+    exposure = _PRIOR_LINES + found * family.size / max(1, sum(family.tested.values()))
     shares = np.array(PRIOR_SHARES)
     for _ in range(_ROUNDS):
         parts = density * shares

@@ -1,7 +1,6 @@
 """The self-check: what can be told of the detector without labels."""
 
 from bisect import bisect_left
-from collections import Counter, defaultdict
 from collections.abc import Container
 from statistics import median
 
@@ -29,8 +28,7 @@ def check_health(
     family: Family, calibration: Calibration, decision: Decision, cases: Container[LineKey]
 ) -> Health | None:
     """None if no line in the window was tested against controls. `cases` are lines with one."""
-    lines = Counter((key.since, look.days) for key, look in family.looks.items() if look.hypotheses)
-    used = [(family.fits[span], lines[span]) for span in sorted(lines) if span in family.fits]
+    used = [(family.fits[at], count) for at, count in family.tested.items()]
     if not used:
         return None
     size, method, smallest, found = family.size, family.method, 1.0, 0.0
@@ -47,7 +45,7 @@ def check_health(
     personal = [
         f.suspect.clues.keys() - _OF_CALLS or f.suspect.traces for f in decision.tested if f.weights
     ]
-    active, harmless = _decoys(family, lines, cases)
+    active, harmless = _decoys(family, cases)
     return Health(
         controls=min(fit.controls for fit, _ in used),
         lines_needed=needed,
@@ -68,7 +66,7 @@ def check_health(
 
 
 def _decoys(
-    family: Family, lines: Counter[tuple[int, int]], cases: Container[LineKey]
+    family: Family, cases: Container[LineKey]
 ) -> tuple[tuple[int, float], tuple[int, float]]:
     """Decoys that passed and that controls predict: with an active match, and a harmlessly cut one.
 
@@ -76,29 +74,27 @@ def _decoys(
     Second SIMs make the count an upper bound. A returner whose old line was settled or restored is
     no decoy.
     """
-    passing = defaultdict(list)
-    for key, look in family.looks.items():
-        if look.suspects and look.controls and look.tail <= _DECOY_TAIL and key not in cases:
-            passing[key.since, look.days].append(line_id(look.suspects[0].line))
-    passed, expected = np.zeros(2, np.int64), np.zeros(2)
-    for (since, days), count in sorted(lines.items()):
-        fit = family.fits.get((since, days))
-        if fit is None:
-            continue
-        settled = days >= min(_SETTLING_DAYS, family.method.looks[-1])
+    passed, expected, cuts = np.zeros(2, np.int64), np.zeros(2), family.cuts
+    for (since, days), count in family.tested.items():
+        fit, settled = (
+            family.fits[since, days],
+            days >= min(_SETTLING_DAYS, family.method.looks[-1]),
+        )
         top = fit.strong[: int(_DECOY_TAIL * (1 + fit.controls))]
-        tallies = []
-        for matches in (passing[since, days], top):
-            ids = np.array(matches, np.int64)
-            harmless = family.cuts.harmless(since, ids)
-            active = ~harmless & family.cuts.never_watched(since, ids)
-            tallies.append(np.array([active.sum() * settled, harmless.sum()]))
-        passed += tallies[0]
+        passing = [
+            line_id(look.suspects[0].line)
+            for look in family.cohorts[since, days]
+            if look.tail <= _DECOY_TAIL and look.suspects and look.line not in cases
+        ]
+        ids = np.array([*passing, *top], np.int64)
+        harmless = cuts.harmless(since, ids)
+        marks = np.array([~harmless & cuts.never_watched(since, ids) & settled, harmless])
+        passed += marks[:, : len(passing)].sum(axis=1)
         # The same few controls head every cohort, so their luck must not lower what is expected.
-        even = len(top) * family.cuts.count_harmless(since) / fit.eligible
-        tallies[1] = np.maximum(tallies[1], (0, even))
+        even = len(top) * cuts.count_harmless(since) / fit.eligible
+        controls = np.maximum(marks[:, len(passing) :].sum(axis=1), (0, even))
         # A new line may also beat the last control that has any match at all.
-        expected += count * (tallies[1] + (settled / 2, 1 / 2)) / (1 + fit.controls)
+        expected += count * (controls + np.array([settled / 2, 1 / 2])) / (1 + fit.controls)
     return (int(passed[0]), float(expected[0])), (int(passed[1]), float(expected[1]))
 
 

@@ -36,14 +36,16 @@ class CircleReader:
         """Marks the nodes with more than `most` contacts on these ticks. None is read further."""
         return _have_over(self.graph, self.ignored, nodes, ticks.start, ticks.stop, most)
 
-    def read_often(self, nodes: Ints32, ticks: range, until: Ints) -> tuple[Ints, Ints32, Ints]:
-        """As `read`, for nodes that will be asked for again. Each stops at its own `until`."""
+    def read_often(
+        self, nodes: Ints32, ticks: range, until: Ints, longest: int
+    ) -> tuple[Ints, Ints32, Ints]:
+        """As `read`, each to its `until`, for nodes whose looks up to `longest` will follow."""
         stop = np.clip(until, ticks.start, ticks.stop)
         if len(ticks) > _WIDTH:
             return self.read(nodes, ticks.start, stop)
         if ticks.start < self._base or ticks.stop > self._base + _WIDTH:
-            # Later looks begin later, but one that was connected earlier may yet come.
-            self._base = ticks.start - (_WIDTH - len(ticks)) // 2
+            # Later days' looks begin later, but a longer one of today's may yet come.
+            self._base = min(ticks.start, ticks.stop - min(longest, _WIDTH))
             self._used, self._ends[:] = 0, 0
         graph, ignored, bits, ends = self.graph, self.ignored, self._bits, self._ends
         self._used = _mark(graph, ignored, nodes, self._base, bits, ends, self._used)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from callprint_detector.errors import InputError
-from callprint_detector.memory.compiled import compiled
+from callprint_detector.memory.compiled import compiled, inner
 from callprint_detector.records.calls import Ints
 from callprint_detector.records.contacts import HANDSET
 from callprint_detector.records.names import Names
@@ -57,16 +57,18 @@ def _encode(text: NDArray[np.uint8], count: int) -> Ints:
     codes, at = np.empty(count, np.int64), 0
     for row in range(count):
         prefix = 1 if text[at] == _PLUS else 2 if text[at] == _HANDSET else 0
-        # A leading 1 keeps leading zeros. The hash is FNV-1a.
-        packed, digits, hashed = 1, 0, -3750763034362895579
-        first = at
-        while text[at]:
-            hashed = (hashed ^ text[at]) * 1099511628211
-            if 48 <= text[at] <= 57:
-                packed, digits = packed * 10 + text[at] - 48, digits + 1
-            at += 1
-        exact = digits == at - first - min(prefix, 1) and digits <= _MOST_DIGITS
-        codes[row] = packed * 4 + prefix if exact else hashed | -(2**63)
+        # A leading 1 keeps leading zeros.
+        packed, first = 1, at
+        at += min(prefix, 1)
+        while 48 <= text[at] <= 57:
+            packed, at = packed * 10 + text[at] - 48, at + 1
+        codes[row] = packed * 4 + prefix
+        if text[at] or at - first - min(prefix, 1) > _MOST_DIGITS:
+            # FNV-1a.
+            hashed, at = -3750763034362895579, first
+            while text[at]:
+                hashed, at = (hashed ^ text[at]) * 1099511628211, at + 1
+            codes[row] = hashed | -(2**63)
         at += 1
     return codes
 
@@ -107,13 +109,25 @@ class Index:
         return _look_up(self._slots, self._keys, self._size, keys, False)[0]
 
 
+@inner
+def _slot(key: int, mask: int) -> int:
+    mixed = (key ^ (key >> 29)) * -7046029254386353131
+    return (mixed ^ (mixed >> 32)) & mask
+
+
 @compiled
 def _look_up(slots: Ints32, held: Ints, size: int, keys: Ints, add: bool) -> tuple[Ints32, int]:
     """Open addressing. A slot holds a key's place in `held`."""
     places, mask = np.empty(len(keys), np.int32), len(slots) - 1
+    # First slots are tried in loops with no branch, so that the waits for memory overlap.
     for row, key in enumerate(keys):
-        mixed = (key ^ (key >> 29)) * -7046029254386353131
-        slot = (mixed ^ (mixed >> 32)) & mask
+        places[row] = slots[_slot(key, mask)]
+    for row, key in enumerate(keys if size else keys[:0]):
+        places[row] |= MISSING * (held[max(places[row], 0)] != key)
+    for row, key in enumerate(keys):
+        if places[row] != MISSING:
+            continue
+        slot = _slot(key, mask)
         while slots[slot] != MISSING and held[slots[slot]] != key:
             slot = (slot + 1) & mask
         if add and slots[slot] == MISSING:

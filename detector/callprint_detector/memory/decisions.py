@@ -1,5 +1,6 @@
 """`callprint_detector.graph.Decisions` in memory. Its methods are documented there."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 from callprint_detector.calibrating.calibration import Calibration
@@ -18,17 +19,20 @@ class MemoryDecisions:
         self.closed = closed
         self.sketches: dict[tuple[str, int], Sketch] = {}
         self._lines = lines
-        self._looks: dict[str, Look] = {}
+        # By connection tick, and then by `case_id`.
+        self._looks: dict[int, dict[str, Look]] = defaultdict(dict)
         self._fits: dict[tuple[int, int], Fit] = {}
         self._calibration = Calibration()
         self._alerts: dict[str, Alert] = {}
         self._cases: dict[str, Case] = {}
 
     def looks(self, ticks: range) -> list[Look]:
-        return [look for look in self._looks.values() if look.line.since in ticks]
+        return [
+            look for since, some in self._looks.items() if since in ticks for look in some.values()
+        ]
 
     def look(self, case_id: str) -> Look | None:
-        return self._looks.get(case_id)
+        return next((some[case_id] for some in self._looks.values() if case_id in some), None)
 
     def fits(self, ticks: range) -> list[Fit]:
         return [fit for fit in self._fits.values() if fit.since in ticks]
@@ -53,7 +57,8 @@ class MemoryDecisions:
     def close(self, closing: Closing) -> None:
         if closing.report.tick != self.closed + 1:
             raise Overtaken
-        self._looks.update((case_id(look.line), look) for look in closing.looks)
+        for look in closing.looks:
+            self._looks[look.line.since][case_id(look.line)] = look
         self._fits.update(((fit.since, fit.look), fit) for fit in closing.fits)
         self._alerts.update((alert.id, alert) for alert in closing.revisions)
         self._cases.update((alert.id, alert.case) for alert in closing.revisions)
@@ -63,5 +68,5 @@ class MemoryDecisions:
     def prune(self, before: int) -> None:
         """Drop the volumes, looks and fits of earlier ticks."""
         self.sketches = {key: sketch for key, sketch in self.sketches.items() if key[1] >= before}
-        self._looks = {at: one for at, one in self._looks.items() if one.line.since >= before}
+        self._looks = defaultdict(dict, {s: one for s, one in self._looks.items() if s >= before})
         self._fits = {key: fit for key, fit in self._fits.items() if fit.since >= before}

@@ -2,11 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from itertools import islice
+from operator import attrgetter
 
 import numpy as np
 
 from callprint_detector.memory.codes import encode
-from callprint_detector.records.calls import Bools, Ints
+from callprint_detector.memory.growing import Sorted, appended
+from callprint_detector.records.calls import Bools
 from callprint_detector.records.lines import (
     NEVER,
     Line,
@@ -18,7 +21,7 @@ from callprint_detector.records.lines import (
     rank,
 )
 from callprint_detector.scoring.graph import Trait
-from callprint_detector.scoring.likeness import spelling, trait_key
+from callprint_detector.scoring.likeness import spelling
 from callprint_detector.scoring.matches import CutLines, Probes, Span, objects
 from callprint_detector.scoring.traces import event_keys
 from callprint_detector.ticks import TICK
@@ -32,28 +35,28 @@ class MemoryLines:
         self._pending: dict[int, list[str]] = defaultdict(list)
         # Each number's latest row. Its earlier tenures are the rows just before.
         self._latest: dict[str, int] = {}
-        self._trait_keys: dict[Trait, tuple[Ints, Ints]] = {}
-        # Events in order of their `event_keys`, and those whose keys have not been needed yet.
-        self._keys, self._keyed = np.zeros(0, np.int64), objects(())
-        self._unkeyed: list[LineEvent] = []
+        # Rows by the hash of a trait's spelling, and by their numbers' `rank`.
+        self._by_trait: dict[Trait, Sorted] = defaultdict(Sorted)
+        self._by_rank = Sorted()
+        # Every event, and the first `_keyed` of them by their `event_keys`.
+        self._every: list[LineEvent] = []
+        self._by_key, self._keyed = Sorted(), 0
         # Each row's place in `_reasons`.
         self._reasons: dict[tuple[str, ...], int] = {}
-        self._reason, self._settled = np.zeros(0, np.int32), np.zeros(0, bool)
-        self._by_rank = np.zeros(0, np.int64)
+        self._reason = np.zeros(0, np.int32)
         # The last tick that was derived, and the numbers whose events it took.
         self.touched: set[str] = set()
         self.tick: int | None = None
         self._lines = self.key = self._numbers = self._segments = self._accounts = objects(())
-        self.present = np.zeros(0, bool)
-        self._table, self._size = np.zeros((6, 0), np.int64), 0
-        self._add_columns(self._table)
+        self.code = self.since = self.cut = self.id = self.owner = np.zeros(0, np.int64)
+        self.present = self._settled = np.zeros(0, bool)
         self.add(events)
 
     def add(self, events: Iterable[LineEvent]) -> None:
         """A set union. Lines change only when they are next derived."""
         for event in events:
             self._events[event.number] = (*self._events.get(event.number, ()), event)
-            self._unkeyed.append(event)
+            self._every.append(event)
             self._pending[event.time // TICK].append(event.number)
 
     def derive(self, tick: int) -> None:
@@ -67,7 +70,7 @@ class MemoryLines:
         lines: list[Line] = []
         for number in sorted(due):
             self._latest.pop(number, None)
-            for line in derive_lines(e for e in self._events[number] if e.time // TICK <= tick):
+            for line in derive_lines([e for e in self._events[number] if e.time // TICK <= tick]):
                 self._latest[number] = len(self._lines) + len(lines)
                 lines.append(line)
         self._append(lines)
@@ -80,26 +83,23 @@ class MemoryLines:
 
     def every_event(self) -> list[LineEvent]:
         """Of all numbers."""
-        return self.events(self._events)
+        return list(self._every)
 
     def carriers(self, keys: Sequence[int], stop: int, most: int) -> Mapping[int, list[str]]:
-        if self._unkeyed:
-            each = [np.array(event_keys(event), np.int64).tobytes() for event in self._unkeyed]
-            more = np.repeat(objects(self._unkeyed), [len(own) // 8 for own in each])
-            every = np.append(self._keys, np.frombuffer(b"".join(each), np.int64))
-            order, self._unkeyed = np.argsort(every), []
-            self._keys, self._keyed = every[order], np.append(self._keyed, more)[order]
-        wanted, found = np.array(keys, np.int64), {}
-        bounds = (np.searchsorted(self._keys, wanted, side).tolist() for side in ("left", "right"))
-        for key, lo, hi in zip(keys, *bounds, strict=True):
-            numbers: set[str] = set()
-            for event in self._keyed[lo:hi]:
-                if len(numbers) == most:
-                    break
+        if more := self._every[self._keyed :]:
+            rows = (
+                (key, row) for row, one in enumerate(more, self._keyed) for key in event_keys(one)
+            )
+            self._by_key.add(*np.fromiter(rows, np.dtype((np.int64, 2))).T)
+            self._keyed = len(self._every)
+        found: dict[int, set[str]] = defaultdict(set)
+        for key, own in zip(keys, self._by_key.find(keys), strict=True):
+            for event in map(self._every.__getitem__, own):
                 if event.time < stop * TICK:
-                    numbers.add(event.number)
-            found[key] = list(numbers)
-        return {key: numbers for key, numbers in found.items() if numbers}
+                    found[key].add(event.number)
+                    if len(found[key]) == most:
+                        break
+        return {key: list(numbers) for key, numbers in found.items()}
 
     def unsettled(self, ticks: range) -> Mapping[tuple[str, ...], int]:
         inside = self.present & (self.cut >= ticks.start) & (self.cut < ticks.stop)
@@ -111,21 +111,21 @@ class MemoryLines:
         return list(self._lines[inside])
 
     def established(self, before: int, after: str | None, count: int) -> Probes:
-        if len(self._by_rank) < len(self._rank):
-            self._by_rank = _extended(self._by_rank, self._rank)
-        wanted = self.present & (self.cut == NEVER) & (self.since < before)
-        wanted &= self._rank > (rank(after) if after else -1)
-        rows = self._by_rank[wanted[self._by_rank]][:count]
+        first = np.searchsorted(self._by_rank.keys, rank(after) if after else -1, "right")
+        left, rows = self._by_rank.rows[first:], np.zeros(0, np.int64)
+        while len(left) and len(rows) < count:
+            some, left = left[: 2 * count], left[2 * count :]
+            wanted = self.present[some] & (self.cut[some] == NEVER) & (self.since[some] < before)
+            rows = np.append(rows, some[wanted])[:count]
         # An uncut line has no end.
-        texts = self._numbers, self._segments, self._accounts
-        columns = *texts, self.since, self.cut, self.id, self.owner
-        return Probes(*(column[rows] for column in columns))
+        texts = self._numbers[rows], self._segments[rows], self._accounts[rows]
+        return Probes(*texts, self.since[rows], self.cut[rows], self.id[rows], self.owner[rows])
 
     def cut_on(self, ticks: range) -> CutLines:
         rows = np.flatnonzero(self.present & (self.cut >= ticks.start) & (self.cut < ticks.stop))
         reasons = objects(self._reasons)[self._reason[rows]]
         marks = self.id[rows], self.owner[rows], self.since[rows], self.cut[rows]
-        return CutLines(self._lines[rows], *marks, reasons, self._settled[rows])
+        return CutLines(self._lines[rows], self.key[rows], *marks, reasons, self._settled[rows])
 
     def eligible(self, span: Span) -> int:
         return int(np.count_nonzero(self.candidates(span)))
@@ -133,15 +133,15 @@ class MemoryLines:
     def holders(
         self, trait: Trait, spellings: Sequence[str], cut_from: int, most: int
     ) -> Mapping[str, list[Line]]:
-        keys, order = self._keys_of(trait)
-        wanted = np.array([trait_key(trait, spelt) for spelt in spellings], np.int64)
-        bounds = (np.searchsorted(keys, wanted, side, order).tolist() for side in ("left", "right"))
+        index = self._by_trait[trait]
+        # Spelling is slow, so it waits for a need. These hashes never leave the process.
+        if len(more := self._lines[len(index) :]):
+            values = map(attrgetter(trait), more)
+            index.add(np.fromiter((hash(v and spelling(trait, v)) for v in values), np.int64))
         found = {}
-        for spelt, lo, hi in zip(spellings, *bounds, strict=True):
-            if lo < hi:
-                rows = order[lo:hi]
-                rows = rows[self.present[rows] & (self.cut[rows] >= cut_from)]
-                found[spelt] = list(self._lines[rows[:most]])
+        for spelt, rows in zip(spellings, index.find(list(map(hash, spellings))), strict=True):
+            wanted = (row for row in rows if self.present[row] and self.cut[row] >= cut_from)
+            found[spelt] = [self._lines[row] for row in islice(wanted, most)]
         return {spelt: lines for spelt, lines in found.items() if lines}
 
     def candidates(self, span: Span) -> Bools:
@@ -158,48 +158,24 @@ class MemoryLines:
         return range(first, last + 1)
 
     def _append(self, lines: list[Line]) -> None:
-        keys = objects(line.key for line in lines)
-        rows = (
-            (key.since, line.cut, line_id(key), owner_id(key, line.account), rank(key.number))
-            for key, line in zip(keys, lines, strict=True)
+        keys, numbers, codes = (
+            [one.key for one in lines],
+            [one.number for one in lines],
+            self._reasons,
         )
-        table = np.fromiter(rows, np.dtype((np.int64, 5)), len(lines)).T
-        more = np.vstack([encode([line.number for line in lines]), table])
-        self._add_columns(more)
-        self._lines = np.concatenate([self._lines, objects(lines)])
-        self.key = np.concatenate([self.key, keys])
-        self._numbers = np.concatenate([self._numbers, objects(line.number for line in lines)])
-        self._segments = np.concatenate([self._segments, objects(line.segment for line in lines)])
-        self._accounts = np.concatenate([self._accounts, objects(line.account for line in lines)])
-        codes = self._reasons
-        reason = [codes.setdefault(line.reasons, len(codes)) for line in lines]
-        self._reason = np.append(self._reason, np.array(reason, np.int32))
-        self._settled = np.append(self._settled, np.array([one.settled for one in lines], bool))
-        self.present = np.append(self.present, np.ones(len(lines), bool))
-
-    def _add_columns(self, more: Ints) -> None:
-        size = self._size + more.shape[1]
-        if size > self._table.shape[1]:
-            # Pages that are never written take no memory.
-            grown = np.empty((len(more), 2 * size), np.int64)
-            grown[:, : self._size] = self._table[:, : self._size]
-            self._table = grown
-        self._table[:, self._size : size], self._size = more, size
-        self.code, self.since, self.cut, self.id, self.owner, self._rank = self._table[:, :size]
-
-    def _keys_of(self, trait: Trait) -> tuple[Ints, Ints]:
-        """Each row's key, and the rows in order of it. Spelling is slow, so it waits for a need."""
-        keys, order = self._trait_keys.get(trait, (np.zeros(0, np.int64),) * 2)
-        if len(keys) < len(self._lines):
-            values = (getattr(line, trait) for line in self._lines[len(keys) :])
-            more = (trait_key(trait, spelling(trait, value)) if value else -1 for value in values)
-            keys = np.append(keys, np.fromiter(more, np.int64))
-            order = _extended(order, keys)
-            self._trait_keys[trait] = keys, order
-        return keys, order
-
-
-def _extended(order: Ints, keys: Ints) -> Ints:
-    """All rows in order of their keys. A stable sort makes use of the earlier rows' `order`."""
-    rows = np.append(order, np.arange(len(order), len(keys)))
-    return rows[np.argsort(keys[rows], kind="stable")]
+        accounts = [one.account for one in lines]
+        self._lines = appended(self._lines, objects(lines))
+        self.key = appended(self.key, objects(keys))
+        self._numbers = appended(self._numbers, objects(numbers))
+        self._segments = appended(self._segments, objects(one.segment for one in lines))
+        self._accounts = appended(self._accounts, objects(accounts))
+        self.code = appended(self.code, encode(numbers))
+        self.since = appended(self.since, [one.since for one in lines])
+        self.cut = appended(self.cut, [one.cut for one in lines])
+        self.id = appended(self.id, list(map(line_id, keys)))
+        self.owner = appended(self.owner, list(map(owner_id, keys, accounts)))
+        reasons = [codes.setdefault(one.reasons, len(codes)) for one in lines]
+        self._reason = appended(self._reason, reasons)
+        self._settled = appended(self._settled, [one.settled for one in lines])
+        self.present = appended(self.present, np.ones(len(lines), bool))
+        self._by_rank.add(np.fromiter(map(rank, numbers), np.int64))

@@ -79,10 +79,11 @@ class PairTicks:
         codes = encode(names)
         used = np.zeros(len(names), bool)
         used[a] = used[b] = True
-        for at in np.flatnonzero(used & (codes < 0)).tolist():
+        rows = np.flatnonzero(used)
+        for at in rows[codes[rows] < 0].tolist():
             self._name(int(codes[at]), names[at])
         nodes = np.empty(len(names), np.int32)
-        nodes[used] = self._nodes.add(codes[used])
+        nodes[rows] = self._nodes.add(codes[rows])
         self._note(self._pair_of(nodes[a], nodes[b]), calls.tick.astype(np.uint16))
 
     def absorb(self, other: "PairTicks") -> None:
@@ -169,7 +170,7 @@ class PairTicks:
             grown = np.zeros(2 * len(self._pairs), np.int32)
             grown[: len(self._latest)] = self._latest
             self._latest = grown
-        fresh = _fresh(self._latest, pair, ticks)
+        fresh = np.flatnonzero(_fresh(self._latest, pair, ticks))
         self._parts.append((pair[fresh], ticks[fresh]))
         small = [part for part in self._parts if len(part[0]) < _LARGE]
         if sum(len(pairs) for pairs, _ in small) >= _LARGE:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Collection, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 
 import numpy as np
 
@@ -14,13 +15,19 @@ from callprint_detector.memory.share import Share
 from callprint_detector.method import Method
 from callprint_detector.records.calls import Floats, Ints
 from callprint_detector.records.contacts import HANDSET
-from callprint_detector.scoring.links import Circles, circles_of, person_codes
+from callprint_detector.scoring.links import Circles, circles_of
 from callprint_detector.scoring.matches import Candidates, Probes, Span
 from callprint_detector.scoring.shards import Circle, Degrees
 
 _NAMES_AT_ONCE = 100_000
 _BYTES_OF_TOTALS = 32 << 20
 _CORES, _LINKS_A_CORE = min(8, os.cpu_count() or 1), 3000
+
+
+@cache
+def _threads(process: int) -> ThreadPoolExecutor:
+    """A forked process has none of its parent's."""
+    return ThreadPoolExecutor(_CORES)
 
 
 class MemoryShard:
@@ -33,7 +40,7 @@ class MemoryShard:
         self._reading: tuple[Method, CircleReader] | None = None
         # `Rules.totals` by `since`, for as long as `_reading` holds.
         self._totals: dict[int, Floats] = {}
-        self._tenures: tuple[object, scoring.Tenures] | None = None
+        self._tenures: tuple[tuple[int, ...], scoring.Tenures] | None = None
         self._scratch = np.zeros((_CORES, 0), np.int32)
         self._busy: tuple[object, Ints32] | None = None
 
@@ -63,7 +70,8 @@ class MemoryShard:
 
     def circles(self, probes: Probes, span: Span) -> Circles:
         nodes, ticks = self._nodes(probes.number.tolist()), range(span.since, span.stop)
-        probe, contact, weight = self._reader(span.method).read_often(nodes, ticks, probes.until)
+        reader, most = self._reader(span.method), span.method.looks[-1]
+        probe, contact, weight = reader.read_often(nodes, ticks, probes.until, most)
         return circles_of(probes, probe, self.pairs.codes[contact], weight, span, encode)
 
     def candidates(self, circles: Circles, span: Span, depth: int) -> Candidates:
@@ -86,9 +94,8 @@ class MemoryShard:
         def share(some: Ints, scratch: Ints32) -> Ints:
             return scoring.score(graph, tenures, rules, asked, some, depth, scratch)
 
-        with ThreadPoolExecutor(cores) as pool:
-            others = pool.map(share, parts[1:], self._scratch[1:])
-            found = [share(parts[0], self._scratch[0]), *others]
+        others = _threads(os.getpid()).map(share, parts[1:], self._scratch[1:])
+        found = [share(parts[0], self._scratch[0]), *others]
         probe, row, overlap, score = np.concatenate(found).T
         return Candidates(probe, lines.key[row], lines.id[row], lines.owner[row], overlap, score)
 
@@ -111,7 +118,7 @@ class MemoryShard:
         return self.pairs.find(encode(numbers))
 
     def _rules(self, span: Span) -> scoring.Rules:
-        method, persons = span.method, person_codes(span)
+        method, persons = span.method, span.persons
         aliases = self._nodes(list(persons))
         order, reader = np.argsort(aliases), self._reader(method)
         return scoring.Rules(
@@ -151,13 +158,16 @@ class MemoryShard:
 
     def _by_node(self) -> scoring.Tenures:
         lines = self.lines
-        key = len(self.pairs), len(lines.present), np.count_nonzero(lines.present)
+        key = len(self.pairs), len(lines.present), int(np.count_nonzero(lines.present))
         if self._tenures is None or self._tenures[0] != key:
-            node = np.where(lines.present, self.pairs.find(lines.code), np.int32(MISSING))
+            # A row keeps its node, until more numbers have made calls.
+            known = self._tenures[1].node if self._tenures and self._tenures[0][0] == key[0] else ()
+            node = np.append(np.asarray(known, np.int32), self.pairs.find(lines.code[len(known) :]))
+            node[~lines.present] = MISSING
             rows = np.flatnonzero(node != MISSING).astype(np.int32)
             # A number's tenures lie side by side, oldest first.
             latest = np.full(len(self.pairs), MISSING, np.int32)
-            np.maximum.at(latest, node[rows], rows)
+            latest[node[rows]] = rows
             begins = np.diff(node, prepend=MISSING) != 0
             oldest = np.maximum.accumulate(np.arange(len(node), dtype=np.int32) * begins)
             self._tenures = (

@@ -125,7 +125,10 @@ def _hashed(text: str) -> int:
 
 def derive_lines(events: Iterable[LineEvent]) -> list[Line]:
     """The lines of one number, oldest first. The events' order and repeats do not matter."""
-    lines: list[Line] = []
+    lines, events = list[Line](), list(events)
+    # Most numbers have just this.
+    if len(events) == 1 and (only := events[0]).event == "connected" and not only.void:
+        return [_noted(_opened(only), only)]
     for event in _in_turn(_not_voided(events), lines):
         if lines and _replaces(event, lines[-1]):
             gone = LineEvent(event.number, "disconnected", event.time, RECYCLED)
@@ -135,19 +138,20 @@ def derive_lines(events: Iterable[LineEvent]) -> list[Line]:
         if lines and lines[-1].until == NEVER:
             lines[-1] = _after(lines[-1], event)
         elif event.event == "connected":
-            details: dict[str, Any] = {name: getattr(event, name) or None for name in _DETAILS}
-            since = event.time // TICK
-            lines.append(Line(event.number, since, connected_time=event.time, **details))
+            lines.append(_opened(event))
         if lines:
             lines[-1] = _noted(lines[-1], event)
     # A line closed on the day it opened owns no tick, and would share its key with the next.
     return [line for line in lines if line.since < line.until]
 
 
+def _opened(event: LineEvent) -> Line:
+    details: dict[str, Any] = {name: getattr(event, name) or None for name in _DETAILS}
+    return Line(event.number, event.time // TICK, connected_time=event.time, **details)
+
+
 def _not_voided(events: Iterable[LineEvent]) -> list[LineEvent]:
     distinct = set(events)
-    if len(distinct) == 1:
-        return [event for event in distinct if not event.void]
     voided = {(e.event, e.time, e.other) for e in distinct if e.void}
     return sorted(
         (e for e in distinct if (e.event, e.time, e.other) not in voided),

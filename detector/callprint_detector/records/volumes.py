@@ -57,7 +57,8 @@ def sketch(calls: Calls, checksums: NDArray[np.uint64] | None = None) -> Sketche
 
     sources = len(calls.sources)
     each = calls.tick * sources + calls.source
-    keys, width = np.unique(each), REGISTERS + _CLOCKS
+    # Calls mostly come in runs of one source and day, so few keys need sorting.
+    keys, width = np.unique(each[np.diff(each, prepend=each[0] - 1) != 0]), REGISTERS + _CLOCKS
     table, row = np.zeros(len(keys) * width, np.uint8), np.searchsorted(keys, each) * width
     np.maximum.at(table, row + register, (leading_zeros + 1).astype(np.uint8))
     steps = (calls.time % TICK // _STEP_SECONDS + 1).astype(np.uint8)

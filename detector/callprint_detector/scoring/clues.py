@@ -1,7 +1,6 @@
 """Checking a cohort's matches for clues. What each is worth is learnt in `calibrating`."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 
 from callprint_detector.records.lines import NEVER, Line, LineKey
 from callprint_detector.scoring import likeness
@@ -22,16 +21,14 @@ def with_clues(
     """The looks of one span, with their matches' clues, and whom handsets and traces lead to."""
     method, new = span.method, [lines[look.line] for look in looks]
     older = graph.lines.of({suspect.line.number for look in looks for suspect in look.suspects})
-    traces = {line.key: traces_of(line) for line in new}
+    traces = {look.line: traces_of(line) for look, line in zip(looks, new, strict=True)}
     every = {trace for own in traces.values() for trace in own}
     held = carriers(graph.lines, every, span.stop, method.common_limit) if every else {}
     traces = {key: [trace for trace in own if trace in held] for key, own in traces.items()}
-    sharing = {
-        line.key: _likeliest(line, [held[t] for t in traces[line.key]], span) for line in new
-    }
+    sharing = {k: _likeliest(lines[k], [held[t] for t in own], span) for k, own in traces.items()}
     shared = [line for some in sharing.values() for line in some]
     handsets = Handsets(graph, new, [*older.values(), *shared], span)
-    holders = {line.key: handsets.last_holder(line) for line in new}
+    holders = {key: handsets.last_holder(lines[key]) for key in traces}
     matched = [k.line.number for k in looks if k.suspects or holders[k.line] or sharing[k.line]]
     ticks = range(span.since - method.lookback - method.history, span.stop)
     circles = graph.contacts.days(matched, ticks)
@@ -40,8 +37,8 @@ def with_clues(
         for look, line in zip(looks, new, strict=True)
         for old in (
             *(older.get(s.line) for s in look.suspects),
-            holders[line.key],
-            *sharing[line.key],
+            holders[look.line],
+            *sharing[look.line],
         )
         if old
     ]
@@ -63,7 +60,8 @@ def with_clues(
         alike = {kind_of(trace) for trace in ours if trace in theirs}
         kinds = {kind: kind in alike for kind in sorted(both)}
         is_old = old.cut < span.since - method.lookback
-        return replace(suspect, clues=clues, traces=kinds, is_old=is_old)
+        match = suspect.line, suspect.score, suspect.overlap, suspect.tail
+        return Suspect(*match, clues, kinds, is_old)
 
     found = []
     for look, line in zip(looks, new, strict=True):
@@ -80,8 +78,7 @@ def with_clues(
             checked(Suspect(o.key), line, o) for o in sharing[look.line] if o.key not in known
         )
         kinds = tuple(sorted(set(map(kind_of, traces[look.line]))))
-        look = replace(look, suspects=best, has_handset=handsets.known(line), last_holder=last)
-        found.append(replace(look, kinds=kinds, carriers=tuple(others)))
+        found.append(look.with_clues(best, handsets.known(line), last, kinds, tuple(others)))
     return found
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from callprint_detector.records.calls import Bools, Ints
-from callprint_detector.records.lines import ALWAYS, NEVER, LineKey
+from callprint_detector.records.lines import ALWAYS, NEVER
 from callprint_detector.scoring.matches import Columns, Probes, Span
 
 # Turns numbers into the integers by which a kind of shard knows them.
@@ -45,15 +45,6 @@ class Circles(NamedTuple):
     names: Sequence[str] = ()
 
 
-def person_codes(span: Span) -> dict[str, int]:
-    """The `Links.person` of each number that is an alias."""
-    codes: dict[LineKey, int] = {}
-    return {
-        number: codes.setdefault(aliases[0].person, -1 - len(codes))
-        for number, aliases in span.aliases.items()
-    }
-
-
 def circles_of(
     probes: Probes, probe: Ints, contact: Ints, weight: Ints, span: Span, encode: Encode
 ) -> Circles:
@@ -79,11 +70,13 @@ def _among(many: Ints, few: Ints) -> Bools:
 
 def _with_aliases(links: Links, probes: Probes, span: Span, encode: Encode) -> Links:
     """A contact who has had other numbers is looked for under each, with their weights added."""
-    persons = person_codes(span)
+    persons = span.persons
     numbers = list({alias.number: 0 for aliases in span.aliases.values() for alias in aliases})
     code_of = dict(zip(numbers, encode(numbers).tolist(), strict=True))
     number_of = {code_of[number]: number for number in persons}
     known = _among(links.contact, np.fromiter(number_of, np.int64))
+    if not known.any():
+        return links
     found = links.take(known)
     weights: dict[tuple[int, int], int] = {}
     aliases_of = {persons[number]: aliases for number, aliases in span.aliases.items()}

@@ -57,14 +57,22 @@ class Look:
             replace(ours, clues=theirs.clues, traces=theirs.traces)
             for ours, theirs in zip(self.suspects, checked.suspects, strict=True)
         )
-        return replace(
-            self,
-            suspects=suspects,
-            has_handset=checked.has_handset,
-            last_holder=checked.last_holder,
-            kinds=checked.kinds,
-            carriers=checked.carriers,
-        )
+        found = checked.has_handset, checked.last_holder, checked.kinds, checked.carriers
+        return self.with_clues(suspects, *found)
+
+    def with_clues(
+        self,
+        suspects: tuple[Suspect, ...],
+        has_handset: bool,
+        last_holder: Suspect | None,
+        kinds: tuple[str, ...],
+        carriers: tuple[Suspect, ...],
+    ) -> "Look":
+        """As `replace`, which takes three times as long."""
+        about = self.line, self.days, self.null, self.contacts, self.hypotheses
+        second = self.runner_up, self.runner_up_line, self.in_crowd
+        rank = self.controls, self.controls_as_high, self.lift
+        return Look(*about, suspects, *second, *rank, has_handset, last_holder, kinds, carriers)
 
     @property
     def others(self) -> tuple[Suspect, ...]:

@@ -20,7 +20,7 @@ from numpy.typing import NDArray
 
 from callprint_detector.method import Method
 from callprint_detector.records.calls import Bools, Floats, Ints
-from callprint_detector.records.lines import Line, line_id, owner_id
+from callprint_detector.records.lines import Line, LineKey, line_id, owner_id
 from callprint_detector.scoring.people import Alias, People
 
 # Scores are ranked as whole multiples of 1 / PRECISION, so that the order of a sum decides nothing.
@@ -49,6 +49,15 @@ class Span:
     def aliases(self) -> Mapping[str, list[Alias]]:
         """For each number with an alias, every alias of whoever holds it in the span."""
         return self.people.during(range(self.since, self.stop))
+
+    @cached_property
+    def persons(self) -> dict[str, int]:
+        """The `Links.person` of each number that is an alias."""
+        codes: dict[LineKey, int] = {}
+        return {
+            number: codes.setdefault(aliases[0].person, -1 - len(codes))
+            for number, aliases in self.aliases.items()
+        }
 
 
 def objects(values: Iterable[object]) -> Objects:
@@ -111,6 +120,7 @@ class CutLines(Columns):
     """Lines that have been cut, with what is asked of them all."""
 
     line: Objects
+    key: Objects
     id: Ints
     owner: Ints
     since: Ints
@@ -125,7 +135,8 @@ class CutLines(Columns):
         probes, cut = Probes.of(lines), np.array([line.cut for line in lines], np.int64)
         reasons = objects(line.reasons for line in lines)
         settled = np.array([line.settled for line in lines], bool)
-        return cls(objects(lines), probes.id, probes.owner, probes.since, cut, reasons, settled)
+        named = objects(lines), objects(line.key for line in lines), probes.id, probes.owner
+        return cls(*named, probes.since, cut, reasons, settled)
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from callprint_ingest.kafka.client import Partition, Record, TooLarge
 from callprint_ingest.kafka.cluster import Cluster
 from callprint_ingest.kafka.consumers import GroupConsumer, read_topic
 from callprint_ingest.kafka.producer import Producer
-from callprint_ingest.kafka.settings import KafkaSettings
+from callprint_ingest.kafka_settings import KafkaSettings
 
 __all__ = [
     "Cluster",

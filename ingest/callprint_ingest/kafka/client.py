@@ -9,7 +9,7 @@ from kafka import errors
 
 from callprint_detector.errors import CallprintError, InputError, Outage
 from callprint_ingest.kafka.connecting import refusal
-from callprint_ingest.kafka.settings import KafkaSettings
+from callprint_ingest.kafka_settings import KafkaSettings
 
 # The library logs every failed attempt that it then retries or raises.
 logging.getLogger("kafka").setLevel(logging.CRITICAL)

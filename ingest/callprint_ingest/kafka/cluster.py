@@ -11,7 +11,7 @@ from kafka.admin import ConfigResource, OffsetSpec
 from callprint_detector.errors import InputError, Outage
 from callprint_ingest.kafka.client import Partition, Refused, explained
 from callprint_ingest.kafka.connecting import connect
-from callprint_ingest.kafka.settings import KafkaSettings
+from callprint_ingest.kafka_settings import KafkaSettings
 
 ESSENTIAL = ("calls", "lines", "alerts", "leads", "dead-letters", "verdicts", "ledger")
 # Nothing waits for the topic of signals, so only whoever sends them creates it.

@@ -8,7 +8,7 @@ from kafka import errors
 from kafka.net.compat import KafkaNetClient
 
 from callprint_detector.errors import CallprintError, InputError, Outage
-from callprint_ingest.kafka.settings import KafkaSettings
+from callprint_ingest.kafka_settings import KafkaSettings
 
 _HANDSHAKE_SECONDS = 10
 _TIMEOUTS = (errors.KafkaTimeoutError, errors.RequestTimedOutError)

@@ -15,7 +15,7 @@ from kafka import (
 from callprint_ingest.kafka.client import Partition, Record, explained
 from callprint_ingest.kafka.cluster import Cluster
 from callprint_ingest.kafka.connecting import connect
-from callprint_ingest.kafka.settings import KafkaSettings
+from callprint_ingest.kafka_settings import KafkaSettings
 
 
 def _consumer(settings: KafkaSettings, **options: object) -> Any:

@@ -8,7 +8,7 @@ from kafka import KafkaProducer
 
 from callprint_ingest.kafka.client import explained
 from callprint_ingest.kafka.connecting import connect
-from callprint_ingest.kafka.settings import KafkaSettings
+from callprint_ingest.kafka_settings import KafkaSettings
 
 _DELIVERY_SECONDS = 30
 # The library's own buffer has no limit.

@@ -11,10 +11,8 @@ from urllib.parse import quote
 from uuid import UUID
 
 import fastavro
-import requests
 from fastavro.schema import SchemaParseException, UnknownType
 from pydantic import BaseModel, ConfigDict, Field, FilePath, SecretStr, model_validator
-from requests.auth import HTTPBasicAuth
 
 from callprint_detector.errors import InputError, Outage
 from callprint_ingest.parsing.batches import BadValue
@@ -146,6 +144,9 @@ class Registry:
         raise Outage(f"{self._name} gives no schema, but status {status}")
 
     def _ask(self, path: str) -> tuple[int, dict[str, Any]]:
+        # Few deployments have a registry, and every command would wait for this import.
+        import requests
+
         settings = self._settings
         user, password = settings.schema_registry_user, settings.schema_registry_password
         authority, own = settings.schema_registry_ca_file, settings.schema_registry_cert_file
@@ -154,7 +155,7 @@ class Registry:
         try:
             answer = requests.get(
                 f"{self._url}/{path}",
-                auth=HTTPBasicAuth(*login) if login else None,
+                auth=requests.auth.HTTPBasicAuth(*login) if login else None,
                 verify=str(authority) if authority else True,
                 cert=str(own) if own else None,
                 timeout=_TIMEOUT_SECONDS,

@@ -196,5 +196,6 @@ def merged(names: pl.Series, which: Ints) -> tuple[pl.Series, Ints]:
     coded = names.to_arrow().dictionary_encode()
     if len(coded.dictionary) == len(names):
         return names, which
-    codes = coded.indices.fill_null(NOBODY).to_numpy().astype(np.int64)
+    # The extra entry is the one that NOBODY indexes.
+    codes = np.append(coded.indices.fill_null(NOBODY).to_numpy().astype(np.int64), NOBODY)
     return pl.Series(coded.dictionary, dtype=pl.String), codes[which]

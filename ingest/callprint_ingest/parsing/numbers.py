@@ -5,6 +5,7 @@ import unicodedata
 from functools import cache, lru_cache
 from urllib.parse import unquote
 
+import numpy as np
 import phonenumbers
 import polars as pl
 from phonenumbers import (
@@ -53,6 +54,8 @@ _SIP = re.compile(r"sips?:([^@;]*)[^@]*(?:@([^:;?]*).*)?", re.IGNORECASE)
 _DIALLED = re.compile(r"\(?(\+?)[ (]*\d[\d ().,/\u2010-\u2015\u2212-]+")
 _SHORTEST_PUNCTUATED = 7
 _SHORTEST_INTERNATIONAL = 11
+# By its count of digits, the least that an E.164 number can be.
+_LEAST = np.array([10 ** (digits - 1) if 7 <= digits <= 15 else np.inf for digits in range(17)])
 
 
 @lru_cache(maxsize=1 << 19)
@@ -84,9 +87,11 @@ def normalise(text: str, region: str | None = None) -> str | None:
 
 def surely_normal(texts: pl.Series) -> Bools:
     """Marks E.164 numbers that `normalise` would leave alone, at a hundredth of its cost."""
-    text = pl.first()
-    normal = text.str.contains(r"^\+[1-9][0-9]{6,14}$") & ~text.str.contains(_doubtful())
-    return texts.to_frame().select(normal.fill_null(False)).to_series().to_numpy()
+    # A plus and 7 to 15 digits, the first not 0. A pattern would take three times as long.
+    digits = texts.str.len_bytes().fill_null(0).to_numpy().astype(np.int64) - 1
+    value = texts.cast(pl.Int64, strict=False).fill_null(0).to_numpy()
+    plain = (texts.str.starts_with("+") & ~texts.str.contains(_doubtful())).fill_null(False)
+    return np.asarray(plain.to_numpy() & (value >= _LEAST.take(digits, mode="clip")))
 
 
 def refuse_scientific(text: str) -> None:

@@ -105,10 +105,9 @@ class RecordRules:
             devices, used = _in_use(devices, used[:, keep]) if len(devices) else (devices, used)
         sources, source = merged(sources, source)
         calls = Calls(_names(numbers), which[0], which[1], start, sources.to_list(), source)
-        if devices.count():
-            devices, (caller, callee) = merged(devices, used)
+        if len(devices):
             calls = replace(
-                calls, devices=_names(devices), caller_device=caller, callee_device=callee
+                calls, devices=_names(devices), caller_device=used[0], callee_device=used[1]
             )
         refused = faults.refusals()
         return CallBatch(calls, row, durations, refused, rows.skipped, numbers, faults.emptied)
@@ -174,7 +173,10 @@ class RecordRules:
         details = {f: faults.each(rule, f, spares.get(f)) for f, rule in self._details.items()}
         devices, (used,) = self._handsets(rows, faults, ("device",))
         details["other"] = [None] * len(numbers)
-        details["device"] = devices.gather(used).to_list() or details["other"]
+        # The extra entry is the one that NOBODY indexes.
+        details["device"] = (
+            devices.append(pl.Series([None])).gather(used).to_list() or details["other"]
+        )
         details["identifiers"] = self._identifiers(rows, faults)
         columns = (details[field] for field in LineEvent._fields[3:])
         return list(map(LineEvent, numbers, kinds, times, *columns))
@@ -206,21 +208,21 @@ class RecordRules:
     def _handsets(
         self, rows: Rows, faults: Faults, fields: Sequence[str]
     ) -> tuple[pl.Series, Ints]:
-        """Each distinct text's handset, and the fields' indexes into those, if there are any."""
+        """The distinct handsets, and the fields' indexes into them, if any field has a value."""
         size = len(rows.row)
         columns = [rows.fields.get(name, pa.nulls(0, pa.string())) for name in fields]
         if all(column.null_count == len(column) for column in columns):
             return pl.Series(dtype=pl.String), np.zeros((len(fields), 0), np.int64)
         both = pa.concat_arrays([c if len(c) else pa.nulls(size, pa.string()) for c in columns])
-        coded = both.dictionary_encode(null_encoding="encode")
-        texts = pl.Series(coded.dictionary, dtype=pl.String)
+        coded = both.dictionary_encode()
+        texts = given = pl.Series(coded.dictionary, dtype=pl.String)
         if self._preset.no_handset and fields == HANDSETS:
             texts = texts.set(texts.str.contains(self._preset.no_handset).fill_null(False), None)
         if self._placeholders:
             texts = texts.set(
                 texts.str.to_lowercase().is_in(self._placeholders).fill_null(False), None
             )
-        which = coded.indices.to_numpy().astype(np.int64).reshape(len(fields), size)
+        which = coded.indices.fill_null(NOBODY).to_numpy().astype(np.int64).reshape(-1, size)
         handsets = handset_ids(texts)
         unknown = (handsets.is_null() & texts.is_not_null()).arg_true()
         if len(unknown := unknown.filter(~texts.gather(unknown).str.to_lowercase().is_in(NULLS))):
@@ -229,7 +231,7 @@ class RecordRules:
                     first = texts[int(indexes[places[0]])][:40]
                     detail = f"{first!r} is a placeholder, or has lost digits"
                     faults.empty(field, places, BadValue("bad_field", detail))
-        return handsets, which
+        return (handsets, which) if handsets.equals(given) else merged(handsets, which)
 
     def _party(self, text: str) -> str | None:
         preset = self._preset

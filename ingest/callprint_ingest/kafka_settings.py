@@ -7,7 +7,6 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, Field, FilePath, SecretStr
 
 from callprint_detector.errors import InputError
-from callprint_ingest.kafka.tokens import Issuer, Provider, TokenFile, issuer
 
 _TLS_ONLY = ("kafka_ca_file", "kafka_cert_file", "kafka_key_file", "kafka_key_password")
 _SASL_ONLY = ("kafka_user", "kafka_password")
@@ -117,8 +116,7 @@ class KafkaSettings(BaseModel):
             return {}
         options: dict[str, Any] = {"sasl_mechanism": self.kafka_mechanism}
         if self.kafka_mechanism == "OAUTHBEARER":
-            provider = Provider(self._token_source(), self.kafka_extensions)
-            return options | {"sasl_oauth_token_provider": provider}
+            return options | {"sasl_oauth_token_provider": self._token_provider()}
         self._refuse_unused(_OAUTH_ONLY, "OAUTHBEARER", "kafka_mechanism")
         if self.kafka_mechanism == "GSSAPI":
             if self.kafka_user or self.kafka_password:
@@ -132,12 +130,15 @@ class KafkaSettings(BaseModel):
         user, password = self._login(self.kafka_protocol)
         return options | {"sasl_plain_username": user, "sasl_plain_password": password}
 
-    def _token_source(self) -> TokenFile | Issuer:
+    def _token_provider(self) -> object:
+        from callprint_ingest.kafka.tokens import Provider, TokenFile, issuer
+
         if self.kafka_token_file and not self.kafka_token_url:
-            return TokenFile(self.kafka_token_file)
+            return Provider(TokenFile(self.kafka_token_file), self.kafka_extensions)
         if self.kafka_token_url and not self.kafka_token_file:
             client, secret = self._login("kafka_token_url")
-            return issuer(self.kafka_token_url, client, secret, self.kafka_scope)
+            source = issuer(self.kafka_token_url, client, secret, self.kafka_scope)
+            return Provider(source, self.kafka_extensions)
         raise InputError("OAUTHBEARER needs kafka_token_url or kafka_token_file, and not both")
 
     def _login(self, needed_by: str) -> tuple[str, str]:

@@ -1,0 +1,42 @@
+"""Arrays that gain a few rows each day, without being copied or sorted again for it."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from callprint_detector.memory.codes import Ints32
+from callprint_detector.records.calls import Ints
+
+
+def appended(column: NDArray[Any], more: ArrayLike) -> NDArray[Any]:
+    """As `np.append`, for a column that began empty. It is a view of an array with spare room."""
+    more, whole = np.asarray(more, column.dtype), column.base
+    size = len(column) + len(more)
+    if not isinstance(whole, np.ndarray) or size > len(whole):
+        whole = np.empty(size + size // 8, column.dtype)
+        whole[: len(column)] = column
+    whole[len(column) : size] = more
+    return whole[:size]
+
+
+class Sorted:
+    """Rows in order of their keys. Among equal keys, earlier rows come first."""
+
+    def __init__(self) -> None:
+        self.keys, self.rows = np.zeros(0, np.int64), np.zeros(0, np.int32)
+
+    def __len__(self) -> int:
+        return len(self.keys)
+
+    def add(self, keys: Ints, rows: Ints | None = None) -> None:
+        """Without `rows`, the keys are those of the next rows, one each."""
+        order = np.argsort(keys, kind="stable")
+        places = np.searchsorted(self.keys, keys[order], "right")
+        self.rows = np.insert(self.rows, places, order + len(self) if rows is None else rows[order])
+        self.keys = np.insert(self.keys, places, keys[order])
+
+    def find(self, keys: ArrayLike) -> list[Ints32]:
+        """Each key's rows."""
+        ends = (self.keys.searchsorted(keys, side).tolist() for side in ("left", "right"))
+        return [self.rows[lo:hi] for lo, hi in zip(*ends, strict=True)]
