@@ -2,14 +2,16 @@
 
 import logging
 from collections import Counter
+from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
 from threading import Thread
 
 from callprint.service.input_checks import InputChecks
 from callprint.service.role import Context, Every, Role, Servers
 from callprint.service.signalling import MOST_WAITING, Signaller
 from callprint_cypher.failures import Overload
-from callprint_cypher.graph.writer import Writer
+from callprint_cypher.graph.writer import Part, Writer
 from callprint_detector.ticks import TICK
 from callprint_ingest.kafka import GroupConsumer, Partition, Producer
 from callprint_ingest.parsing.messages import Decoder
@@ -99,18 +101,24 @@ class Ingest(Role):
                     positions.trim(servers.cluster, servers.positions(), kafka.trim_after)
                 with self.metrics.stage.labels("read").time():
                     batch = consumer.read(self._batch_size)
-                if writing:
-                    stored = writing.result().positions
-                    group.commit({Partition(p.topic, p.partition): p.offset for p in stored})
-                    writing = None
+                # This write is queued first, so that Neo4j never waits for this thread.
+                earlier, writing = writing, None
                 if batch:
-                    writing = background.submit(self._store, batch, servers.producer, writer, start)
+                    reached = [position._asdict() for position in batch.positions]
+                    parts = writer.prepare(batch.calls, batch.events, reached)
+                    step = partial(self._store, batch, parts, servers.producer, writer, start)
+                    writing = background.submit(_after, earlier, step)
                     self._checks.add(batch)
-                elif goal and not goal.remaining(servers.positions()):
+                if earlier:
+                    stored = earlier.result().positions
+                    group.commit({Partition(p.topic, p.partition): p.offset for p in stored})
+                if not batch and goal and not goal.remaining(servers.positions()):
                     self._checks.review(store, method, now=True)
                     return
 
-    def _store(self, batch: Batch, producer: Producer, writer: Writer, start: int) -> Batch:
+    def _store(
+        self, batch: Batch, parts: list[Part], producer: Producer, writer: Writer, start: int
+    ) -> Batch:
         """The order of durable steps. A crash between any two repeats work, and loses none.
 
         1. Dead letters are acknowledged, since the position is about to pass them.
@@ -119,9 +127,8 @@ class Ingest(Role):
         """
         with self.metrics.stage.labels("write").time():
             dead_letters.send(producer, batch.dead)
-            reached = [position._asdict() for position in batch.positions]
             self._being_written = batch.size
-            closed = writer.write(batch.calls, batch.events, reached)
+            closed = writer.store(parts)
             self._being_written = 0
         if self.signaller and batch.size and max(self._unread, batch.size) <= MOST_WAITING:
             self.signaller.offer(batch, is_behind=batch.size >= min(self._batch_size, _BACKLOG))
@@ -152,3 +159,10 @@ class Ingest(Role):
         for labels, count in outcomes.items():
             self.metrics.records.labels(*labels).inc(count)
         self.context.progress("records", outcomes.total())
+
+
+def _after(earlier: Future[Batch] | None, step: Callable[[], Batch]) -> Batch:
+    """If the earlier write failed, so does this, as its positions would pass those records."""
+    if earlier:
+        earlier.result()
+    return step()

@@ -44,6 +44,17 @@ def _pinned(text: str) -> str:
     return f"CYPHER 5 {text}"
 
 
+@cache
+def _at_once(names: tuple[str, ...]) -> str:
+    steps = "\n".join(f"CALL () {{\n{query(name)}}}" for name in names)
+    return _pinned(query("store/at_once").replace("  STEPS", steps))
+
+
+def _tags() -> dict[str, str]:
+    """A writer's metadata, by which those who wait for the lock know it."""
+    return {"callprint": f"{os.getpid()} on {socket.gethostname()}", "id": uuid4().hex}
+
+
 class Transaction:
     """A write transaction that holds the store lock. `state` is the store node as locked."""
 
@@ -51,19 +62,13 @@ class Transaction:
         self, connection: "Connection", thread: deadlines.SessionThread, session: neo4j.Session
     ) -> None:
         self._connection, self._thread = connection, thread
-        self._tags = {"callprint": f"{os.getpid()} on {socket.gethostname()}", "id": uuid4().hex}
-        self._streams, self._beats = 0, count()
+        self._tags, self._streams, self._beats = _tags(), 0, count()
 
         def lock() -> list[Row]:
             self._inner = session.begin_transaction(self._tags)
             return self._inner.run(_pinned(query("store/lock"))).values()
 
-        seconds = connection.settings.neo4j_timeout
-        watch = deadlines.LockWatch(connection._unwatched, self._tags["id"], seconds)
-        locked = connection._await(thread.submit(lock), watch)
-        if not locked:
-            raise CallprintError("the store has gone from Neo4j: was the database emptied?")
-        self.state: dict[str, Any] = locked[0][0]
+        self.state = connection._locked(thread.submit(lock), self._tags)
         thread.when_idle = self._show_life
 
     def run(self, name: str, /, **parameters: object) -> list[Row]:
@@ -188,6 +193,20 @@ class Connection:
             yield transaction
             transaction._commit()
 
+    def write_at_once(self, names: tuple[str, ...], /, **parameters: object) -> dict[str, Any]:
+        """As `write`, in one exchange, for named queries that return nothing. Gives the `state`.
+
+        Nothing is written unless the store has the `epoch` and `erasures` that are given.
+        """
+        text = neo4j.Query(_at_once(names), tags := _tags())
+
+        def run() -> list[Row]:
+            with self._driver.session(database=self.settings.neo4j_database) as session:
+                return session.run(text, parameters).values()
+
+        self._pulse()
+        return self._locked(deadlines.in_background(run), tags)
+
     def shards_down(self) -> dict[int, Outage]:
         """Ask every shard at once. Gives the failures, by shard number from 1."""
         asked = [deadlines.in_background(shard.require_version) for shard in self.shards]
@@ -220,6 +239,12 @@ class Connection:
 
     def _unwatched(self, name: str, /, **parameters: object) -> list[Row]:
         return self._rows(query(name), parameters)
+
+    def _locked(self, locking: Future[list[Row]], tags: dict[str, str]) -> dict[str, Any]:
+        watch = deadlines.LockWatch(self._unwatched, tags["id"], self.settings.neo4j_timeout)
+        if not (rows := self._await(locking, watch)):
+            raise CallprintError("the store has gone from Neo4j: was the database emptied?")
+        return dict(rows[0][0])
 
     def _await(self, outcome: Future[T], probe: Callable[[], object] | None = None) -> T:
         seconds = self.settings.neo4j_timeout

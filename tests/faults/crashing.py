@@ -29,9 +29,8 @@ INGEST = {
     "read": (Consumer, "read", lambda batch, *_: batch and batch.dead),
     "dead-letter-queued": (Producer, "send", _always),
     "dead-letter-acknowledged": (Producer, "confirm", _always),
-    "records-uncommitted": _query("add_events"),
-    "positions-uncommitted": _query("set_positions"),
-    "stored": (Writer, "write", lambda _, calls, *rest: calls),
+    "prepared": (Writer, "prepare", lambda _, calls, *rest: calls),
+    "stored": (Writer, "store", lambda _, parts: parts[0][1].parameters["rows"]),
 }
 DETECT = {
     "lines-uncommitted": _query("set_lines"),

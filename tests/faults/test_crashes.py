@@ -7,7 +7,7 @@ import pytest
 
 from callprint.service.detecting import Detect
 from callprint.service.ingesting import Ingest
-from callprint_cypher.connection import Transaction
+from callprint_cypher.connection import Connection
 from harness.deployment import Deployment, eventually
 from harness.feed import Feed, drained
 from harness.histories import History
@@ -43,14 +43,13 @@ def test_the_service_is_killed_after_each_step_in_turn(deployment):
 
 @pytest.mark.slow
 def test_each_server_is_killed_in_mid_stream(stack, tmp_path, monkeypatch):
-    in_transaction, before_write, run = Gate(), Gate(), Transaction.run
+    about_to_send, before_write, write = Gate(), Gate(), Connection.write_at_once
 
-    def gated(self, name, /, **parameters):
-        if name == "store/set_positions":
-            in_transaction.passing()
-        return run(self, name, **parameters)
+    def gated(self, names, /, **parameters):
+        about_to_send.passing()
+        return write(self, names, **parameters)
 
-    monkeypatch.setattr(Transaction, "run", gated)
+    monkeypatch.setattr(Connection, "write_at_once", gated)
     with Deployment(stack.variables(), tmp_path) as deployment:
         feed = Feed(deployment, History(0, days=15, lines=30))
         workers = Worker(deployment, stalling(before_write)), Worker(deployment, Detect)
@@ -72,7 +71,7 @@ def test_each_server_is_killed_in_mid_stream(stack, tmp_path, monkeypatch):
         feed.settle()
         kill("kafka", before_write, 8)
         eventually(lambda: drained(deployment))
-        kill("neo4j", in_transaction, 11)
+        kill("neo4j", about_to_send, 11)
         feed.finish()
         feed.settle()
         feed.check()

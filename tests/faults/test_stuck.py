@@ -13,6 +13,7 @@ from callprint.service.ingesting import Ingest
 from callprint.stack import Stack
 from callprint_cypher import failures
 from callprint_cypher.connection import Connection
+from callprint_cypher.graph.writer import Writer
 from callprint_cypher.store.state import Store
 from callprint_detector.errors import CallprintError, InputError, Outage
 from callprint_detector.ticks import TICK
@@ -50,6 +51,7 @@ def send_calls(deployment, count):
 def test_a_frozen_holder_of_the_lock_is_rolled_back_and_carries_on_later(deployment, caplog):
     create_store(deployment, START, neo4j_timeout=3)
     service = deployment.spawn("run", "--role", "ingest")
+    # A worker's first write reads the tombstones under the lock. Later ones cannot be frozen in it.
     with frozen_holding_the_lock(deployment, lambda: send_calls(deployment, 5)):
         with Connection(deployment.settings.neo4j) as standby, standby.write():
             pass
@@ -263,3 +265,25 @@ def test_four_services_create_one_store_on_a_database_with_no_schema(deployment)
         stores = list(threads.map(lambda _: Store(connection, START), range(4)))
     assert {store.state().start for store in stores} == {START}
     assert connection.run_text("MATCH (s:Store) RETURN count(s)") == [[1]]
+
+
+def test_a_batch_that_waits_behind_a_failed_one_is_not_stored(deployment, monkeypatch):
+    create_store(deployment, START, batch_size=5)
+    send_calls(deployment, 20)
+    prepared, failed, prepare, store = [], [], Writer.prepare, Writer.store
+
+    def noted(self, calls, *rest):
+        prepared.extend([calls] if calls else [])
+        return prepare(self, calls, *rest)
+
+    def failing_once(self, parts):
+        if prepared and not failed:
+            failed.append(eventually(lambda: prepared[1:]))
+            raise Outage("the first write fails")
+        return store(self, parts)
+
+    monkeypatch.setattr(Writer, "prepare", noted)
+    monkeypatch.setattr(Writer, "store", failing_once)
+    Worker(deployment, Ingest)
+    eventually(lambda: len(deployment.contacts()) == 20)
+    assert failed

@@ -8,12 +8,14 @@ import numpy as np
 
 from callprint_cypher.connection import Connection, Transaction
 from callprint_cypher.graph.writer import (
+    BUSY,
+    Changes,
     ShardWriter,
     Writer,
-    add_volumes,
+    by_number,
     by_shard,
     chunks,
-    mark_busy,
+    to_check,
 )
 from callprint_detector.memory.codes import Index, encode
 from callprint_detector.records.contacts import Pair
@@ -31,9 +33,9 @@ def write_history(
     shards = Writer(connection).shards
     creators = [_Creator(shard) for shard in shards]
     with ThreadPoolExecutor(len(shards)) as pool:
-        writing: list[Future[None]] = []
+        writing: list[Future[object]] = []
 
-        def start(writes: Iterable[Callable[[], None]]) -> None:
+        def start(writes: Iterable[Callable[[], object]]) -> None:
             """The next page is made ready while this one is written."""
             for write in writing:
                 write.result()
@@ -45,11 +47,10 @@ def write_history(
             progress(len(page))
         for page in chunks(uses):
             owned = zip(shards, by_shard(page, len(shards), uses=True), strict=True)
-            start(partial(shard.write, (), own) for shard, own in owned)
+            start(partial(shard.write, Changes(uses=own)) for shard, own in owned if own)
         start(())
     for some in chunks(sketches.items(), 1000):
-        with shards[0].transaction() as transaction:
-            add_volumes(transaction, dict(some))
+        shards[0].write(Changes(sketches=dict(some)))
 
 
 class _Creator:
@@ -75,10 +76,13 @@ class _Creator:
                 and transaction.run("contacts/size") == [[len(self._numbers), self._pairs]]
             )
             self._erasures = erasures
-            if not self._alone:
-                self._shard.add(transaction, pairs, ())
-            elif pairs := self._shard.tombstones.pairs(pairs):
+            if not (pairs := self._shard.tombstones.pairs(pairs)):
+                return
+            if self._alone:
                 self._create(transaction, pairs)
+            else:
+                transaction.run("contacts/add_contacts", rows=by_number(pairs))
+            transaction.run("contacts/mark_busy", numbers=to_check(pairs), busy=BUSY)
 
     def _create(self, transaction: Transaction, pairs: Sequence[Pair]) -> None:
         ones, others, ticks = zip(*pairs, strict=True)
@@ -92,5 +96,4 @@ class _Creator:
         self._node_ids[known : len(self._numbers)] = made
         a, b = self._node_ids[places].reshape(2, -1).tolist()
         transaction.run("contacts/create_contacts", a=a, b=b, ticks=ticks)
-        mark_busy(transaction, pairs)
         self._pairs += len(pairs)

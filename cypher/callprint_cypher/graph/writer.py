@@ -1,12 +1,14 @@
 """Ingest's writes. Each is a set union, so doing one twice changes nothing."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from itertools import groupby, islice
+from itertools import islice
 from operator import itemgetter
 from random import random
-from typing import TypeVar
+from types import MappingProxyType
+from typing import Any, TypeVar
 
 from callprint_cypher import rows
 from callprint_cypher.connection import Connection, Transaction
@@ -24,6 +26,10 @@ _REMEMBERED_PAIRS = 300_000
 # A number is marked as busy once it has so many contacts. Counting is slow, so one written pair in
 # `_ONE_IN` is checked: the chance that a number reaches `SURELY_BUSY` unmarked is under 10⁻¹¹.
 BUSY, SURELY_BUSY, _ONE_IN = 200, 1000, 32
+_STEPS = (
+    *("contacts/add_contacts", "contacts/mark_busy", "contacts/add_uses"),
+    *("lines/add_events", "decisions/add_volumes", "store/set_positions"),
+)
 
 
 def chunks(items: Iterable[T], size: int = ROWS_AT_ONCE) -> Iterator[list[T]]:
@@ -46,6 +52,45 @@ def by_shard(pairs: Sequence[Pair], shards: int, *, uses: bool = False) -> list[
     return list(found)
 
 
+class Changes:
+    """What one shard is to store, all together or not at all. A use is (number, handset, ticks)."""
+
+    def __init__(
+        self,
+        pairs: Sequence[Pair] = (),
+        uses: Sequence[Pair] = (),
+        events: Sequence[LineEvent] = (),
+        sketches: volumes.Sketches = MappingProxyType({}),
+        positions: Sequence[rows.Properties] = (),
+    ) -> None:
+        self._given = pairs, uses, events, sketches, positions
+        self.parameters = {
+            "rows": by_number(pairs),
+            "numbers": to_check(pairs),
+            "busy": BUSY,
+            "uses": list(map(list, uses)),
+            "events": list(map(rows.event_row, events)),
+            "volumes": [
+                {"source": source, "tick": tick, "sketch": sketch.tolist()}
+                for (source, tick), sketch in sketches.items()
+            ],
+            "positions": positions,
+            "reset": False,
+        }
+
+    def without(self, erased: Tombstones) -> "Changes":
+        """Less what was forgotten."""
+        if not erased:
+            return self
+        pairs, uses, events, sketches, positions = self._given
+        kept = erased.pairs(pairs), erased.pairs(uses), erased.events(events)
+        return Changes(*kept, sketches, positions)
+
+
+# A shard's place, and its changes.
+Part = tuple[int, Changes]
+
+
 class ShardWriter:
     """Writes to one shard of the store as it was when the writer was made."""
 
@@ -64,18 +109,21 @@ class ShardWriter:
                 self._erasures = erasures
             yield transaction
 
-    def add(self, transaction: Transaction, pairs: Sequence[Pair], uses: Sequence[Pair]) -> None:
-        """Merge pairs, and uses as (number, handset, ticks), less what was forgotten."""
-        for some in chunks(self.tombstones.pairs(pairs)):
-            add_contacts(transaction, some)
-        for some in chunks(self.tombstones.pairs(uses)):
-            transaction.run("contacts/add_uses", rows=list(map(list, some)))
+    def write(self, changes: Changes) -> dict[str, Any]:
+        """Merge them, less what was forgotten, and give the store node's properties.
 
-    def write(self, pairs: Sequence[Pair], uses: Sequence[Pair]) -> None:
-        """As `add`, in a transaction of its own."""
-        if pairs or uses:
-            with self.transaction() as transaction:
-                self.add(transaction, pairs, uses)
+        It is one statement, since each further exchange would cost a small batch a tenth more.
+        """
+        while True:
+            expected = {"epoch": self._epoch, "erasures": self._erasures}
+            if self._erasures >= 0:
+                parameters = changes.without(self.tombstones).parameters
+                state = self._shard.write_at_once(_STEPS, **expected, **parameters)
+                if expected.items() <= state.items():
+                    return state
+            # This reads the tombstones, or finds that the store was replaced.
+            with self.transaction():
+                pass
 
 
 class Writer:
@@ -85,68 +133,59 @@ class Writer:
         state = connection.value("store/state")
         self._start: int = state["start"]
         self.shards = [ShardWriter(shard, state["epoch"]) for shard in connection.shards]
-        # The last tick that this writer stored for each pair. In real logs, half of all calls
+        # The last tick that this writer has prepared for each pair. In real logs, half of all calls
         # repeat a pair's tick, and Neo4j need not hear of those.
-        self._stored: dict[tuple[str, str], int] = {}
+        self._merged: dict[tuple[str, str], int] = {}
 
-    def write(
+    def write(self, calls: Calls | None = None, events: Sequence[LineEvent] = ()) -> int:
+        """`prepare` and `store` in one."""
+        return self.store(self.prepare(calls, events))
+
+    def prepare(
         self,
-        calls: Calls | None = None,
+        calls: Calls | None,
         events: Sequence[LineEvent] = (),
         positions: Sequence[rows.Properties] = (),
-    ) -> int:
-        """Store records, and how far into the stream they reach. Returns the last closed tick.
-
-        The first shard commits last, with the positions, so a crash only repeats the batch.
-        """
-        pairs, uses = list[Pair](), list[Pair]()
-        sketches: volumes.Sketches = {}
+    ) -> list[Part]:
+        """What these records add to the earlier ones. Drop the writer if it is not then stored."""
+        pairs, uses, sketches = list[Pair](), list[Pair](), dict[tuple[str, int], volumes.Sketch]()
         if calls is not None:
             contacts = in_history(calls, self._start)
-            pairs, sketches = self._fresh(contacts), volumes.sketch(contacts)
-            uses = self._fresh(handset_uses(calls, self._start))
-        first, *others = self.shards
-        pairs_at = by_shard(pairs, len(self.shards))
-        uses_at = by_shard(list(map(use_of, uses)), len(self.shards), uses=True)
+            pairs, sketches = self._fresh(contacts), dict(volumes.sketch(contacts))
+            uses = list(map(use_of, self._fresh(handset_uses(calls, self._start))))
+        if (count := len(self.shards)) == 1:
+            return [(0, Changes(pairs, uses, events, sketches, positions))]
+        shares = zip(by_shard(pairs, count), by_shard(uses, count, uses=True), strict=True)
+        parts = [(at, Changes(*own)) for at, own in enumerate(shares) if any(own)]
+        return [*parts, (0, Changes((), (), events, sketches, positions))]
+
+    def store(self, parts: Sequence[Part]) -> int:
+        """Returns the last closed tick. Positions go last, so a crash only repeats the batch."""
+        *others, (first, last) = parts
         with ThreadPoolExecutor(len(self.shards)) as pool:
-            writing = pool.map(ShardWriter.write, others, pairs_at[1:], uses_at[1:])
-            with first.transaction() as transaction:
-                first.add(transaction, pairs_at[0], uses_at[0])
-                for more in chunks(first.tombstones.events(events)):
-                    transaction.run("lines/add_events", events=list(map(rows.event_row, more)))
-                list(writing)
-                add_volumes(transaction, sketches)
-                if positions:
-                    transaction.run("store/set_positions", positions=positions, reset=False)
-        if len(self._stored) > _REMEMBERED_PAIRS:
-            self._stored.clear()
-        self._stored.update(((a, b), ticks[-1]) for a, b, ticks in (*pairs, *uses))
-        return int(transaction.state["closed"])
+            list(pool.map(lambda part: self.shards[part[0]].write(part[1]), others))
+        return int(self.shards[first].write(last)["closed"])
 
     def _fresh(self, calls: Calls | None) -> list[Pair]:
-        found = pairs_of(calls) if calls else ()
-        return [(a, b, ticks) for a, b, ticks in found if ticks != [self._stored.get((a, b))]]
+        found, merged = pairs_of(calls) if calls else (), self._merged
+        if len(merged) > _REMEMBERED_PAIRS:
+            merged.clear()
+        fresh = [(a, b, ticks) for a, b, ticks in found if ticks != [merged.get((a, b))]]
+        merged.update(((a, b), ticks[-1]) for a, b, ticks in fresh)
+        return fresh
 
 
-def add_contacts(transaction: Transaction, pairs: Sequence[Pair]) -> None:
-    """Pairs go by their smaller number, which is then looked up once."""
-    by_number: list[list[object]] = []
-    for number, group in groupby(sorted(pairs, key=itemgetter(0)), itemgetter(0)):
-        _, contacts, ticks = zip(*group, strict=True)
-        # The driver packs a list four times as fast as a tuple.
-        by_number.append([number, list(contacts), list(ticks)])
-    transaction.run("contacts/add_contacts", rows=by_number)
-    mark_busy(transaction, pairs)
+def by_number(pairs: Sequence[Pair]) -> list[list[object]]:
+    """The rows of `add_contacts`. Pairs go by their smaller number, which is looked up once."""
+    found: dict[str, tuple[list[str], list[list[int]]]] = defaultdict(lambda: ([], []))
+    for number, contact, ticks in pairs:
+        contacts, days = found[number]
+        contacts.append(contact)
+        days.append(ticks)
+    # The driver packs a list four times as fast as a tuple.
+    return [[number, *found[number]] for number in sorted(found)]
 
 
-def mark_busy(transaction: Transaction, pairs: Sequence[Pair]) -> None:
-    """Call it with all pairs that are written, so that no closing has to search for hubs."""
-    if numbers := {n for pair in pairs if random() * _ONE_IN < 1 for n in pair[:2]}:
-        transaction.run("contacts/mark_busy", numbers=list(numbers), busy=BUSY)
-
-
-def add_volumes(transaction: Transaction, sketches: volumes.Sketches) -> None:
-    """Unite these sketches with the stored ones."""
-    if sketches:
-        listed = [{"source": s, "tick": t, "sketch": k.tolist()} for (s, t), k in sketches.items()]
-        transaction.run("decisions/add_volumes", volumes=listed)
+def to_check(pairs: Sequence[Pair]) -> list[str]:
+    """The numbers for `mark_busy`. Ask for all written pairs, and no closing has to seek hubs."""
+    return list({number for pair in pairs if random() * _ONE_IN < 1 for number in pair[:2]})

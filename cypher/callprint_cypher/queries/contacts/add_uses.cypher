@@ -1,5 +1,5 @@
 // A row is a number, a handset, and the ticks on which it was used.
-UNWIND $rows AS row
+UNWIND $uses AS row
 MERGE (n:CallprintNumber {id: row[0]})
 MERGE (h:CallprintHandset {id: row[1]})
 MERGE (n)-[r:USED]->(h)
