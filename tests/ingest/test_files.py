@@ -251,3 +251,20 @@ def test_accents_have_one_spelling_and_a_line_s_bad_time_names_its_own_flag(tmp_
     [batch] = read_lines([path], Reading())
     assert [event.account for event in batch.events] == ["K\u00f6ln"]
     assert "set --line-time-format" in batch.refused[0].detail
+
+
+def test_files_read_side_by_side_come_in_turn_and_so_does_a_fault(tmp_path: Path) -> None:
+    paths, seen = [tmp_path / f"{n}.csv" for n in range(9)], []
+    for n, path in enumerate(paths):
+        # The first takes longest.
+        path.write_text("caller,callee,start\n" + f"n{n},b,{T1}\n" * (1 if n else 50_000))
+    paths[6].write_bytes(b"%PDF-1.7")
+    paths[7].write_bytes(b"Rar!\x1a")
+
+    def read() -> None:
+        for batch in read_calls(paths, Reading(), opened=lambda source, _: seen.append(source)):
+            seen.append(batch.frame["caller"][0])
+
+    with pytest.raises(InputError, match=r"6\.csv: is a PDF"):
+        read()
+    assert seen == [one for n in range(6) for one in (paths[n], f"n{n}")]

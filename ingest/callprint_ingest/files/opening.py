@@ -1,12 +1,15 @@
 """Calls and line events from any supported source."""
 
+import os
 import re
 import time
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import TypeVar
 
@@ -21,7 +24,15 @@ from callprint_ingest.files.json_files import is_json, open_json
 from callprint_ingest.files.layout import Layout, LeftOut, OpenTable, looks_like_records
 from callprint_ingest.files.objects import ObjectFile, avro_records
 from callprint_ingest.files.sources import Frame, Member, Source, from_anywhere, named, size_of
-from callprint_ingest.files.text import Progress, Stretch, blocks, content, is_compressed, one_ahead
+from callprint_ingest.files.text import (
+    BLOCK,
+    Progress,
+    Stretch,
+    blocks,
+    content,
+    is_compressed,
+    one_ahead,
+)
 from callprint_ingest.files.workbooks import Workbook
 from callprint_ingest.parsing.batches import CallBatch, Emptied, LineBatch, Refusal
 from callprint_ingest.parsing.columns import Fields
@@ -40,6 +51,8 @@ _Batch = TypeVar("_Batch", CallBatch, LineBatch)
 # Told of each source's layout before its first record.
 Opened = Callable[[Source, Layout], object]
 _HEAD = 1 << 16
+# So many small sources are read side by side.
+_AT_ONCE = min(4, os.cpu_count() or 1)
 _NEEDS_WHOLE_FILE = (b"PAR1", b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _UNREADABLE = {
     rb"(?s).{257}ustar": "a tar archive; unpack it",
@@ -92,9 +105,31 @@ def read_calls(
     A bad row is refused. A fault of a whole source raises InputError.
     """
     judge = partial(RecordRules.calls, not_after=int(time.time()) + TICK)
-    for source in sources:
-        part = source if isinstance(source, FilePart) else FilePart(source)
-        yield from _read(part, reading, "calls", judge, progress, opened)
+
+    def begin(part: FilePart, pool: ThreadPoolExecutor) -> Iterator[CallBatch]:
+        """Its first batch is read from now on. Its layout and any fault wait for their turn."""
+        layouts: list[tuple[Source, Layout]] = []
+        batches = _read(part, reading, "calls", judge, progress, lambda *one: layouts.append(one))
+        first = pool.submit(list, islice(batches, 1))
+
+        def in_turn() -> Iterator[CallBatch]:
+            wait([first])
+            if opened and layouts:
+                opened(*layouts[0])
+            yield from chain(first.result(), batches)
+
+        return in_turn()
+
+    begun = deque[Iterator[CallBatch]]()
+    with ThreadPoolExecutor(_AT_ONCE) as pool:
+        for part in (one if isinstance(one, FilePart) else FilePart(one) for one in sources):
+            begun.append(begin(part, pool))
+            with _named(part.source, "calls"):
+                # A large source keeps the cores busy alone.
+                ahead = _AT_ONCE if part.size < BLOCK else 0
+            while len(begun) > ahead:
+                yield from begun.popleft()
+        yield from chain.from_iterable(begun)
 
 
 def read_lines(
