@@ -1,7 +1,10 @@
 """Files' calls, merged per pair and held in memory: in this process, or on Dask's workers."""
 
+import ctypes
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Protocol, TypeVar
+
+import pyarrow as pa
 
 from callprint.files.intake import Intake, Piece
 from callprint.progress import Advance, Track
@@ -79,6 +82,10 @@ class HeldHere:
 
     def shards(self, lines: MemoryLines, events: Sequence[LineEvent]) -> Shards:
         [share] = self.shares
+        for table in (share.pairs, share.uses):
+            _give_back_memory()
+            table.lay_out()
+        _give_back_memory()
         return LocalShards([MemoryShard(share, lines)])
 
     def pair_count(self) -> int:
@@ -88,6 +95,14 @@ class HeldHere:
         [share] = self.shares
         for first in range(0, share.count(uses=uses), PAIRS_A_PAGE):
             yield from share.page(first, PAIRS_A_PAGE, uses=uses)
+
+
+def _give_back_memory() -> None:
+    """Allocators keep what reading has freed, a fifth of all, which closings cannot use."""
+    pa.default_memory_pool().release_unused()
+    # Only glibc has it.
+    if trim := getattr(ctypes.pythonapi, "malloc_trim", None):
+        trim(0)
 
 
 def read_here(intake: Intake, track: Track, change: Change | None = None) -> Held:

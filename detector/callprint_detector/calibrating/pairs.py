@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 
 import numpy as np
 
@@ -12,13 +12,14 @@ from callprint_detector.records.calls import Ints
 from callprint_detector.records.lines import Line, LineKey, line_id
 from callprint_detector.scoring.graph import RecordGraph
 from callprint_detector.scoring.looks import Look, Suspect
+from callprint_detector.values import value
 
 # A rival whose score is at least this share of a line's own might as well be the returner.
 _ABOUT_AS_GOOD = 0.5
 _DAYS_TO_CALL = 7
 
 
-@dataclass(frozen=True, slots=True)
+@value
 class Pair:
     """A new line and a watched one that it may continue."""
 

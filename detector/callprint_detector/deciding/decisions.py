@@ -82,7 +82,7 @@ def test(pair: Pair, weighed: Weighed | None) -> Finding:
     if weighed is None or not pair.is_strong:
         return Finding(*about, 1.0 if weighed else pair.suspect.tail)
     weights = tuple((name, round(factor, 4)) for name, factor in weighed.weights.items())
-    return Finding(*about, float(p_values(pair.suspect.tail, weighed.watched_chance)), weights)
+    return Finding(*about, min(1.0, float(weighed.watched_chance * pair.suspect.tail)), weights)
 
 
 def p_values(tails: ArrayLike, watched_chance: float) -> Floats:

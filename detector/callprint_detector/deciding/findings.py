@@ -1,11 +1,11 @@
 """What deciding says of one new line."""
 
-from dataclasses import dataclass
 from math import prod
 from typing import Literal, NamedTuple
 
 from callprint_detector.records.lines import Line
 from callprint_detector.scoring.looks import Look, Suspect
+from callprint_detector.values import value
 
 Standing = Literal["alert", "review", "lead"]
 
@@ -19,7 +19,7 @@ class Factor(NamedTuple):
     factor: float
 
 
-@dataclass(frozen=True)
+@value
 class Finding:
     """A new line and a watched one that it may continue. Only the tier `alert` is guaranteed."""
 

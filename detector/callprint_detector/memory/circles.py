@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from callprint_detector.memory.codes import MISSING, Ints32
-from callprint_detector.memory.compiled import compiled, inner
-from callprint_detector.memory.pairs import Adjacency
+from callprint_detector.memory.compiled import compiled, inner, prefetch
+from callprint_detector.memory.pairs import Adjacency, fetch_ticks
 from callprint_detector.records.calls import Bools, Ints
 
 # The bits of an int64 that may be set while it stays positive.
@@ -89,6 +89,7 @@ def _read(
     place, contact = np.empty(most, np.int64), np.empty(most, np.int32)
     weight, size = np.empty(most, np.int64), 0
     for row, node in enumerate(nodes):
+        prefetch(graph.other, graph.first[nodes[min(row + 4, len(nodes) - 1)]])
         if node == MISSING:
             continue
         start, stop, shift = lo[row], hi[row], ends[node] - graph.first[node + 1]
@@ -128,6 +129,7 @@ def _mark(
     for node in nodes:
         if node == MISSING or ends[node]:
             continue
+        fetch_ticks(graph, node)
         for link in range(graph.first[node], graph.first[node + 1]):
             pair, marks = graph.pair[link], 0
             for at in range(graph.bounds[pair], graph.bounds[pair + 1]):

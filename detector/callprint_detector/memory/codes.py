@@ -18,18 +18,22 @@ _MOST_KEYS = 2**31 - 1
 _MOST_DIGITS = 17
 _PREFIXES = ("", "+", HANDSET)
 _PLUS, _HANDSET = ord("+"), ord(HANDSET)
-_ONES = 2**32 - 1
+_ONES, _NONE = 2**32 - 1, np.zeros(0, np.int64)
 _CRC_TABLE = np.array([crc32(bytes([byte]), _ONES) ^ _ONES for byte in range(256)], np.int64)
 
 
 def encode(numbers: Sequence[str]) -> Ints:
     """Up to 17 digits pack exactly, with a plus or `HANDSET`. Other text gets a negative hash."""
-    return _encode(_bytes(numbers), len(numbers))
+    names = Names.of(numbers)
+    if names.codes is None:
+        known, skip = (encode(names.head), len(names.head.text)) if names.head else (_NONE, 0)
+        names.codes = np.append(known, _encode(_bytes(names.text[skip:]), len(names) - len(known)))
+    return names.codes
 
 
 def checksums(numbers: Sequence[str]) -> NDArray[np.uint64]:
     """Each one's `zlib.crc32`, at a fifth of the cost."""
-    return _checksums(_bytes(numbers), len(numbers), _CRC_TABLE)
+    return _checksums(_bytes(Names.of(numbers).text), len(numbers), _CRC_TABLE)
 
 
 def decode(code: int) -> str:
@@ -37,8 +41,8 @@ def decode(code: int) -> str:
     return _PREFIXES[code & 3] + str(code >> 2)[1:]
 
 
-def _bytes(numbers: Sequence[str]) -> NDArray[np.uint8]:
-    return np.frombuffer(Names.of(numbers).text.encode(), np.uint8)
+def _bytes(text: str) -> NDArray[np.uint8]:
+    return np.frombuffer(text.encode(), np.uint8)
 
 
 @compiled

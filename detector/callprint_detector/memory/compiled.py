@@ -5,6 +5,10 @@ from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
+from llvmlite import ir
+from numba.core import cgutils
+from numba.extending import intrinsic
+from numpy.typing import NDArray
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
@@ -24,3 +28,21 @@ def inner(function: _Function) -> _Function:
     Numba then counts no references to its arrays, which would take most of the time.
     """
     return cast(_Function, numba.njit(_nrt=False, error_model="numpy", forceinline=True)(function))
+
+
+def _prefetch(_: object, array: Any, at: Any) -> tuple[Any, Callable[..., None]]:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        data = context.make_array(array)(context, builder, values[0]).data
+        address = builder.bitcast(builder.gep(data, [values[1]]), cgutils.voidptr_t)
+        # For reading, into every cache, as data.
+        given = [address, *map(cgutils.int32_t, (0, 3, 1))]
+        kind = ir.FunctionType(ir.VoidType(), [one.type for one in given])
+        fetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(fetch, given)
+
+    return numba.void(array, at), emit
+
+
+# In compiled code, starts to fetch `array[at]` and does not wait. No place is out of bounds.
+# Walking a graph is mostly waiting for memory, and these waits overlap.
+prefetch: Callable[[NDArray[Any], Any], None] = intrinsic(_prefetch)

@@ -151,9 +151,10 @@ class MemoryLines:
         return marked
 
     def _rows(self, number: str) -> range:
-        last = self._latest.get(number, -1)
-        first = last + 1
-        while first and self.present[first - 1] and self.key[first - 1].number == number:
+        first = last = self._latest.get(number, -1)
+        if last < 0:
+            return range(0)
+        while first and self._numbers[first - 1] == number and self.present[first - 1]:
             first -= 1
         return range(first, last + 1)
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from callprint_detector.errors import InputError
 from callprint_detector.memory.codes import MISSING, Index, Ints32, decode, encode
-from callprint_detector.memory.compiled import compiled
+from callprint_detector.memory.compiled import compiled, inner, prefetch
 from callprint_detector.records.calls import Calls, Ints
 from callprint_detector.records.contacts import LAST_TICK, Pair
 from callprint_detector.scoring.shards import Circle
@@ -107,6 +107,10 @@ class PairTicks:
     @property
     def adjacency(self) -> Adjacency:
         """Laid out on first use after a change."""
+        return self.lay_out()
+
+    def lay_out(self) -> Adjacency:
+        """It lets go of what only adding needs."""
         if self._adjacency is None or self._parts:
             self._take_apart()
             bounds = np.zeros(len(self._pairs) + 2, np.int64)
@@ -193,6 +197,13 @@ class PairTicks:
         return [(pair, self._adjacency.ticks), *self._parts]
 
 
+@inner
+def fetch_ticks(graph: Adjacency, node: int) -> None:
+    """Call it before reading the ticks of all of a node's links."""
+    for link in range(graph.first[node], graph.first[node + 1]):
+        prefetch(graph.ticks, graph.bounds[graph.pair[link]])
+
+
 @compiled
 def _days(graph: Adjacency, nodes: Ints32, lo: int, hi: int, most: int) -> Ints:
     """Three rows: a node's place, another node, and a tick in [lo, hi) on which they met."""
@@ -204,6 +215,8 @@ def _days(graph: Adjacency, nodes: Ints32, lo: int, hi: int, most: int) -> Ints:
             if node == MISSING:
                 continue
             others = 0
+            if graph.first[node + 1] - graph.first[node] <= most:
+                fetch_ticks(graph, node)
             for link in range(graph.first[node], graph.first[node + 1]):
                 pair, before = graph.pair[link], size
                 for at in range(graph.bounds[pair], graph.bounds[pair + 1]):

@@ -6,8 +6,8 @@ import numpy as np
 
 from callprint_detector.memory.circles import count_ticks
 from callprint_detector.memory.codes import MISSING, Ints32
-from callprint_detector.memory.compiled import compiled, inner
-from callprint_detector.memory.pairs import Adjacency
+from callprint_detector.memory.compiled import compiled, inner, prefetch
+from callprint_detector.memory.pairs import Adjacency, fetch_ticks
 from callprint_detector.records.calls import Bools, Floats, Ints
 from callprint_detector.scoring.matches import PRECISION
 
@@ -81,6 +81,7 @@ def _total(graph: Adjacency, lines: Tenures, rules: Rules, row: int) -> float:
     """A candidate's V, with the probe's number still in it."""
     begin, end = _past(lines, rules, row)
     total, node = 0.0, lines.node[row]
+    fetch_ticks(graph, node)
     for link in range(graph.first[node], graph.first[node + 1]):
         if not rules.ignored[graph.other[link]]:
             total += weigh(graph, graph.pair[link], begin, end, end, rules.decay)
@@ -140,6 +141,10 @@ def _tally(graph: Adjacency, links: Ints, first: int, notes: Ints32) -> tuple[in
     link, ways = first, 0
     while link < len(links) and links[link, 0] == links[first, 0]:
         node = links[link, 1]
+        prefetch(graph.first, links[min(link + 16, len(links) - 1), 1])
+        ahead = graph.first[links[min(link + 8, len(links) - 1), 1]]
+        prefetch(graph.other, ahead)
+        prefetch(graph.pair, ahead)
         if node != MISSING:
             for at in range(graph.first[node], graph.first[node + 1]):
                 notes[graph.other[at]] += 1
@@ -168,6 +173,7 @@ def _gather(
             if note < 0 or note >= least:
                 hits[count, 0], hits[count, 1], hits[count, 3] = link, graph.pair[at], other
                 hits[count, 2], notes[other] = -1 - note if note < 0 else MISSING, -1 - count
+                prefetch(graph.bounds, graph.pair[at])
                 count += 1
     return count
 
@@ -186,6 +192,9 @@ def _score_hits(
 ) -> int:
     """Write a row for each candidate that one probe's hits lead to, and count them."""
     size = 0
+    for hit in range(len(hits)):
+        prefetch(graph.ticks, graph.bounds[hits[hit, 1]])
+        prefetch(lines.latest, hits[hit, 3])
     for hit in range(len(hits)):
         probe, node = links[hits[hit, 0], 0], hits[hit, 3]
         own, stop = probes[probe, 0], probes[probe, 1]

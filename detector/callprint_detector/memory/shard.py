@@ -161,12 +161,15 @@ class MemoryShard:
         key = len(self.pairs), len(lines.present), int(np.count_nonzero(lines.present))
         if self._tenures is None or self._tenures[0] != key:
             # A row keeps its node, until more numbers have made calls.
-            known = self._tenures[1].node if self._tenures and self._tenures[0][0] == key[0] else ()
-            node = np.append(np.asarray(known, np.int32), self.pairs.find(lines.code[len(known) :]))
+            if self._tenures and self._tenures[0][0] == key[0]:
+                known, latest = self._tenures[1].node, self._tenures[1].latest
+            else:
+                known, latest = np.zeros(0, np.int32), np.full(key[0], MISSING, np.int32)
+            latest[known[(known != MISSING) & ~lines.present[: len(known)]]] = MISSING
+            node = np.append(known, self.pairs.find(lines.code[len(known) :]))
             node[~lines.present] = MISSING
-            rows = np.flatnonzero(node != MISSING).astype(np.int32)
-            # A number's tenures lie side by side, oldest first.
-            latest = np.full(len(self.pairs), MISSING, np.int32)
+            # A number's tenures lie side by side, oldest first, and are retired together.
+            rows = len(known) + np.flatnonzero(node[len(known) :] != MISSING)
             latest[node[rows]] = rows
             begins = np.diff(node, prepend=MISSING) != 0
             oldest = np.maximum.accumulate(np.arange(len(node), dtype=np.int32) * begins)

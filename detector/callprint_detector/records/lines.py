@@ -1,13 +1,14 @@
 """Lines, derived from line events. A line is one tenure of a number."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import lru_cache
 from hashlib import blake2b
 from itertools import groupby
 from typing import Any, Literal, NamedTuple
 
 from callprint_detector.ticks import TICK
+from callprint_detector.values import value
 
 Kind = Literal["connected", "suspended", "restored", "disconnected", "settled", "unrelated"]
 # Events of one moment, as those with no time of day are, come in the order that their line allows.
@@ -53,7 +54,7 @@ class LineKey(NamedTuple):
     since: int
 
 
-@dataclass(frozen=True, slots=True)
+@value
 class Line:
     """Owns its number's contacts on the ticks [since, until)."""
 
@@ -217,8 +218,8 @@ def _noted(line: Line, event: LineEvent) -> Line:
 def _described(line: Line, event: LineEvent, *, overwrite: bool) -> Line:
     """Take the event's details. One that changed no state may only fill blanks."""
     details = {
-        name: value
+        name: given
         for name in _DETAILS
-        if (value := getattr(event, name)) and (overwrite or getattr(line, name) is None)
+        if (given := getattr(event, name)) and (overwrite or getattr(line, name) is None)
     }
     return replace(line, **details) if details else line

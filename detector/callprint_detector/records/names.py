@@ -4,14 +4,20 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 END = "\0"
 
 
 class Names(Sequence[str]):
     """In `text`, each name is followed by `END`, which none holds. It is split only if asked."""
 
-    def __init__(self, text: str, count: int) -> None:
+    def __init__(self, text: str, count: int, head: "Names | None" = None) -> None:
         self.text, self._count = text, count
+        # The names that these begin with, and a place to keep what `encode` made of them all.
+        self.head = head
+        self.codes: NDArray[np.int64] | None = None
 
     @staticmethod
     def of(names: Sequence[str]) -> "Names":
@@ -21,7 +27,7 @@ class Names(Sequence[str]):
     def followed_by(self, others: Sequence[str], prefix: str) -> "Names":
         """These, and then the others, each with a prefix."""
         more = (prefix + Names.of(others).text.replace(END, END + prefix)).removesuffix(prefix)
-        return Names(self.text + more, len(self) + len(others))
+        return Names(self.text + more, len(self) + len(others), self)
 
     def __len__(self) -> int:
         return self._count

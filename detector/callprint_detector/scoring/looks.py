@@ -1,15 +1,16 @@
 """What examining a new line found. The store keeps these."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import Literal
 
 from callprint_detector.records.lines import LineKey
+from callprint_detector.values import value
 
 ClueName = Literal["handset", "name", "address", "called_each_other", "called_before"]
 
 
-@dataclass(frozen=True, slots=True)
+@value
 class Suspect:
     """An older line that the new one may continue. It need not be watched."""
 
@@ -26,7 +27,7 @@ class Suspect:
     is_old: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@value
 class Look:
     """A new line's latest examination. It adds no hypothesis if it could not be tested."""
 
