@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from callprint_detector.errors import InputError
-from callprint_detector.memory.compiled import compiled, inner
+from callprint_detector.memory.compiled import compiled, inner, prefetch
 from callprint_detector.records.calls import Ints
 from callprint_detector.records.contacts import HANDSET
 from callprint_detector.records.names import Names
@@ -122,15 +122,13 @@ def _slot(key: int, mask: int) -> int:
 @compiled
 def _look_up(slots: Ints32, held: Ints, size: int, keys: Ints, add: bool) -> tuple[Ints32, int]:
     """Open addressing. A slot holds a key's place in `held`."""
-    places, mask = np.empty(len(keys), np.int32), len(slots) - 1
-    # First slots are tried in loops with no branch, so that the waits for memory overlap.
+    places, mask, last = np.empty(len(keys), np.int32), len(slots) - 1, len(keys) - 1
     for row, key in enumerate(keys):
-        places[row] = slots[_slot(key, mask)]
-    for row, key in enumerate(keys if size else keys[:0]):
-        places[row] |= MISSING * (held[max(places[row], 0)] != key)
-    for row, key in enumerate(keys):
-        if places[row] != MISSING:
-            continue
+        # The slots of a key far ahead, and then the keys that a nearer one's slots lead to.
+        prefetch(slots, _slot(keys[min(row + 16, last)], mask))
+        soon = _slot(keys[min(row + 8, last)], mask)
+        for step in range(3):
+            prefetch(held, slots[(soon + step) & mask])
         slot = _slot(key, mask)
         while slots[slot] != MISSING and held[slots[slot]] != key:
             slot = (slot + 1) & mask

@@ -1,8 +1,9 @@
 """The score of `scoring.matches` on sparse arrays: the twin of `candidates.cypher`."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from callprint_detector.memory.circles import count_ticks
 from callprint_detector.memory.codes import MISSING, Ints32
@@ -13,6 +14,14 @@ from callprint_detector.scoring.matches import PRECISION
 
 # So many hits mean a crowd, whose other probes meet the same pairs. Their weights are then kept.
 _CROWDED, _MEMO = 3000, 1 << 17
+# A candidate of the probe in hand: its node, its row, its `Links.person`, and its circle's ticks.
+# `k` and `shared` are its sums so far. They lack `v`, which is for the person of its last `link`.
+_CANDIDATE = np.dtype(
+    [(name, np.int64) for name in ("node", "row", "person", "begin", "end", "k", "link")]
+    + [("shared", np.float64), ("v", np.float64)]
+)
+_Candidates = NDArray[Any]
+_NOBODY = 2**62
 
 
 class Tenures(NamedTuple):
@@ -70,69 +79,14 @@ def _find(nodes: Ints32, node: int) -> int:
 
 
 @inner
-def _past(lines: Tenures, rules: Rules, row: int) -> tuple[int, int]:
-    """The ticks [begin, end) of a candidate's circle."""
-    end = min(rules.since, lines.cut[row])
-    return max(lines.since[row], end - rules.history), end
-
-
-@inner
-def _total(graph: Adjacency, lines: Tenures, rules: Rules, row: int) -> float:
+def _total(graph: Adjacency, rules: Rules, node: int, begin: int, end: int) -> float:
     """A candidate's V, with the probe's number still in it."""
-    begin, end = _past(lines, rules, row)
-    total, node = 0.0, lines.node[row]
+    total = 0.0
     fetch_ticks(graph, node)
     for link in range(graph.first[node], graph.first[node + 1]):
         if not rules.ignored[graph.other[link]]:
             total += weigh(graph, graph.pair[link], begin, end, end, rules.decay)
     return total
-
-
-@inner
-def _shared(
-    graph: Adjacency,
-    lines: Tenures,
-    rules: Rules,
-    row: int,
-    links: Ints,
-    hits: Ints,
-    hit: int,
-    memo: Floats,
-) -> tuple[int, float]:
-    """k and Σ √(u·v) of one candidate, whose hits begin at `hit`.
-
-    `memo` is empty, or has rows of (1 + a pair, a line's row, its v).
-    """
-    begin, end = _past(lines, rules, row)
-    alias = _find(rules.aliases, lines.node[row])
-    k, shared, v = 0, 0.0, 0.0
-    while hit != MISSING:
-        link, pair, hit = hits[hit, 0], hits[hit, 1], hits[hit, 2]
-        u, person, lo, hi = links[link, 2], links[link, 3], links[link, 4], links[link, 5]
-        if lo > begin or hi < end or not len(memo):
-            v += weigh(graph, pair, max(begin, lo), min(end, hi), end, rules.decay)
-        else:
-            slot = pair % _MEMO
-            if memo[slot, 0] != pair + 1 or memo[slot, 1] != row:
-                memo[slot, 0], memo[slot, 1] = pair + 1, row
-                memo[slot, 2] = weigh(graph, pair, begin, end, end, rules.decay)
-            v += memo[slot, 2]
-        if hit == MISSING or links[hits[hit, 0], 3] != person:
-            # Nobody is their own contact.
-            if v > 0 and (alias == MISSING or rules.persons[alias] != person):
-                k, shared = k + 1, shared + np.sqrt(u * v)
-            v = 0.0
-    return k, shared
-
-
-@inner
-def _pair_of(graph: Adjacency, own: int, node: int) -> int:
-    """The pair of two nodes, or `MISSING`."""
-    if own != MISSING:
-        for link in range(graph.first[own], graph.first[own + 1]):
-            if graph.other[link] == node:
-                return int(graph.pair[link])
-    return MISSING
 
 
 @inner
@@ -159,72 +113,132 @@ def _gather(
 ) -> int:
     """List the ways to nodes that `_tally` reached `least` times, as most are reached just once.
 
-    A hit is (link, pair, that node's hit before, the node). The node's note becomes -1 less its
-    last hit, and every other note 0. Returns the count of hits.
+    A hit is a row of `links`, and a link of the graph. Other nodes' notes become 0.
     """
     count = 0
-    for link in range(first, stop):
+    for link in range(stop - 1, first - 1, -1):
         node = links[link, 1]
         if node == MISSING:
             continue
         for at in range(graph.first[node], graph.first[node + 1]):
-            other = graph.other[at]
-            note, notes[other] = notes[other], 0
-            if note < 0 or note >= least:
-                hits[count, 0], hits[count, 1], hits[count, 3] = link, graph.pair[at], other
-                hits[count, 2], notes[other] = -1 - note if note < 0 else MISSING, -1 - count
-                prefetch(graph.bounds, graph.pair[at])
-                count += 1
+            is_hit = notes[graph.other[at]] >= least
+            notes[graph.other[at]] *= is_hit
+            hits[count, 0], hits[count, 1] = link, at
+            count += is_hit
     return count
 
 
 @inner
-def _score_hits(
+def _meet(lines: Tenures, rules: Rules, probe: Ints, node: int, met: _Candidates, size: int) -> int:
+    """Append those of a node's tenures that may be candidates. Returns the new size."""
+    own, latest = probe[0], lines.latest[node]
+    if latest == MISSING or (node == own and not rules.own_past):
+        return size
+    if rules.ignored[node] or _find(rules.hubs, node) != MISSING:
+        return size
+    alias = _find(rules.aliases, node)
+    for row in range(lines.oldest[latest], latest + 1):
+        if lines.since[row] >= rules.since or lines.cut[row] < rules.since - rules.lookback:
+            continue
+        if lines.since[row] != probe[4] if node == own else lines.owner[row] == probe[3]:
+            continue
+        one, end, size = met[size], min(rules.since, lines.cut[row]), size + 1
+        one["node"], one["row"] = node, row
+        one["person"] = _NOBODY if alias == MISSING else rules.persons[alias]
+        one["begin"], one["end"] = max(lines.since[row], end - rules.history), end
+        one["k"], one["link"], one["shared"], one["v"] = 0, 0, 0.0, 0.0
+    return size
+
+
+@inner
+def _settle(one: Any, links: Ints) -> None:
+    """Add a candidate's `v` to its sums. Nobody is their own contact."""
+    if one["v"] > 0 and links[one["link"], 3] != one["person"]:
+        one["k"] += 1
+        one["shared"] += np.sqrt(links[one["link"], 2] * one["v"])
+    one["v"] = 0.0
+
+
+@inner
+def _follow(
     graph: Adjacency,
     lines: Tenures,
     rules: Rules,
-    probes: Ints,
+    probe: Ints,
     links: Ints,
     hits: Ints,
     notes: Ints32,
     memo: Floats,
+    met: _Candidates,
+) -> int:
+    """Fill `met` from one probe's hits, and count it. A node's note becomes -1 less its place.
+
+    `memo` is empty, or has rows of (1 + a link of the graph, a line's row, its v).
+    """
+    size, fetched = 0, 0 if len(hits) > _CROWDED else len(hits)
+    for hit in range(fetched):
+        prefetch(graph.bounds, graph.pair[hits[hit, 1]])
+        prefetch(lines.latest, graph.other[hits[hit, 1]])
+    for hit in range(fetched):
+        prefetch(graph.ticks, graph.bounds[graph.pair[hits[hit, 1]]])
+    for hit in range(len(hits)):
+        link, at = hits[hit, 0], hits[hit, 1]
+        node, lo, hi, slot = graph.other[at], links[link, 4], links[link, 5], at & (_MEMO - 1)
+        if notes[node] > 0:
+            notes[node], size = -1 - size, _meet(lines, rules, probe, node, met, size)
+        place = -1 - notes[node]
+        while place < size and met[place]["node"] == node:
+            one, place = met[place], place + 1
+            begin, end = one["begin"], one["end"]
+            if links[link, 3] != links[one["link"], 3]:
+                _settle(one, links)
+            if lo > begin or hi < end or not len(memo):
+                v = weigh(graph, graph.pair[at], max(begin, lo), min(end, hi), end, rules.decay)
+            elif memo[slot, 0] == at + 1 and memo[slot, 1] == one["row"]:
+                v = memo[slot, 2]
+            else:
+                v = weigh(graph, graph.pair[at], begin, end, end, rules.decay)
+                memo[slot, 0], memo[slot, 1], memo[slot, 2] = at + 1, one["row"], v
+            one["link"], one["v"] = link, one["v"] + v
+    return size
+
+
+@inner
+def _score_met(
+    graph: Adjacency,
+    rules: Rules,
+    probe: Ints,
+    links: Ints,
+    met: _Candidates,
+    notes: Ints32,
     found: Ints,
 ) -> int:
-    """Write a row for each candidate that one probe's hits lead to, and count them."""
-    size = 0
-    for hit in range(len(hits)):
-        prefetch(graph.ticks, graph.bounds[hits[hit, 1]])
-        prefetch(lines.latest, hits[hit, 3])
-    for hit in range(len(hits)):
-        probe, node = links[hits[hit, 0], 0], hits[hit, 3]
-        own, stop = probes[probe, 0], probes[probe, 1]
-        last, notes[node], latest = -1 - notes[node], 0, lines.latest[node]
-        if last == MISSING or latest == MISSING or (node == own and not rules.own_past):
+    """Write the last three columns of a row for each that shares enough, and count them."""
+    own, stop, size = probe[0], probe[1], 0
+    near, far = (0, 0) if own == MISSING else (graph.first[own], graph.first[own + 1])
+    # Each candidate is sought among the probe's own links, so with many those are first trimmed.
+    while len(met) > 1 and near < far and not notes[graph.other[near]]:
+        near += 1
+    while len(met) > 1 and near < far and not notes[graph.other[far - 1]]:
+        far -= 1
+    for place in range(len(met)):
+        one = met[place]
+        _settle(one, links)
+        node, row, k, shared = one["node"], one["row"], one["k"], one["shared"]
+        begin, end = one["begin"], one["end"]
+        if k < rules.min_shared:
             continue
-        if rules.ignored[node] or _find(rules.hubs, node) != MISSING:
-            continue
-        for row in range(lines.oldest[latest], latest + 1):
-            if lines.since[row] >= rules.since or lines.cut[row] < rules.since - rules.lookback:
-                continue
-            if node == own and lines.since[row] != probes[probe, 4]:
-                continue
-            if node != own and lines.owner[row] == probes[probe, 3]:
-                continue
-            k, shared = _shared(graph, lines, rules, row, links, hits, last, memo)
-            if k < rules.min_shared:
-                continue
-            if not rules.totals[row]:
-                rules.totals[row] = _total(graph, lines, rules, row)
-            ours, theirs, between = probes[probe, 2], rules.totals[row], _pair_of(graph, own, node)
-            if between != MISSING:
-                begin, end = _past(lines, rules, row)
-                ours -= count_ticks(graph, between, rules.since, stop)
+        if not rules.totals[row]:
+            rules.totals[row] = _total(graph, rules, node, begin, end)
+        ours, theirs = probe[2], rules.totals[row]
+        for link in range(near, far):
+            if graph.other[link] == node:
+                ours -= count_ticks(graph, graph.pair[link], rules.since, stop)
                 if not rules.ignored[own]:
-                    theirs -= weigh(graph, between, begin, end, end, rules.decay)
-            value = shared / np.sqrt(ours * theirs) * k / (k + 2)
-            found[size, 0], found[size, 1], found[size, 2] = probe, row, k
-            found[size, 3] = int(value * PRECISION + 0.5)
-            size += 1
+                    theirs -= weigh(graph, graph.pair[link], begin, end, end, rules.decay)
+        value = shared / np.sqrt(ours * theirs) * k / (k + 2)
+        found[size, 1], found[size, 2], found[size, 3] = row, k, int(value * PRECISION + 0.5)
+        size += 1
     return size
 
 
@@ -243,23 +257,25 @@ def score(
     A row of `probes` is (node, stop, U, owner, since). One of `links` is as in `Links`, with the
     contact's node. `notes` is zeros by node, and is left so.
     """
-    hits, memo = np.empty((0, 4), np.int64), np.zeros((0, 3))
+    hits, memo = np.empty((0, 2), np.int64), np.zeros((0, 3))
     # A probe may find every line. Pages that are never written take no memory.
-    found = np.empty((2 * len(lines.node), 4), np.int64)
+    found, met = np.empty((2 * len(lines.node), 4), np.int64), np.empty(len(lines.node), _CANDIDATE)
     size = stop = np.int64(0).item()
     while stop < len(links):
-        first = stop
+        first, probe = stop, probes[links[stop, 0]]
         ways, stop = _tally(graph, links, first, notes)
-        if ways > len(hits):
-            hits = np.empty((2 * ways, 4), np.int64)
+        if ways >= len(hits):
+            hits = np.empty((2 * ways + 1, 2), np.int64)
         if size + len(lines.node) > len(found):
             found = np.concatenate((found, np.empty_like(found)))
-        count = _gather(graph, links, first, stop, rules.min_shared, hits, notes)
-        if count > _CROWDED and not len(memo):
+        some = hits[: _gather(graph, links, first, stop, rules.min_shared, hits, notes)]
+        if len(some) > _CROWDED and not len(memo):
             memo = np.zeros((_MEMO, 3))
-        count = _score_hits(
-            graph, lines, rules, probes, links, hits[:count], notes, memo, found[size:]
-        )
+        count = _follow(graph, lines, rules, probe, links, some, notes, memo, met)
+        count = _score_met(graph, rules, probe, links, met[:count], notes, found[size:])
+        found[size : size + count, 0] = links[first, 0]
+        for hit in range(len(some)):
+            notes[graph.other[some[hit, 1]]] = 0
         if count > depth:
             count = _keep_best(found[size : size + count], lines.owner, depth)
         size += count

@@ -38,7 +38,8 @@ class MemoryShard:
         self.pairs, self._uses = share.pairs, share.uses
         # Each is kept with what it was worked out from.
         self._reading: tuple[Method, CircleReader] | None = None
-        # `Rules.totals` by `since`, for as long as `_reading` holds.
+        # `Rules.decay`, and `Rules.totals` by `since`, for as long as `_reading` holds.
+        self._decay = np.zeros(0)
         self._totals: dict[int, Floats] = {}
         self._tenures: tuple[tuple[int, ...], scoring.Tenures] | None = None
         self._scratch = np.zeros((_CORES, 0), np.int32)
@@ -127,7 +128,7 @@ class MemoryShard:
             history=method.history,
             min_shared=method.min_shared,
             own_past=span.own_past,
-            decay=np.array(method.decay),
+            decay=self._decay,
             totals=self._totals_at(span),
             ignored=reader.ignored,
             hubs=np.sort(self._nodes(list(span.hubs))),
@@ -143,7 +144,7 @@ class MemoryShard:
                 nodes = np.arange(first, min(size, first + _NAMES_AT_ONCE))
                 ignored[nodes] = list(map(method.ignores, self.pairs.names(nodes)))
             kept = self._reading = method, CircleReader(graph, ignored)
-            self._totals.clear()
+            self._totals, self._decay = {}, np.array(method.decay)
         return kept[1]
 
     def _totals_at(self, span: Span) -> Floats:
