@@ -66,6 +66,9 @@ def test_a_call_s_fate_does_not_depend_on_its_batch(values, reading):
     decoder = Decoder(reading)
     together, alone = decoder.calls(values), [decoder.calls([value]) for value in values]
     assert together.messages() == [message for batch in alone for message in batch.messages()]
+    # Sound batches are parsed in one go, and one with a bad record is not.
+    spoilt = decoder.calls([*values, b"junk"])
+    assert (spoilt.messages(), spoilt.refused[:-1]) == (together.messages(), together.refused)
     causes = [(at, bad.cause) for at, batch in enumerate(alone) for bad in batch.refused]
     assert [(bad.row, bad.cause) for bad in together.refused] == causes
     assert len(together) + len(causes) == len(values)

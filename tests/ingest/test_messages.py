@@ -39,6 +39,24 @@ def line(**changes: Any) -> bytes:
     return json.dumps(LINE | changes).encode()
 
 
+@pytest.mark.parametrize(
+    ("values", "causes"),
+    [
+        ([call(caller=None), call(duration=7), call(source="\u00e9")], []),
+        ([call(), call().replace(b'"callee": "+15550100002", ', b"")], ["missing_field"]),
+        ([call(), call(start=None)], ["bad_field"]),
+        ([call(), call(source="x").replace(b"x", b"\xff")], ["not_json"]),
+        # Joined, each of these pairs would be two sound records.
+        ([call() + b"\n" + call()[:-1], b"}"], ["not_json", "not_json"]),
+        ([call() + call(), b" "], ["not_json", "not_json"]),
+    ],
+)
+def test_a_batch_that_is_parsed_in_one_go_hides_no_fault(values, causes) -> None:
+    batch = PLAIN.calls(values)
+    assert [refusal.cause for refusal in batch.refused] == causes
+    assert len(batch) == len(values) - len(causes)
+
+
 def test_one_bad_record_among_500_costs_only_itself() -> None:
     values = [call(caller=f"v{at}") for at in range(500)]
     values[123] = call(caller="stranger", start="soon")

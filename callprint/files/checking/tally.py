@@ -55,7 +55,8 @@ class NumberSample:
         kept = np.flatnonzero(keys <= _LARGEST_KEY >> self._halvings)
         # As lists, since a few strings taken from a column keep all of its text in memory.
         given = {name: one.gather(kept).to_list() for name, one in columns.items()}
-        rows = {"number": numbers.gather(kept).to_list(), "account": None, "day": None, **given}
+        none = dict.fromkeys(("account", "day"), [None] * len(kept))
+        rows = {"number": numbers.gather(kept).to_list(), **none, **given}
         self._take(pl.DataFrame(rows | {"key": keys[kept]}, _SAMPLED))
 
     def merge(self, other: "NumberSample") -> None:

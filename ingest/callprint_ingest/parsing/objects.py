@@ -1,6 +1,7 @@
 """Records that are objects, in JSON or Avro, from a Kafka message or a file."""
 
 import json
+import re
 from codecs import BOM_UTF8
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -8,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.json
 from pydantic import ValidationError
 from pydantic_core import from_json
 
@@ -28,6 +30,8 @@ from callprint_ingest.parsing.records import AVRO_TYPES, mapped
 _AVRO = (b"Obj\x01", b"\xc3\x01")
 _IDS = ("caller", "callee", "number", "other", "account", "device", *HANDSETS)
 _ENVELOPES = ("payload", "after")
+# Lines with no brace but at their ends, so that no record can run into the next, or hide another.
+_FLAT = re.compile(rb"(?:\{[^{}\n]{0,%d}+\}\n)++" % (RECORD_LIMIT - 2))
 # What `unwrapped` gives for a change record that leaves no row.
 DELETED = object()
 
@@ -49,6 +53,8 @@ class ObjectReader:
 
     def rows(self, origin: str, values: Sequence[Any], places: Sequence[int]) -> Rows:
         """A value is a message's bytes, or what has been parsed from them already."""
+        if columns := self._canonical(values):
+            return Rows(origin, np.array(places, np.int64), columns, [], self._paths)
         records: list[dict[str, Any]] = []
         kept: list[int] = []
         refused: list[Refusal] = []
@@ -79,6 +85,29 @@ class ObjectReader:
         }
         skipped = len(values) - len(kept) - len(refused)
         return Rows(origin, np.array(kept, dtype=np.int64), fields, refused, self._paths, skipped)
+
+    def _canonical(self, values: Sequence[Any]) -> dict[str, pa.Array] | None:
+        """All at once, if all are sound and have only their own fields, as `send` writes them."""
+        if self._paths or self._filters or set(map(type, values)) != {bytes}:
+            return None
+        data, fields = b"\n".join([*values, b""]), self._model.model_fields
+        if not _FLAT.fullmatch(data) or data.count(b"\n") != len(values):
+            return None
+        schema = pa.schema({n: pa.int64() if n == "duration" else pa.string() for n in fields})
+        try:
+            table = pyarrow.json.read_json(
+                pa.BufferReader(data),
+                pyarrow.json.ReadOptions(use_threads=False, block_size=len(data) + 1),
+                pyarrow.json.ParseOptions(schema, unexpected_field_behavior="error"),
+            )
+            table.validate(full=True)
+            # Only the model can tell a null from a field that is missing.
+            for column in (table[name] for name in fields if fields[name].is_required()):
+                for at in np.flatnonzero(column.is_null()).tolist() if column.null_count else ():
+                    self._model.model_validate_json(values[at])
+        except (pa.ArrowException, ValueError):
+            return None
+        return {name: table[name].combine_chunks() for name in fields}
 
     def _parsed(self, value: bytes) -> Any:
         frame, rest = split_frame(value)
