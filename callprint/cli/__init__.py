@@ -89,3 +89,6 @@ def main() -> None:
 
         complain(str(error))
         sys.exit(2 if isinstance(error, InputError) else 1)
+    finally:
+        # Or Python would search every object several times more as it ends.
+        gc.freeze()

@@ -82,9 +82,7 @@ def _kept(cohort: Cohort, pool: "_Pool", eligible: int) -> tuple[Fit, Ranks] | N
         return None
     fit, ranks, sample = cohort.kept
     # They need not be quite as many as fresh ones would be, or a growing family would keep none.
-    if not fit.exhausted and 2 * fit.controls < _wanted(
-        cohort, np.array(fit.strong, np.int64), eligible
-    ):
+    if not fit.exhausted and 2 * fit.controls < _wanted(cohort, fit.strong_ids, eligible):
         return None
     pool.fill(sample)
     if sample and not agrees(ranks, pool.controls):

@@ -75,7 +75,7 @@ class Cuts:
 
     def hits(self, fits: Sequence[Fit]) -> Ints:
         """As `counts`, among the matches of these fits' strong controls."""
-        each = [self._owing_among(fit.strong)[1] for fit in fits]
+        each = [self._owing_among(fit)[1] for fit in fits]
         since, rows = np.repeat([fit.since for fit in fits], list(map(len, each))), np.hstack(each)
         watched = self._within(since, rows)
         return self._tally(since[watched], rows[watched])
@@ -91,7 +91,7 @@ class Cuts:
         If some honest people inherit a cut line's circle, the very best matches are watched far
         more often than the strong ones at large. This is the Clopper–Pearson lower limit of that.
         """
-        places, rows = self._owing_among(fit.strong)
+        places, rows = self._owing_among(fit)
         kinds = np.where(self._within(fit.since, rows), self._kind[rows], KINDS)
         top = np.minimum(np.maximum.outer(as_high, _FEW_CONTROLS), len(fit.strong))
         hits = np.dstack([places[kinds == kind].searchsorted(top) for kind in range(KINDS)])
@@ -99,13 +99,12 @@ class Cuts:
         floor: Floats = np.where(hits > 0, limits, 0.0).max(axis=1)
         return floor
 
-    def _owing_among(self, strong: tuple[int, ...]) -> tuple[Ints, Ints]:
+    def _owing_among(self, fit: Fit) -> tuple[Ints, Ints]:
         """The places and rows of the matches that are owed. Several cohorts share one `strong`."""
-        if (found := self._owing.get(id(strong))) is None:
-            ids = np.array(strong, np.int64)
-            rows = np.searchsorted(self._id, ids)
-            places = np.flatnonzero((self._id[rows] == ids) & self._owed[rows])
-            found = self._owing[id(strong)] = places, rows[places], strong
+        if (found := self._owing.get(id(fit.strong))) is None:
+            rows = np.searchsorted(self._id, fit.strong_ids)
+            places = np.flatnonzero((self._id[rows] == fit.strong_ids) & self._owed[rows])
+            found = self._owing[id(fit.strong)] = places, rows[places], fit.strong
         return found[:2]
 
     def _among(self, since: int | Ints, ids: Ints, marked: Bools) -> Bools:

@@ -2,13 +2,18 @@
 
 from bisect import bisect_left
 from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from callprint_detector.records.calls import Floats, Ints
 
 # A match is strong if at most this share of controls has one as good.
 STRONG = 0.05
 HALF = 0.5
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Fit:
     """The controls of one connection tick and look, and what they say about the detector."""
 
@@ -36,6 +41,16 @@ class Fit:
     # The most contacts in each size group but the last, and `histogram` on each group's scale.
     sizes: tuple[int, ...] = ()
     histograms: tuple[tuple[int, ...], ...] = ()
+
+    @cached_property
+    def strong_ids(self) -> Ints:
+        """`strong`, as an array."""
+        return np.array(self.strong, np.int64)
+
+    @cached_property
+    def tails(self) -> Floats:
+        """`returner_tails`, as an array."""
+        return np.array(self.returner_tails)
 
     def histogram_for(self, contacts: int) -> tuple[int, ...]:
         """The controls, as a line with so many contacts is compared with them."""

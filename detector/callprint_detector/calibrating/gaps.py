@@ -88,7 +88,8 @@ def _seen(stand_ins: Sequence[StandIn], gaps: Ints) -> Floats:
 
 
 def _alike(gaps: Ints, others: Ints) -> Floats:
-    return np.exp(-((np.subtract.outer(gaps, others) / _WIDTH) ** 2) / 2)
+    apart = np.abs(np.subtract.outer(gaps, others))
+    return np.exp(-((np.arange(apart.max(initial=0) + 1) / _WIDTH) ** 2) / 2)[apart]
 
 
 def _mean(values: Floats, weights: Floats | Ints) -> float:

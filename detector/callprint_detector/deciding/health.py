@@ -38,7 +38,7 @@ def check_health(
         # With no line watched yet, it is as if there were one.
         watched = sum(calibration.watched.at(fit.since, fit.look)) or 1 / max(1, fit.eligible)
         smallest = min(smallest, float(p_values(1 / (1 + fit.controls), watched)))
-        known = p_values(fit.returner_tails, watched)
+        known = p_values(fit.tails, watched)
         found += count * np.count_nonzero(known <= decision.threshold * weight) / max(1, len(known))
     ranks = range(1, size + 1)
     needed = 1 + bisect_left(ranks, smallest, key=lambda rank: threshold(rank, size, method))
@@ -80,13 +80,13 @@ def _decoys(
             family.fits[since, days],
             days >= min(_SETTLING_DAYS, family.method.looks[-1]),
         )
-        top = fit.strong[: int(_DECOY_TAIL * (1 + fit.controls))]
+        top = fit.strong_ids[: int(_DECOY_TAIL * (1 + fit.controls))]
         passing = [
             line_id(look.suspects[0].line)
             for look in family.cohorts[since, days]
             if look.tail <= _DECOY_TAIL and look.suspects and look.line not in cases
         ]
-        ids = np.array([*passing, *top], np.int64)
+        ids = np.append(np.array(passing, np.int64), top)
         harmless = cuts.harmless(since, ids)
         marks = np.array([~harmless & cuts.never_watched(since, ids) & settled, harmless])
         passed += marks[:, : len(passing)].sum(axis=1)

@@ -238,6 +238,7 @@ def _fresh(latest: Ints32, pair: Ints32, ticks: Ticks) -> NDArray[np.bool_]:
     """Marks the rows that do not repeat their pair's latest tick. `latest` counts from 1."""
     fresh = np.empty(len(pair), np.bool_)
     for row in range(len(pair)):
+        prefetch(latest, pair[min(row + 16, len(pair) - 1)])
         fresh[row] = latest[pair[row]] != ticks[row] + 1
         latest[pair[row]] = ticks[row] + 1
     return fresh

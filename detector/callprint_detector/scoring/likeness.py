@@ -24,7 +24,7 @@ _HASHED = re.compile(r"(?=.*[\d=])[\w+/=:$-]{16,}", re.ASCII)
 def spelling(trait: Trait, value: str) -> str:
     """A form that ignores case, accents, punctuation and, for a name, the order of words."""
     if trait == "device":
-        bare = re.sub(r"[\s-]", "", value)
+        bare = value if value.isalnum() else re.sub(r"[\s-]", "", value)
         # An IMEI's check digit, or its software version, follows the 14 digits that name it.
         return bare[:14] if re.fullmatch(r"[0-9]{15,16}", bare) else bare
     if _HASHED.fullmatch(value):
@@ -99,15 +99,16 @@ def _alike(trait: Trait, ours: str, theirs: str) -> bool:
         return False
     if len(fewer) > 1 and all(any(_same_word(word, other) for other in more) for word in fewer):
         return True
-    return trait == "address" and _ratio(a, b) >= _ALIKE
+    return trait == "address" and _is_near(a, b)
 
 
 def _same_word(a: str, b: str) -> bool:
     """Allows a slip of the pen, an initial, and a contraction such as Rd for Road."""
     short, long = sorted((a, b), key=len)
     contracted = len(short) == 2 and short == long[0] + long[-1]
-    return (len(short) <= 3 and long.startswith(short)) or contracted or _ratio(a, b) >= _ALIKE
+    return (len(short) <= 3 and long.startswith(short)) or contracted or _is_near(a, b)
 
 
-def _ratio(a: str, b: str) -> float:
-    return SequenceMatcher(None, a, b, autojunk=False).ratio()
+def _is_near(a: str, b: str) -> bool:
+    matcher = SequenceMatcher(None, a, b, autojunk=False)
+    return matcher.quick_ratio() >= _ALIKE and matcher.ratio() >= _ALIKE

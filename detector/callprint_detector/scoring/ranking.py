@@ -42,7 +42,7 @@ def match(contacts: ShardedContacts, probes: Probes, span: Span, depth: int = CR
     matches.in_crowd[crowd.probe] = 2 * crowd.score / PRECISION >= matches.score[crowd.probe]
 
     # Where alerts have joined some of those owners, more are needed to make up the people.
-    if len(rows := np.setdiff1d(full, crowd.probe)):
+    if len(rows := np.setdiff1d(full, crowd.probe, assume_unique=True)):
         return matches.updated(rows, match(contacts, probes.take(rows), span, 8 * depth))
     return matches
 
