@@ -107,7 +107,6 @@ def test_a_lagging_source_is_waited_for_and_calls_past_the_limit_are_reported(
 ):
     feed = Feed(deployment, History(0, days=15, lines=30), source_wait=48)
     Worker(deployment, Ingest)
-    detector = Worker(deployment, Detect)
 
     def send(source, days):
         # Sent at once, one partition's days could all land before another's, and make those late.
@@ -117,6 +116,8 @@ def test_a_lagging_source_is_waited_for_and_calls_past_the_limit_are_reported(
 
     store_days(deployment, range(START, START + 4), "south")
     send("north", range(6))
+    # Any earlier, it could close the first days before it had heard of the second source.
+    detector = Worker(deployment, Detect)
     eventually(lambda: detector.metric("source_lagging", source="south") and feed.closed() == 2)
     assert "'south'" in " ".join(read_status(deployment.settings).problems)
     send("south", (4, 5))
