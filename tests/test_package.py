@@ -38,6 +38,7 @@ def test_a_command_loads_only_what_it_uses(command, unused):
     assert "click" in loaded and not loaded & unused
 
 
+@pytest.mark.slow
 def test_the_compiled_loops_need_no_folder_for_their_cache():
     # The one place that Numba may then use is not set.
     nowhere = {"NUMBA_CACHE_LOCATOR_CLASSES": "UserProvidedCacheLocator", "NUMBA_CACHE_DIR": ""}

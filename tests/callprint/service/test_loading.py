@@ -28,6 +28,7 @@ def split(calls, parts):
     return paths
 
 
+@pytest.mark.slow
 def test_load_and_then_streaming_equals_scan_through_every_kind_of_line_event(deployment, tmp_path):
     history = History(2)
     calls, lines = history.write(tmp_path)

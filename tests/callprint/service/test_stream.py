@@ -46,6 +46,7 @@ def test_the_service_publishes_what_scan_prints(deployment, sample):
     assert len(deployment.records("alerts")) == len(sample.alerts)
 
 
+@pytest.mark.slow
 def test_a_live_service_closes_days_as_calls_move_on_and_stops_on_sigterm(deployment, sample):
     service = deployment.spawn("run", "--start", sample.start)
     deployment.cli("send", *sample.files)
