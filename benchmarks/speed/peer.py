@@ -8,6 +8,7 @@ GDS is GPL. It is fetched for this benchmark alone, and runs in a server of its 
 """
 
 import os
+import shutil
 import signal
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -156,6 +157,7 @@ def _server(folder: Path) -> Iterator[Connection]:
     gds = {jar.name: jar for root in _GDS for jar in build(root).all_jars}
     paths = [*jars.fetch(jars.listed("neo4j"), lambda _: None), *gds.values()]
     server = Neo4j(folder, _SETTINGS, "2g", 1)
+    shutil.rmtree(server.folder, ignore_errors=True)
     state = StackState(ports={"bolt": ports.free_port(())})
     (plugins := server.folder / "plugins").mkdir(parents=True)
     for name in filter(lambda name: _VERSION in name, gds):
