@@ -17,8 +17,6 @@ settings.load_profile("seeded")
 # Servers that live for minutes never repay the optimising compiler's work. Without it, Java's
 # default cache of compiled code is too small for Neo4j.
 os.environ.setdefault("JAVA_TOOL_OPTIONS", "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=128m")
-# Every test empties the store, and Neo4j would spend most of its time planning queries again.
-_KEEP_PLANS = {"dbms.cypher.min_replan_interval": "1h"}
 
 
 def pytest_make_parametrize_id(val, argname):
@@ -38,11 +36,11 @@ def stack(tmp_path_factory, worker_id):
     """Local servers. A test that kills one starts it again."""
     if kept := os.environ.get("TEST_STACK"):
         # A folder whose servers stay up, and warm, between runs. The tests empty its Neo4j.
-        stack = Stack(Path(kept) / worker_id, neo4j_settings=_KEEP_PLANS)
+        stack = Stack(Path(kept) / worker_id)
         stack.up()
         yield stack
         return
-    stack = Stack(tmp_path_factory.mktemp("stack"), neo4j_settings=_KEEP_PLANS)
+    stack = Stack(tmp_path_factory.mktemp("stack"))
     try:
         stack.up()
         yield stack
