@@ -8,12 +8,12 @@ GDS is GPL. It is fetched for this benchmark alone, and runs in a server of its 
 """
 
 import os
-import shutil
 import signal
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import groupby, product
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from time import perf_counter
 
 import polars as pl
@@ -79,7 +79,7 @@ def measure(bench: Bench) -> Iterator[Row]:
     busy = sum(has_looks for _, has_looks in days)
     lines, circles = _circles(intake_of(folder), ticks.start)
 
-    with _server(bench.scratch) as neo4j:
+    with TemporaryDirectory(dir=bench.scratch) as folder, _server(Path(folder)) as neo4j:
         neo4j.run_text("CREATE CONSTRAINT FOR (c:Contact) REQUIRE c.id IS UNIQUE")
         for some in circles.iter_slices(500):
             neo4j.run_text(_WRITE, circles=some.to_dicts())
@@ -157,7 +157,6 @@ def _server(folder: Path) -> Iterator[Connection]:
     gds = {jar.name: jar for root in _GDS for jar in build(root).all_jars}
     paths = [*jars.fetch(jars.listed("neo4j"), lambda _: None), *gds.values()]
     server = Neo4j(folder, _SETTINGS, "2g", 1)
-    shutil.rmtree(server.folder, ignore_errors=True)
     state = StackState(ports={"bolt": ports.free_port(())})
     (plugins := server.folder / "plugins").mkdir(parents=True)
     for name in filter(lambda name: _VERSION in name, gds):
