@@ -18,10 +18,13 @@ from callprint_cypher.store.format_3 import (
     summaries,
     tombstones,
 )
+from callprint_cypher.store.format_4 import cases as cases_4
+from callprint_cypher.store.format_4 import evidence as evidence_4
+from callprint_cypher.store.format_4 import lines as lines_4
 from callprint_detector.errors import InputError
 from callprint_detector.ticks import day_of
 
-FORMAT = 3
+FORMAT = 4
 
 
 def create_indexes(connection: Connection) -> None:
@@ -51,6 +54,7 @@ MIGRATIONS: Mapping[int, Sequence[Callable[[Connection], None]]] = {
         summaries.migrate,
         places.migrate,
     ),
+    3: (create_indexes, *lines_4.STEPS, *evidence_4.STEPS, *cases_4.STEPS),
 }
 
 
