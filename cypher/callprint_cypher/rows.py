@@ -21,7 +21,7 @@ Properties = dict[str, Any]
 
 LOOK, FIT, REPORT = TypeAdapter(Look), TypeAdapter(Fit), TypeAdapter(Report)
 CALIBRATION = TypeAdapter(Calibration)
-_LINE_FIELDS = tuple(field.name for field in fields(Line))
+_LINE_FIELDS = frozenset(field.name for field in fields(Line))
 
 
 def event_row(event: LineEvent) -> Properties:
@@ -40,10 +40,13 @@ def line_row(line: Line) -> Properties:
 
 
 def line_of(row: Properties) -> Line:
-    """The inverse of `line_row`."""
-    for name in ("reasons", "unrelated", "identifiers"):
-        row[name] = tuple(row[name])
-    return Line(*map(row.get, _LINE_FIELDS))  # type: ignore[arg-type]
+    """The inverse of `line_row`. A field that a stored line lacks has its default."""
+    given: Properties = {
+        name: tuple(value) if isinstance(value, list) else value
+        for name, value in row.items()
+        if name in _LINE_FIELDS
+    }
+    return Line(**given)
 
 
 def look_row(look: Look) -> Properties:

@@ -10,12 +10,17 @@ from typing import Any, Literal, NamedTuple
 from callprint_detector.ticks import TICK
 from callprint_detector.values import value
 
-Kind = Literal["connected", "suspended", "restored", "disconnected", "settled", "unrelated"]
+Kind = Literal[
+    "connected", "suspended", "restored", "disconnected", "settled", "unrelated", "related"
+]
+# The events that say whose line the number in `other` is.
+ABOUT_ANOTHER = ("unrelated", "related")
 # Events of one moment, as those with no time of day are, come in the order that their line allows.
-_ORDER_IF_CLOSED = ("connected", "suspended", "restored", "disconnected", "settled", "unrelated")
-_ORDER_IF_LIVE = ("suspended", "restored", "disconnected", "settled", "connected", "unrelated")
-_ORDER_IF_CUT = ("restored", "suspended", "disconnected", "settled", "connected", "unrelated")
-_DETAILS = ("account", "segment", "name", "address", "device", "dealer")
+_ORDER_IF_CLOSED = ("connected", "suspended", "restored", "disconnected", "settled", *ABOUT_ANOTHER)
+_ORDER_IF_LIVE = ("suspended", "restored", "disconnected", "settled", "connected", *ABOUT_ANOTHER)
+_ORDER_IF_CUT = ("restored", "suspended", "disconnected", "settled", "connected", *ABOUT_ANOTHER)
+# What events tell of a line. Each is a field of both `LineEvent` and `Line`.
+DETAILS = ("account", "segment", "name", "address", "device", "dealer", "region")
 
 # The reason on a `connected` event that gives a line's own activation time, as a snapshot does.
 ACTIVATION = "activation"
@@ -45,6 +50,7 @@ class LineEvent(NamedTuple):
     # Keyed hashes, each as `KIND:HASH`, in order and with a space between them.
     identifiers: str | None = None
     dealer: str | None = None
+    region: str | None = None
 
 
 class LineKey(NamedTuple):
@@ -80,6 +86,9 @@ class Line:
     # Every `KIND:HASH` that its events gave, in order.
     identifiers: tuple[str, ...] = ()
     dealer: str | None = None
+    region: str | None = None
+    # Numbers that were declared to be the same person's.
+    related: tuple[str, ...] = ()
 
     @property
     def key(self) -> LineKey:
@@ -94,6 +103,10 @@ class Line:
     def is_unrelated_to(self, other: "Line") -> bool:
         """Whether either line has an `unrelated` event that names the other's number."""
         return other.number in self.unrelated or self.number in other.unrelated
+
+    def is_related_to(self, other: "Line") -> bool:
+        """Whether either line has a `related` event that names the other's number."""
+        return other.number in self.related or self.number in other.related
 
 
 def by_number(lines: Iterable[Line]) -> dict[str, list[Line]]:
@@ -147,7 +160,7 @@ def derive_lines(events: Iterable[LineEvent]) -> list[Line]:
 
 
 def _opened(event: LineEvent) -> Line:
-    details: dict[str, Any] = {name: getattr(event, name) or None for name in _DETAILS}
+    details: dict[str, Any] = {name: getattr(event, name) or None for name in DETAILS}
     return Line(event.number, event.time // TICK, connected_time=event.time, **details)
 
 
@@ -212,6 +225,8 @@ def _noted(line: Line, event: LineEvent) -> Line:
         line = replace(line, settled=True)
     if event.event == "unrelated" and event.other and event.other not in line.unrelated:
         line = replace(line, unrelated=(*line.unrelated, event.other))
+    if event.event == "related" and event.other and event.other not in line.related:
+        line = replace(line, related=(*line.related, event.other))
     return line
 
 
@@ -219,7 +234,7 @@ def _described(line: Line, event: LineEvent, *, overwrite: bool) -> Line:
     """Take the event's details. One that changed no state may only fill blanks."""
     details = {
         name: given
-        for name in _DETAILS
+        for name in DETAILS
         if (given := getattr(event, name)) and (overwrite or getattr(line, name) is None)
     }
     return replace(line, **details) if details else line

@@ -54,44 +54,38 @@ class CallRecord(BaseModel):
     callee_device: Detail = Field(default=None, description="The callee's, likewise")
 
 
-class LineRecord(BaseModel):
-    """One event in the life of a line. Unknown fields are ignored."""
+class _BillingRow(BaseModel):
+    """What a line event and a row of a billing table may both say of a line."""
 
     model_config = ConfigDict(strict=True)
 
     number: Id = Field(description="The line's number")
-    event: Id = Field(description="What happened", json_schema_extra={"enum": [*get_args(Kind)]})
-    time: Time
     reason: Detail = Field(default=None, description="Why the line was cut")
     account: Detail = Field(default=None, description="The customer")
     segment: Detail = Field(default=None, description="The kind of line, such as m2m")
+    region: Detail = Field(default=None, description="Where the line is, as a label of your own")
     name: Detail = Field(default=None, description="The customer's name, raw or hashed")
     address: Detail = Field(default=None, description="The address, raw or hashed")
     device: Detail = Field(default=None, description="The handset's id, raw or hashed")
-    void: bool | int | str | None = Field(
-        default=None, description="True cancels the same event, sent in error"
-    )
     debt: Amount = Field(
         default=None, description="What the line owes, as a decimal. The latest stands"
     )
-    other: Detail = Field(default=None, description="For `unrelated`: the other line's number")
     identifiers: Identifiers = None
     dealer: Detail = Field(default=None, description="The shop or agent that sold the line")
 
 
-class _BillingRow(BaseModel):
-    model_config = ConfigDict(strict=True)
+class LineRecord(_BillingRow):
+    """One event in the life of a line. Unknown fields are ignored."""
 
-    number: Id = Field(description="The line's number")
-    reason: Detail = None
-    account: Detail = None
-    segment: Detail = None
-    name: Detail = None
-    address: Detail = None
-    device: Detail = None
-    debt: Amount = None
-    identifiers: Identifiers = None
-    dealer: Detail = None
+    event: Id = Field(description="What happened", json_schema_extra={"enum": [*get_args(Kind)]})
+    time: Time
+    void: bool | int | str | None = Field(
+        default=None, description="True cancels the same event, sent in error"
+    )
+    other: Detail = Field(
+        default=None,
+        description="The other line's number: for `related` and `unrelated`, or a change of number",
+    )
 
 
 class SnapshotRecord(_BillingRow):

@@ -14,7 +14,7 @@ import polars as pl
 import pyarrow as pa
 
 from callprint_detector.records.calls import NOBODY, UNNAMED_SOURCE, Calls, Ints
-from callprint_detector.records.lines import LineEvent
+from callprint_detector.records.lines import ABOUT_ANOTHER, DETAILS, LineEvent
 from callprint_detector.records.names import END, Names
 from callprint_detector.ticks import moment
 from callprint_ingest.parsing import money, values
@@ -52,10 +52,11 @@ class RecordRules:
             values.code(c): meaning_of(text, EVENTS) for c, text in reading.events.items()
         }
         self._placeholders = {values.code(text) for text in reading.placeholders}
+        # A detail with no rule of its own is plain text. Handsets are read a column at a time.
         self._details: dict[str, Callable[[str], Any]] = {
+            **{name: values.plain for name in DETAILS if name != "device"},
             "reason": values.reason,
             "account": partial(self._id, digits=reading.account_digits),
-            "segment": values.plain,
             "name": values.detail,
             "address": values.detail,
             "void": values.void,
@@ -121,12 +122,12 @@ class RecordRules:
         for at, meaning in enumerate(meanings):
             if meaning and meaning.reason and not events[at].reason:
                 events[at] = events[at]._replace(reason=meaning.reason)
-            if kinds[at] != "unrelated":
+            if kinds[at] not in ABOUT_ANOTHER:
                 continue
             text = rows.fields["other"][at].as_py() if "other" in rows.fields else None
             try:
                 if not text:
-                    raise BadValue("missing_field", "is needed: the number that it is unrelated to")
+                    raise BadValue("missing_field", "is needed: the number of the other line")
                 events[at] = events[at]._replace(other=self._subscriber(text))
             except BadValue as bad:
                 faults.add(at, "other", bad)
@@ -260,7 +261,7 @@ class RecordRules:
     def _status(self, text: str) -> Meaning:
         if (word := values.code(text)) in self._statuses:
             return self._statuses[word]
-        if (kind := values.usual_event(word)) and kind != "unrelated":
+        if (kind := values.usual_event(word)) and kind not in ABOUT_ANOTHER:
             return Meaning(kind if kind in _CUTS else "active")
         raise BadValue(
             "bad_event",

@@ -1,3 +1,4 @@
 UNWIND $pairs AS pair
 MATCH (l:CallprintLine)-[:HOLDS]->(:CallprintNumber {id: pair[0]})
-SET l.unrelated = [other IN l.unrelated WHERE other <> pair[1]]
+SET l.unrelated = [other IN l.unrelated WHERE other <> pair[1]],
+    l.related = [other IN l.related WHERE other <> pair[1]]
