@@ -9,9 +9,9 @@ from time import perf_counter
 from typing import get_args
 
 from benchmarks.speed.bench import Bench, Row
-from callprint.console.access import Access
 from callprint.console.app import create_app
 from callprint.console.backend import Backend
+from callprint.console.entry.access import Access
 from callprint_cypher.cases import rows
 from callprint_cypher.cases.casebook import Order
 from callprint_cypher.cases.history import CaseHistory

@@ -55,7 +55,7 @@ def console_user(
 
     Give FILE to `callprint console --console-users`. A running console follows it at once.
     """
-    from callprint.console.users import remove_user, set_user
+    from callprint.console.entry.users import remove_user, set_user
 
     if remove:
         if role or token or keep_password:

@@ -13,12 +13,12 @@ from werkzeug.exceptions import HTTPException, TooManyRequests
 from callprint.cases import sentences
 from callprint.cases.numbers import AmbiguousNumber
 from callprint.cases.tables import clue_words
-from callprint.console import pictures
-from callprint.console.access import LOGIN_LASTS, Access
-from callprint.console.api import api
+from callprint.console.api.routes import api
 from callprint.console.backend import Backend
-from callprint.console.drafts import posted_draft
-from callprint.console.judging import Overtaken
+from callprint.console.casework.drafts import posted_draft
+from callprint.console.casework.judging import Overtaken
+from callprint.console.entry.access import LOGIN_LASTS, Access
+from callprint.console.figures import pictures
 from callprint.console.pages import audit, cases, holds, lines, overview, packs, queue, screening
 from callprint.console.roles import may
 from callprint.reports import pages as reports

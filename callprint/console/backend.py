@@ -5,8 +5,8 @@ from threading import Event
 from flask import abort, current_app
 
 from callprint.cases.results import Results
-from callprint.console.feed import FeedWatch
-from callprint.console.logins import Logins
+from callprint.console.entry.logins import Logins
+from callprint.console.topics.feed import FeedWatch
 from callprint.settings import Settings
 from callprint_cypher.cases.casebook import Casebook
 from callprint_cypher.cases.history import CaseHistory

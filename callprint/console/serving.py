@@ -10,10 +10,10 @@ from time import sleep
 
 from waitress.server import create_server
 
-from callprint.console.access import Access
 from callprint.console.app import create_app
 from callprint.console.backend import Backend
-from callprint.console.relay import follow_verdicts, keep_trying, publish_verdicts
+from callprint.console.entry.access import Access
+from callprint.console.topics.relay import follow_verdicts, keep_trying, publish_verdicts
 from callprint.service import ledger
 from callprint.settings import Settings
 from callprint.stack import Stack, ports

@@ -11,10 +11,11 @@ from callprint.cases import sentences
 from callprint.cases.customers import for_customer
 from callprint.cases.debts import read_debts
 from callprint.cases.people import find_person
-from callprint.console import audit, judging
+from callprint.console import audit
 from callprint.console.backend import backend
-from callprint.console.drafts import Draft, posted_draft
-from callprint.console.filters import Filters
+from callprint.console.casework import judging
+from callprint.console.casework.drafts import Draft, posted_draft
+from callprint.console.casework.filters import Filters
 from callprint.console.roles import may, needs
 from callprint_cypher.cases.history import judged_together, seen_mark
 from callprint_cypher.privacy import holds

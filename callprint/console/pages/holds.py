@@ -5,8 +5,8 @@ from flask.typing import ResponseReturnValue
 
 from callprint.console import audit
 from callprint.console.backend import backend
-from callprint.console.drafts import posted_draft
-from callprint.console.filters import Filters
+from callprint.console.casework.drafts import posted_draft
+from callprint.console.casework.filters import Filters
 from callprint.console.pages.cases import case_page
 from callprint.console.roles import needs
 from callprint_cypher.privacy import holds

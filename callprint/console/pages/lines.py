@@ -6,8 +6,9 @@ from flask.typing import ResponseReturnValue
 from callprint.cases.explaining import signals_of, why_not
 from callprint.cases.numbers import digits_of, known_number
 from callprint.cases.people import describe
-from callprint.console import lookups, screening
+from callprint.console import screening
 from callprint.console.backend import backend
+from callprint.console.casework import lookups
 from callprint.console.roles import needs
 from callprint_detector.cases.alerts import case_id
 from callprint_detector.ticks import day_of

@@ -7,9 +7,9 @@ from flask import Blueprint, Response, render_template
 from callprint.cases.debts import read_debts
 from callprint.console import audit
 from callprint.console.backend import backend
-from callprint.console.dealers import read_dealers
-from callprint.console.downloads import csv_download
-from callprint.console.overview import by_month, read_overview
+from callprint.console.figures.dealers import read_dealers
+from callprint.console.figures.downloads import csv_download
+from callprint.console.figures.overview import by_month, read_overview
 from callprint.console.roles import needs
 from callprint.reports.charts import Axis, bars
 

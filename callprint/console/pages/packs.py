@@ -10,8 +10,8 @@ from callprint.cases import sentences
 from callprint.cases.debts import month_of
 from callprint.console import audit
 from callprint.console.backend import backend
-from callprint.console.downloads import workbook_download
-from callprint.console.packs import Cell, read_pack
+from callprint.console.figures.downloads import workbook_download
+from callprint.console.figures.packs import Cell, read_pack
 from callprint.console.roles import needs
 from callprint_detector.ticks import day_of
 

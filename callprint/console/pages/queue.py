@@ -9,11 +9,11 @@ from callprint.cases.explaining import why_not
 from callprint.cases.numbers import digits_of
 from callprint.cases.tables import FIRST_COLUMNS, LAST_COLUMNS, LATER_COLUMNS, csv_row
 from callprint.console import audit
+from callprint.console.api.contract import refuse_unknown
 from callprint.console.backend import backend
-from callprint.console.contract import refuse_unknown
-from callprint.console.downloads import csv_download
-from callprint.console.filters import Filters
-from callprint.console.listing import PAGE, debts_of, read_page, read_signals
+from callprint.console.casework.filters import Filters
+from callprint.console.casework.listing import PAGE, debts_of, read_page, read_signals
+from callprint.console.figures.downloads import csv_download
 from callprint.console.roles import needs
 
 pages = Blueprint("queue", __name__)

@@ -2,10 +2,10 @@ from dataclasses import replace
 
 import pytest
 
-from callprint.console.access import Access
 from callprint.console.app import create_app
 from callprint.console.backend import Backend
-from callprint.console.users import set_user
+from callprint.console.entry.access import Access
+from callprint.console.entry.users import set_user
 from callprint.service import backups
 from callprint.settings.console import ConsoleSettings
 from callprint_cypher.store.state import Store

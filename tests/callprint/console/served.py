@@ -9,9 +9,9 @@ from urllib.parse import urlsplit
 
 from waitress.server import create_server
 
-from callprint.console.access import Access
 from callprint.console.app import create_app
 from callprint.console.backend import Backend
+from callprint.console.entry.access import Access
 from callprint.settings.console import ConsoleSettings
 from callprint_cypher.connection import Connection
 from callprint_cypher.store.state import Store

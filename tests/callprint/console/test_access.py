@@ -5,7 +5,7 @@ import pytest
 from click.testing import CliRunner
 
 from callprint.cli.console import console_user
-from callprint.console.users import read_users, remove_user, set_user
+from callprint.console.entry.users import read_users, remove_user, set_user
 from callprint.settings.console import ConsoleSettings
 from callprint_detector.errors import InputError
 from harness.deployment import eventually

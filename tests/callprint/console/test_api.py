@@ -4,8 +4,8 @@ import re
 
 from jsonschema import Draft202012Validator
 
-from callprint.console import polling
-from callprint.console.users import remove_user, set_user
+from callprint.console.api import polling
+from callprint.console.entry.users import remove_user, set_user
 from tests.callprint.console.cases import TOKEN, add, alert, cleared, judge, listed
 
 

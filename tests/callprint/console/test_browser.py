@@ -11,7 +11,7 @@ from time import time
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from callprint.console.feed import FeedWatch
+from callprint.console.topics.feed import FeedWatch
 from callprint_cypher.cases.judging import take_in_verdict
 from callprint_cypher.graph.neo4j_graph import Neo4jGraph
 from callprint_detector.cases.alerts import Likeness

@@ -2,8 +2,8 @@ from decimal import Decimal
 
 import pytest
 
+from callprint.console.figures.overview import judged
 from callprint.console.health import detector_checks
-from callprint.console.overview import judged
 from callprint_cypher.cases.casebook import VerdictCount
 from callprint_detector.cases.alerts import EarlierLine
 from callprint_detector.deciding.report import Health, Report

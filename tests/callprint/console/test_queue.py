@@ -5,7 +5,7 @@ import re
 import pytest
 
 from callprint.cases.tables import CSV_COLUMNS, LAST_COLUMNS, csv_line
-from callprint.console import listing
+from callprint.console.casework import listing
 from callprint_detector.cases.alerts import Alert
 from tests.callprint.console.cases import add, alert, cleared, ids, judge, listed, new_number
 

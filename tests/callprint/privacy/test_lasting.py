@@ -10,8 +10,8 @@ import pytest
 
 from callprint.cases.numbers import resolve
 from callprint.cases.results import Results
-from callprint.console import relay
 from callprint.console.backend import Backend
+from callprint.console.topics import relay
 from callprint.service import ledger
 from callprint_cypher.cases.casebook import Casebook
 from callprint_cypher.cases.judging import record_verdict

@@ -9,15 +9,17 @@ from callprint.cases.debts import read_debts
 from callprint.cases.explaining import explain
 from callprint.cases.people import PersonLine, describe
 from callprint.cases.screening import Applicant, Screening
-from callprint.console import answers, audit, judging, lookups, screening
+from callprint.console import audit, screening
+from callprint.console.api import answers
+from callprint.console.api.contract import check_request, gives, openapi
+from callprint.console.api.polling import Polling, read_changes
 from callprint.console.backend import backend
-from callprint.console.contract import check_request, gives, openapi
-from callprint.console.dealers import read_dealers
-from callprint.console.filters import Filters
-from callprint.console.listing import debts_of, read_page, read_signals
-from callprint.console.overview import Overview, read_overview
+from callprint.console.casework import judging, lookups
+from callprint.console.casework.filters import Filters
+from callprint.console.casework.listing import debts_of, read_page, read_signals
+from callprint.console.figures.dealers import read_dealers
+from callprint.console.figures.overview import Overview, read_overview
 from callprint.console.pages.audit import Search, read_entries
-from callprint.console.polling import Polling, read_changes
 from callprint.console.roles import needs
 from callprint_cypher.cases.history import judged_together, seen_mark
 from callprint_detector.cases.verdicts import Verdict

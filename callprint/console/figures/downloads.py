@@ -13,7 +13,7 @@ from openpyxl.styles import Font
 from openpyxl.utils import get_column_letter
 
 from callprint.cases.tables import csv_line
-from callprint.console.packs import Table
+from callprint.console.figures.packs import Table
 
 
 def csv_download(

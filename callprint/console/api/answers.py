@@ -10,7 +10,7 @@ from callprint.cases.dealers import DealerRate
 from callprint.cases.debts import Totals
 from callprint.cases.explaining import Explanation
 from callprint.cases.people import PersonLine
-from callprint.console.contract import shape
+from callprint.console.api.contract import shape
 from callprint_cypher.cases.by_hand import HandCase
 from callprint_cypher.console.audit import AuditEntry
 from callprint_detector.cases.alerts import Alert

@@ -8,7 +8,7 @@ from callprint.cases.numbers import known_number
 from callprint.cases.tables import likeness_words
 from callprint.console import audit
 from callprint.console.backend import backend
-from callprint.console.filters import Filters
+from callprint.console.casework.filters import Filters
 from callprint_cypher.cases.by_hand import CaseTier
 from callprint_cypher.cases.casebook import Entry
 from callprint_cypher.store.signals import waiting

@@ -18,9 +18,9 @@ from werkzeug.security import generate_password_hash
 
 from callprint.console import audit
 from callprint.console.backend import backend
-from callprint.console.drafts import posted_draft
+from callprint.console.casework.drafts import posted_draft
+from callprint.console.entry.users import User, current_users, read_users
 from callprint.console.roles import ROLES, Visitor, may, needs, role_needed
-from callprint.console.users import User, current_users, read_users
 from callprint.settings.console import ConsoleSettings
 from callprint_cypher.console.audit import login_name
 from callprint_cypher.console.sessions import Session

@@ -4,7 +4,7 @@ from contextlib import suppress
 from pathlib import Path
 from threading import Event, Lock
 
-from callprint.console.users import User, current_users
+from callprint.console.entry.users import User, current_users
 from callprint_cypher.console.sessions import Session, Sessions
 from callprint_detector.errors import CallprintError
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from flask import request, url_for
 
-from callprint.console.filters import FILTER_NAMES
+from callprint.console.casework.filters import FILTER_NAMES
 
 _MOST_BYTES = 64 << 10
 _TYPED = ("verdict", "note", "recovered", "action", "ticket")

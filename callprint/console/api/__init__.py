@@ -1,0 +1,1 @@
+"""The JSON API: its routes, the types of their answers, and its OpenAPI description."""
