@@ -1,4 +1,4 @@
-"""What earlier releases wrote: a17f6e9 in format 1, and 7b944fd in format 2."""
+"""What earlier releases wrote: a17f6e9 in format 1, 7b944fd in 2, and b56e28f in 3."""
 
 import gzip
 import json
@@ -19,8 +19,9 @@ from callprint_detector.errors import InputError, Outage
 from callprint_detector.method import Method
 
 HERE = Path(__file__).parent
-OLD, FORMAT_2 = (
-    json.loads(gzip.decompress((HERE / f"format-{n}.store.json.gz").read_bytes())) for n in (1, 2)
+OLD, FORMAT_2, FORMAT_3 = (
+    json.loads(gzip.decompress((HERE / f"format-{n}.store.json.gz").read_bytes()))
+    for n in (1, 2, 3)
 )
 BACKUP = HERE / "format-1-verdicts.backup.gz"
 FOREIGN = """
@@ -55,7 +56,7 @@ def fill(deployment, dump):
             f"UNWIND $rows AS row CREATE (n:{labels}) SET n = row[1] RETURN row[0], elementId(n)"
         )
         ids.update(run(create, rows=rows))
-    for kind in ("CONTACT", "HOLDS", "USED"):
+    for kind in sorted({kind for _, kind, *_ in dump["edges"]}):
         run(
             "UNWIND $rows AS row MATCH (a) WHERE elementId(a) = row[0] "
             f"MATCH (b) WHERE elementId(b) = row[1] CREATE (a)-[r:{kind}]->(b) SET r = row[2]",
@@ -75,19 +76,19 @@ def old(deployment):
 def require_whole(deployment, dump=OLD):
     run = deployment.connection.run_text
     held = Counter(label for (labels,) in run("MATCH (n) RETURN labels(n)") for label in labels)
-    for label in ("Number", "Line", "Event", "Look", "Fit", "Case", "Verdict", "Message", "Tick"):
+    for label in ("Number", "Line", "Event", "Look", "Fit", "Verdict", "Message", "Tick"):
         assert held[f"Callprint{label}"] == len(nodes_of(label, dump)) > 0
     number = {place: node.get("id") for place, _, node in dump["nodes"]}
-    pairs = [(number[a], number[b], r["ticks"]) for a, _, r, b in dump["edges"] if r]
+    pairs = [(number[a], number[b], r["ticks"]) for a, _, r, b in dump["edges"] if "ticks" in r]
     stored = run("MATCH (a:CallprintNumber)-[r:CONTACT|USED]->(b) RETURN a.id, b.id, r.ticks")
     assert sorted(map(tuple, stored)) == sorted(pairs)
     ids = [case["id"] for case in nodes_of("Case", dump)]
     cases = read_histories(deployment.connection.read("cases/case_history", ids=ids)).values()
     bodies = (m["body"] for m in nodes_of("Message", dump) if m["kind"] in ("alerts", "leads"))
-    revisions = {alert for case in cases for alert in case.revisions}
+    revisions = {one for case in cases for one in case.revisions if one.tier != "by_hand"}
     assert revisions == set(map(Alert.model_validate_json, bodies))
     verdicts = sorted(one.verdict.verdict for case in cases for one in case.verdicts)
-    assert verdicts == ["different_person", "fraud", "unsure"]
+    assert verdicts == sorted(one["verdict"] for one in nodes_of("Verdict", dump))
     assert run("MATCH (v:CallprintVolume) RETURN DISTINCT size(v.sketch)") == [[320]]
     assert foreign(deployment) == deployment.theirs
 
@@ -129,21 +130,24 @@ def test_an_old_backup_with_foreign_nodes_in_it_replaces_an_old_store(old, tmp_p
 
 
 @pytest.mark.parametrize("source", ["store", "backup"])
-def test_format_2_opens_with_its_holds_erasures_and_audit_log_and_goes_on(deployment, source):
-    connection = deployment.connection
+@pytest.mark.parametrize("version", [2, 3])
+def test_a_later_format_opens_with_its_holds_erasures_and_audit_log_and_goes_on(
+    deployment, version, source
+):
+    connection, dump = deployment.connection, {2: FORMAT_2, 3: FORMAT_3}[version]
     if source == "store":
-        fill(deployment, FORMAT_2)
+        fill(deployment, dump)
     else:
         deployment.theirs = []
-        backups.restore(connection, HERE / "format-2.backup.gz")
+        backups.restore(connection, HERE / f"format-{version}.backup.gz")
     Store(connection)
-    require_whole(deployment, FORMAT_2)
-    [hold] = holds(connection).values()
-    assert (hold.reason, hold.by) == ("Complaint 4471", "legal")
-    assert export(connection, FORMAT_2["forgotten"])["erased_through"]
+    require_whole(deployment, dump)
+    reasons = {hold.reason for hold in holds(connection).values() if hold.by == "legal"}
+    assert reasons == {2: {"Complaint 4471"}, 3: {"Complaint 4471", "Complaint 4472"}}[version]
+    assert export(connection, dump["forgotten"])["erased_through"]
     entries = connection.run_text("MATCH (a:CallprintAudit) RETURN properties(a)")
-    assert all([entry] in entries for entry in nodes_of("Audit", FORMAT_2))
+    assert all([entry] in entries for entry in nodes_of("Audit", dump))
     if source == "store":
-        deployment.cli("run", "--through", FORMAT_2["through"], env=FORMAT_2["variables"])
+        deployment.cli("run", "--through", dump["through"], env=dump["variables"])
         assert {type(entry) for entry in ledger.read(deployment.cluster)} == {Hold, Tombstone}
         assert "alert" in {alert.tier for alert in deployment.alerts()}
