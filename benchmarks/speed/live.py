@@ -16,7 +16,6 @@ from callprint.lab import simulation
 from callprint_cypher.graph.neo4j_graph import Neo4jGraph
 from callprint_cypher.graph.writer import chunks
 from callprint_cypher.store.state import Store
-from callprint_detector.live.ahead import Ahead
 from callprint_detector.live.screening import screen
 from callprint_detector.method import Method
 from callprint_detector.records.lines import Line, LineEvent
@@ -119,7 +118,7 @@ def screening(bench: Bench) -> Iterator[Row]:
 
     with bench.servers() as deployment:
         Store(deployment.connection, today)
-        graph = Neo4jGraph(deployment.connection)
+        graph = Neo4jGraph(deployment.connection, today)
         for some in chunks(range(_WATCHLIST)):
             cuts = ((at, (today - 1 - at % 1000) * TICK) for at in some)
             graph.add(
@@ -133,7 +132,7 @@ def screening(bench: Bench) -> Iterator[Row]:
                 perf_counter(),
                 Line("", today, device=f"35{at:012}", identifiers=(papers(at),)),
             )
-            assert len(screen(Ahead(graph), calibration, Method(), applicant)) == (at < _WATCHLIST)
+            assert len(screen(graph, calibration, Method(), applicant)) == (at < _WATCHLIST)
             took.append(1000 * (perf_counter() - began))
     # The first ones warm the server.
     middle, high = np.quantile(took[200:], (0.5, 0.95))

@@ -23,17 +23,17 @@ from callprint_cypher.store.state import Store
 from callprint_detector.calibrating.calibration import Calibration
 from callprint_detector.cases.chains import owed
 from callprint_detector.errors import InputError
-from callprint_detector.live.ahead import Ahead
 from callprint_detector.live.screening import Listed, can_screen, screen
 from callprint_detector.memory import MemoryGraph
 from callprint_detector.method import Method
-from callprint_detector.records.lines import Line
-from callprint_detector.ticks import TICK, day_of
+from callprint_detector.records.lines import NEVER, Line
+from callprint_detector.ticks import TICK, moment
 from callprint_ingest.parsing import values
 from callprint_ingest.parsing.batches import FIELD_LIMIT, BadValue
 from callprint_ingest.parsing.handsets import handset_ids
 from callprint_ingest.parsing.identifiers import MOST_KINDS, hashed, kind_of
 from callprint_ingest.parsing.reading import Reading
+from callprint_ingest.parsing.times import zone_named
 from callprint_ingest.parsing.withheld import is_placeholder
 
 _Text = Annotated[str, Field(max_length=FIELD_LIMIT)]
@@ -110,8 +110,8 @@ def screen_store(store: Store, reading: Reading, applicant: Applicant) -> Screen
     node, state = connection.value("store/state"), store.state()
     line = _as_line(applicant, reading, state.closed + 1, _stored_kinds(connection).covering)
     calibration = _calibration(connection, node["salt"], state.closed)
-    found = screen(Ahead(Neo4jGraph(connection)), calibration, state.method or Method(), line)
-    return _answer(found, node["salt"].encode())
+    found = screen(Neo4jGraph(connection, NEVER), calibration, state.method or Method(), line)
+    return _answer(found, node["salt"].encode(), reading)
 
 
 def known_kinds(store: Store, reading: Reading) -> list[str]:
@@ -136,10 +136,11 @@ def screen_files(intake: Intake, applicant: Applicant, track: Track = untracked)
         graph.add(events=events)
     kinds = _kinds_of(event.identifiers for event in events)
     line = _as_line(applicant, intake.reading, today, lambda _: kinds)
-    found = screen(Ahead(graph), graph.decisions.calibration(), method, line)
+    graph.lines.derive(NEVER)
+    found = screen(graph, graph.decisions.calibration(), method, line)
     # Files have no salt. This is as hard to guess for anyone who does not hold them.
     salt = blake2b("".join(sorted({event.number for event in events})).encode()).digest()
-    return _answer(found, salt)
+    return _answer(found, salt, intake.reading)
 
 
 def _as_line(
@@ -201,12 +202,12 @@ def reference(line: Line, salt: bytes) -> str:
     return blake2b(f"{line.number}\n{line.since}".encode(), digest_size=8, key=salt).hexdigest()
 
 
-def _answer(found: Collection[Listed], salt: bytes) -> Screened:
+def _answer(found: Collection[Listed], salt: bytes, reading: Reading) -> Screened:
     matches = [
         Match(
             chance=one.chance,
             debt=owed(one.line),
-            cut=day_of(one.line.cut),
+            cut=moment(one.line.cut_time or 0).astimezone(zone_named(reading.zone)).date(),
             matched=one.matched,
             reference=reference(one.line, salt),
         )

@@ -168,6 +168,9 @@ def _line_rows(lines: LineFacts) -> Iterator[tuple[str, str]]:
     yield "events", f"{lines.events:,}, from {lines.first} to {lines.last} (UTC)"
     yield from ((state, f"{count:,}") for state, count in lines.states.items())
     yield "cut and watched", f"{lines.watched:,}"
+    yield "changes of number", f"{lines.changes_of_number:,}"
+    idle = [f"{kind}: {count:,}" for kind, count in lines.changed_nothing.items()]
+    yield from _listed("events that change nothing", idle)
     if lines.in_calls is not None:
         yield "established", f"{lines.established:,}"
         yield "new in the span", f"{lines.new:,}"

@@ -14,6 +14,7 @@ from callprint.cases.debts import DebtLedger, read_debts
 from callprint.cases.numbers import resolve
 from callprint.cases.people import describe, is_new_line
 from callprint.cases.results import Results
+from callprint.cases.zone import local_date
 from callprint.cli.options import (
     command,
     intake_of,
@@ -228,7 +229,7 @@ def _print_similar(line: Line, candidates: Sequence[comparing.Candidate], form: 
                 f"{one.score:.2f}",
                 one.overlap,
                 one.line.state,
-                one.line.cut.date() if one.line.cut else "",
+                local_date(one.line.cut) if one.line.cut else "",
                 ", ".join(one.line.reasons),
             )
             for one in candidates

@@ -10,6 +10,7 @@ from typing import Any, Literal, get_args, get_origin
 import click
 from pydantic.fields import FieldInfo
 
+from callprint.cases.zone import show_dates_in
 from callprint.cli.terminal import start_logging
 from callprint.files.intake import Intake, Snapshot
 from callprint.settings.sources import DEFAULT_FILE, GROUPS, TITLES, Settings, flag_of, is_secret
@@ -71,6 +72,7 @@ def command(*wanted: str, name: str | None = None) -> Callable[[Command], click.
         def with_settings(config: Path | None, **arguments: Any) -> None:
             settings = Settings.load(take_given(arguments, flags), config)
             start_logging()
+            show_dates_in(settings.reading.zone)
             function(settings, **arguments)
 
         config = click.option(
@@ -143,14 +145,14 @@ def intake_of(settings: Settings, calls: Sequence[str], lines: Sequence[str]) ->
     """The files on a command line, ready to be read under these settings."""
     inference, service = settings.inference, settings.service
     if inference.infer_lines:
-        if lines or not calls:
-            raise InputError("--infer-lines takes files of calls, and no --lines or --snapshot")
+        if not calls:
+            raise InputError("--infer-lines needs files of calls")
         if not inference.on_net:
             raise InputError(
                 "--infer-lines needs your subscribers' prefixes, such as --on-net +4479,+4478. "
                 "Give --on-net '*' if every number in the calls is a subscriber's"
             )
-        if not settings.method.watches(()):
+        if not lines and not settings.method.watches(()):
             raise InputError(f"inferred cuts have no reason: add {NO_REASON} to --watch-reasons")
     return Intake(
         expand(calls, every_member=True),

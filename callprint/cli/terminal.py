@@ -16,6 +16,7 @@ from rich.text import Text
 
 from callprint.cases import sentences
 from callprint.cases.tables import CSV_COLUMNS, clue_words, csv_line, csv_row
+from callprint.cases.zone import local_date
 from callprint.progress import Advance, Track
 from callprint_detector.cases.alerts import Alert
 from callprint_detector.cases.signals import Signal
@@ -186,11 +187,11 @@ def _row(alert: Alert) -> list[object]:
         clue_words(alert),
     )
     return [
-        alert.raised.date(),
+        local_date(alert.raised),
         Text(alert.tier, _TIER_STYLES[alert.tier]),
         alert.new_number,
         alert.old_number,
-        alert.old_cut.date(),
+        local_date(alert.old_cut),
         f"{alert.overlap} of {alert.new_contacts}",
         f"{alert.score:.2f}",
         f"{alert.q_value:.3f}",

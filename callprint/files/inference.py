@@ -1,6 +1,6 @@
-"""Line events guessed from calls, for someone who has no billing extract."""
+"""Line events guessed from calls, where billing has none, as for prepaid lines."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +12,34 @@ from callprint_detector.ticks import TICK
 
 _UNSEEN, _LIVE, _CUT = range(3)
 _NO_CALL_YET = -1
+
+
+class Billed:
+    """The numbers that billing's own events tell of."""
+
+    def __init__(self) -> None:
+        self._connected: set[str] = set()
+        self._first_event: dict[str, int] = {}
+
+    def add(self, events: Iterable[LineEvent]) -> None:
+        """Take note of real events."""
+        for event in events:
+            first = self._first_event.get(event.number, event.time)
+            self._first_event[event.number] = min(first, event.time)
+            if event.event == "connected":
+                self._connected.add(event.number)
+
+    def gaps_among(self, guessed: Iterable[LineEvent]) -> list[LineEvent]:
+        """The guessed connections that billing lacks.
+
+        Cuts are billing's alone, as silence is no debt, and no guess may lift one.
+        """
+        return [
+            event
+            for event in guessed
+            if event.event == "connected" and event.number not in self._connected
+            if event.time < self._first_event.get(event.number, event.time + 1)
+        ]
 
 
 class SubscribersSeen:

@@ -11,7 +11,7 @@ import numpy as np
 
 from callprint.files.checking.tally import EXAMPLES_A_CAUSE, Tally
 from callprint.files.checking.warnings import InputWarning, require_usable, stop_for, warnings_of
-from callprint.files.inference import SubscribersSeen
+from callprint.files.inference import Billed, SubscribersSeen
 from callprint.settings.inference import Inference
 from callprint_detector.errors import InputError
 from callprint_detector.method import Method
@@ -115,10 +115,17 @@ class Intake:
         return replace(self, call_files=call_files, tally=Tally())
 
     def events(self) -> Iterator[list[LineEvent]]:
-        """Those of the line files or, if they are inferred, of a quiet pass over the calls."""
-        for events in self._inferred() if self.inference.infer_lines else self._given_events():
+        """Those of the line files, and then any that a quiet pass over the calls infers."""
+        billed = Billed()
+        for events in self._given_events():
+            if self.inference.infer_lines:
+                billed.add(events)
             self.tally.add_events(events)
             yield events
+        if self.inference.infer_lines:
+            for events in self.inferred(billed):
+                self.tally.add_events(events)
+                yield events
         self._finish("events")
 
     def ticks(self, start: date | None = None) -> range:
@@ -179,7 +186,8 @@ class Intake:
         if not self.calls_by_tick:
             raise InputError(f"no calls were read from {', '.join(map(str, self.call_files))}")
 
-    def _inferred(self) -> Iterator[list[LineEvent]]:
+    def inferred(self, billed: Billed) -> Iterator[list[LineEvent]]:
+        """The events that the calls suggest, and that billing's own leave room for."""
         rule, activity = self.inference, SubscribersSeen(self.inference.on_net)
         quiet = replace(self.only(self.call_files), warns=False, on_refusal=None)
         for batch in quiet.calls():
@@ -200,9 +208,9 @@ class Intake:
                 "`callprint check` shows the numbers, such as +4479"
             )
         if self.warns:
-            log.warning("%s", rule.assumptions(ticks))
+            log.warning("%s", rule.assumptions(ticks, beside_billing=bool(self.line_files)))
         while some:
-            yield some
+            yield billed.gaps_among(some) if self.line_files else some
             some = list(islice(events, _EVENTS_A_BATCH))
 
     def _opened(self, source: Source, layout: Layout) -> None:

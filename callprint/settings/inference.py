@@ -13,7 +13,7 @@ class Inference(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     infer_lines: bool = Field(
-        False, description="Guess the line events from the calls. `run` never does."
+        False, description="Guess from the calls the lines that no file lists. `run` never does."
     )
     on_net: tuple[str, ...] = Field(
         (), description="Prefixes of your own subscribers' numbers; * is every number."
@@ -31,14 +31,20 @@ class Inference(BaseModel):
         tidy = ("".join(entry.split()) if entry.startswith("+") else entry for entry in entries)
         return tuple(sorted({entry.removesuffix("*") for entry in tidy}))
 
-    def assumptions(self, ticks: Sequence[int]) -> str:
-        """In words, for calls on these ticks."""
+    def assumptions(self, ticks: Sequence[int], *, beside_billing: bool = False) -> str:
+        """What the guesses take for granted, in words, for calls on these ticks."""
         shown = ", ".join(f"{prefix}*" for prefix in self.on_net[:5])
-        more = f" and {len(self.on_net) - 5:,} more" * (len(self.on_net) > 5)
+        if len(self.on_net) > 5:
+            shown += f" and {len(self.on_net) - 5:,} more"
+        new = f"one first seen after {day_of(ticks[self.warm_up - 1])} is newly connected"
+        if beside_billing:
+            return (
+                "connections that the line files lack are guessed from the calls. This assumes "
+                f"that {shown} are your subscribers, and that {new}. No cut is guessed"
+            )
         return (
-            f"line events are guessed from the calls. This assumes that {shown}{more} are your "
-            f"subscribers; that one first seen after {day_of(ticks[self.warm_up - 1])} is newly "
-            f"connected; and that one who places no call for {self.silence} days was cut for a "
-            "watched reason, on the last of those days. Someone who only changed number will "
-            "alert too, and --q does not bound such alerts"
+            f"line events are guessed from the calls. This assumes that {shown} are your "
+            f"subscribers; that {new}; and that one who places no call for {self.silence} days "
+            "was cut for a watched reason, on the last of those days. Someone who only changed "
+            "number will alert too, and --q does not bound such alerts"
         )

@@ -15,19 +15,14 @@ from pydantic import (
     model_validator,
 )
 
+from callprint_detector.records.lines import NO_REASON as NO_REASON
 from callprint_detector.records.lines import RECYCLED, Line
+from callprint_detector.records.lines import reason_code as reason_code
 from callprint_detector.records.volumes import USUAL_TICKS
 
 NullName = Literal["controls", "er", "ws", "ba", "chung-lu"]
-NO_REASON = "none"
 # Part of every `Method.id`. Raise it when the same settings and records come to give other results.
 _RULE = 3
-
-
-@lru_cache(maxsize=1024)
-def reason_code(text: str) -> str:
-    """One spelling for "Non-Payment", "NON_PAYMENT" and "nonpayment"."""
-    return re.sub(r"[\s_-]", "", text).casefold()
 
 
 @lru_cache(maxsize=16)

@@ -5,11 +5,12 @@ import pytest
 
 from callprint import InputError
 from callprint.cli.options import intake_of
-from callprint.files.inference import SubscribersSeen
+from callprint.files.inference import Billed, SubscribersSeen
 from callprint.files.intake import Intake
 from callprint.settings import Settings
 from callprint.settings.inference import Inference
 from callprint_detector.records.calls import Calls
+from callprint_detector.records.lines import LineEvent
 from callprint_detector.ticks import TICK, tick_of
 
 RULE = Inference(infer_lines=True, on_net=("a", "bb*"), warm_up=2, silence=3)
@@ -68,16 +69,22 @@ def test_the_first_pass_says_what_it_assumes_and_counts_nothing(calls, caplog):
 
 
 @pytest.mark.parametrize(
-    ("flags", "lines", "cause"),
+    ("flags", "cause"),
     [
-        ({}, 0, "needs your subscribers' prefixes"),
-        ({"on_net": "a"}, 1, "no --lines"),
-        ({"on_net": "a"}, 0, "lower --warm-up"),
-        ({"on_net": "+44", "warm_up": 1}, 0, "no number in the calls begins"),
-        ({"on_net": "*", "watch_reasons": "fraud"}, 0, "add none to --watch-reasons"),
+        ({}, "needs your subscribers' prefixes"),
+        ({"on_net": "a"}, "lower --warm-up"),
+        ({"on_net": "+44", "warm_up": 1}, "no number in the calls begins"),
+        ({"on_net": "*", "watch_reasons": "fraud"}, "add none to --watch-reasons"),
     ],
 )
-def test_settings_that_could_infer_nothing_are_refused(calls, flags, lines, cause):
+def test_settings_that_could_infer_nothing_are_refused(calls, flags, cause):
     settings = Settings.load({"infer_lines": True, **flags}, environment={})
     with pytest.raises(InputError, match=cause):
-        list(intake_of(settings, [str(calls)], [str(calls)] * lines).events())
+        list(intake_of(settings, [str(calls)], []).events())
+
+
+def test_beside_billing_only_the_connections_that_it_lacks_are_guessed():
+    billed = Billed()
+    billed.add([LineEvent("postpaid", "connected", 9), LineEvent("listed", "disconnected", 5)])
+    guessed = [LineEvent(number, "connected", 7) for number in ("postpaid", "listed", "prepaid")]
+    assert billed.gaps_among([*guessed, LineEvent("prepaid", "suspended", 8)]) == guessed[2:]

@@ -4,9 +4,8 @@ from math import prod
 
 import pytest
 
-from callprint_detector.live.ahead import Ahead
 from callprint_detector.live.screening import screen
-from callprint_detector.records.lines import Line
+from callprint_detector.records.lines import NEVER, Line
 from tests.detector.town import Town, friends
 
 PAPERS = "card:1 id_document:2"
@@ -91,7 +90,8 @@ def test_screening_knows_a_defaulter_before_any_closing_and_forgets_one_who_has_
     town.event("settled0", "connected", -100, identifiers="card:honest")
 
     def matches(**given):
-        graph, applicant = Ahead(town.graph), Line("", 9, **given)
+        town.graph.lines.derive(NEVER)
+        graph, applicant = town.graph, Line("", 9, **given)
         found = screen(graph, graph.decisions.calibration(), town.method, applicant)
         return [(one.line.number, one.matched, one.chance) for one in found]
 

@@ -41,7 +41,7 @@ def lines_after(tmp_path):
         pytest.param(["1,100,NP,110,x,", "1,100,A,115,x,"], [(100, NEVER, NEVER)], id="restored"),
         pytest.param(
             ["1,100,T,110,x,", "1,100,A,115,x,"],
-            [(100, 110, 110), (115, NEVER, NEVER)],
+            [(100, NEVER, NEVER)],
             id="reconnected",
         ),
         pytest.param(

@@ -116,5 +116,10 @@ def _warnings(found: Survey) -> Iterator[str]:
     if calls and calls.gaps:
         days = sum((gap.last - gap.first).days + 1 for gap in calls.gaps)
         yield f"days with few calls or none: {days:,}. Look for missing files"
+    if lines and lines.changed_nothing:
+        yield (
+            f"line events that change nothing: {sum(lines.changed_nothing.values()):,}, such as "
+            f"{lines.changed_nothing_examples[0]}. Look for a missing event before it"
+        )
     if lines and lines.inferred:
         yield "the lines are inferred, so an honest change of number alerts too"

@@ -81,6 +81,10 @@ class LineFacts:
     last: date
     states: dict[str, int]
     watched: int
+    changes_of_number: int
+    # The events that changed no line, by kind, and the first few in words.
+    changed_nothing: dict[str, int]
+    changed_nothing_examples: list[str]
     unknown_reasons: dict[str, int]
     numbers: int
     example: str

@@ -1,6 +1,6 @@
 """Reads a user's files, and tries the detector on them."""
 
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -23,6 +23,7 @@ from callprint.files.checking.facts import (
 from callprint.files.checking.tally import Tally
 from callprint.files.checking.warnings import unknown_reasons
 from callprint.files.holding import CallHolder, Held, HeldHere, graph_of
+from callprint.files.inference import Billed
 from callprint.files.intake import Intake, Piece, Snapshot
 from callprint.progress import Track, untracked
 from callprint.settings.inference import Inference
@@ -31,10 +32,10 @@ from callprint_detector.errors import InputError
 from callprint_detector.memory import MemoryGraph
 from callprint_detector.method import Method
 from callprint_detector.records.calls import Calls
-from callprint_detector.records.lines import NEVER, Line, LineEvent, derive_lines
+from callprint_detector.records.lines import NEVER, Line, LineEvent, derive
 from callprint_detector.records.traffic import span_of
 from callprint_detector.scoring.shards import ShardedContacts
-from callprint_detector.ticks import day_of
+from callprint_detector.ticks import day_of, moment
 from callprint_ingest.files import opening
 from callprint_ingest.files.sources import Source, from_anywhere
 from callprint_ingest.parsing.batches import Refusal
@@ -89,8 +90,9 @@ def survey(
         graph = graph_of(held, events, span.start, span.start)
         found.calls = reader.call_facts(graph.contacts, span, method)
     if events:
-        lines = _lines(events)
-        found.lines = _line_facts(events, lines, intake)
+        history = derive(events)
+        lines = [line for own in history.lines.values() for line in own]
+        found.lines = _line_facts(events, lines, history.idle, intake)
         if span:
             found.lines = replace(
                 found.lines,
@@ -206,13 +208,15 @@ class _Reader:
             file.read, file.skipped = alone.tally.line_rows, alone.tally.skipped
             file.refused = alone.refused.total()
             intake.tally.merge(alone.tally)
-        if intake.inference.infer_lines and not intake.line_files and intake.calls_by_tick:
-            alone = intake.only(self._whole)
+        if intake.inference.infer_lines and intake.calls_by_tick:
+            billed = Billed()
+            billed.add(events)
             try:
-                events = {event: None for batch in alone.events() for event in batch}
+                for batch in intake.only(self._whole).inferred(billed):
+                    events.update(dict.fromkeys(batch))
+                    intake.tally.add_events(batch)
             except InputError as error:
                 self.found.errors.append(str(error))
-            intake.tally.merge(alone.tally)
         return list(events)
 
     def call_facts(self, contacts: ShardedContacts, span: range, method: Method) -> CallFacts:
@@ -273,14 +277,9 @@ def _gaps(by_tick: Mapping[int, int], span: range, thin: float) -> Iterator[Thin
             yield ThinDays(kind, day_of(ticks[0]), day_of(ticks[-1]), calls)
 
 
-def _lines(events: Sequence[LineEvent]) -> list[Line]:
-    by_number: dict[str, list[LineEvent]] = defaultdict(list)
-    for event in events:
-        by_number[event.number].append(event)
-    return [line for own in by_number.values() for line in derive_lines(own)]
-
-
-def _line_facts(events: Sequence[LineEvent], lines: Sequence[Line], intake: Intake) -> LineFacts:
+def _line_facts(
+    events: Sequence[LineEvent], lines: Sequence[Line], idle: Sequence[LineEvent], intake: Intake
+) -> LineFacts:
     method, tally = intake.method, intake.tally
     cut = [line for line in lines if line.cut != NEVER]
     suspended = sum(line.until == NEVER for line in cut)
@@ -295,6 +294,12 @@ def _line_facts(events: Sequence[LineEvent], lines: Sequence[Line], intake: Inta
             "disconnected": len(cut) - suspended,
         },
         watched=sum(method.watches(line.reasons) for line in cut),
+        changes_of_number=sum(bool(line.continues) for line in lines),
+        changed_nothing=dict(Counter("void" if e.void else e.event for e in idle).most_common()),
+        changed_nothing_examples=[
+            f"{event.number} {event.event} at {moment(event.time):%Y-%m-%dT%H:%M:%SZ}"
+            for event in idle[:_EXAMPLES_A_CAUSE]
+        ],
         unknown_reasons=unknown_reasons(tally, method),
         numbers=len({event.number for event in events}),
         example=events[0].number,

@@ -1,24 +1,27 @@
 """`callprint_detector.graph.Lines` on Neo4j. Its methods are documented there."""
 
+from collections import Counter
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import AbstractContextManager
 from functools import partial
 from itertools import chain
 
 from callprint_cypher import rows
-from callprint_cypher.connection import Connection, Transaction
+from callprint_cypher.connection import Connection, Row, Transaction
 from callprint_cypher.graph.turn import Turn
 from callprint_cypher.graph.writer import chunks
 from callprint_detector.graph import Overtaken
 from callprint_detector.records.lines import (
     NEVER,
+    History,
     Line,
     LineEvent,
     LineKey,
     by_number,
-    derive_lines,
+    derive_from,
     rank,
 )
+from callprint_detector.records.lines.renumbering import MOST_NUMBERS
 from callprint_detector.scoring.graph import Trait
 from callprint_detector.scoring.likeness import trait_key
 from callprint_detector.scoring.matches import CutLines, Probes, Span
@@ -28,11 +31,28 @@ from callprint_detector.ticks import TICK
 _NUMBERS_AT_ONCE = 2000
 
 
+class _Events:
+    """The detector's `EventStore`, read in or out of a transaction."""
+
+    def __init__(self, run: Callable[..., list[Row]]) -> None:
+        self._run = run
+
+    def events_before(self, numbers: Collection[str], end: int) -> list[LineEvent]:
+        ask = partial(self._run, "lines/events", end=end, fields=LineEvent._fields)
+        return [LineEvent._make(row) for some in chunks(numbers) for row in ask(numbers=some)[0][0]]
+
+    def linked(self, numbers: Collection[str], accounts: Collection[str], end: int) -> set[str]:
+        asked = {"numbers": list(numbers), "accounts": list(accounts)}
+        [[found]] = self._run("lines/linked", end=end, most=MOST_NUMBERS, **asked)
+        return set(found)
+
+
 class Neo4jLines:
     """The first shard has every line, and each other a copy of its own numbers' lines."""
 
-    def __init__(self, connection: Connection, turn: Turn) -> None:
-        self._connection, self._turn = connection, turn
+    def __init__(self, connection: Connection, turn: Turn, through: int | None = None) -> None:
+        self._connection, self._turn, self._through = connection, turn, through
+        self._events = _Events(connection.read)
 
     def derive(self, tick: int) -> None:
         self._turn.begin()
@@ -44,6 +64,9 @@ class Neo4jLines:
         self._derive(self._connection.value("store/state")["closed"], self._connection.write)
 
     def of(self, numbers: Collection[str]) -> Mapping[LineKey, Line]:
+        if self._through is not None:
+            lines = derive_from(self._events, numbers, (self._through + 1) * TICK).lines
+            return {line.key: line for number in numbers for line in lines[number]}
         # A closing asks for the same numbers again and again.
         known = {} if self._turn.answers is None else self._turn.answers.setdefault(self, {})
         for some in chunks({number for number in numbers if number not in known}):
@@ -52,8 +75,11 @@ class Neo4jLines:
         return {line.key: line for number in numbers for line in known[number]}
 
     def events(self, numbers: Collection[str]) -> list[LineEvent]:
-        ask = partial(self._connection.value, "lines/events", fields=LineEvent._fields)
-        return [LineEvent._make(row) for some in chunks(numbers) for row in ask(numbers=some)]
+        return self._events.events_before(numbers, (NEVER + 1) * TICK)
+
+    def idle_events(self) -> int:
+        """How many of the events that closings have taken changed nothing."""
+        return int(self._connection.value("lines/idle_events"))
 
     def carriers(self, keys: Sequence[int], stop: int, most: int) -> Mapping[int, list[str]]:
         ask = partial(self._connection.value, "lines/carriers", end=stop * TICK, most=most)
@@ -97,30 +123,30 @@ class Neo4jLines:
         return [rows.line_of(row) for (row,) in self._connection.stream(query, **parameters)]
 
     def _derive(self, tick: int, write: Callable[[], AbstractContextManager[Transaction]]) -> None:
-        taken = _NUMBERS_AT_ONCE
+        taken, end = _NUMBERS_AT_ONCE, (tick + 1) * TICK
         while taken == _NUMBERS_AT_ONCE:
             # Reading and writing share the lock, or a slow standby could write older lines back.
             with write() as transaction:
                 [[numbers]] = transaction.run(
-                    "lines/take_events",
-                    tick=tick,
-                    end=(tick + 1) * TICK,
-                    count=_NUMBERS_AT_ONCE,
-                    fields=LineEvent._fields,
+                    "lines/take_events", tick=tick, end=end, count=_NUMBERS_AT_ONCE
                 )
                 if numbers:
-                    self._set(transaction, numbers, tick)
+                    history = derive_from(_Events(transaction.run), numbers, end)
+                    self._set(transaction, history, tick)
             taken = len(numbers)
 
-    def _set(
-        self, first: Transaction, numbers: Sequence[tuple[str, list[list[object]]]], tick: int
-    ) -> None:
+    def _set(self, first: Transaction, history: History, tick: int) -> None:
         """The copies commit first. If a crash follows, the events are still to be taken."""
         shards, next_tick = self._connection.shards, first.state["closed"] + 1
-        lines = {number: derive_lines(map(LineEvent._make, events)) for number, events in numbers}
+        lines, idle = history.lines, Counter(event.number for event in history.idle)
         where = homes(lines, len(shards)).tolist()
         derived = [
-            {"number": number, "home": home, "lines": list(map(rows.line_row, own))}
+            {
+                "number": number,
+                "home": home,
+                "lines": list(map(rows.line_row, own)),
+                "idle_events": idle.get(number),
+            }
             for (number, own), home in zip(lines.items(), where, strict=True)
         ]
         for recent in (self._turn.window.connected, self._turn.window.cut):

@@ -15,12 +15,16 @@ from callprint_detector.scoring.shards import ShardedContacts
 
 
 class Neo4jGraph:
-    """The graph of a store that exists already."""
+    """The graph of a store that exists already.
 
-    def __init__(self, connection: Connection) -> None:
+    Its lines are as of the last closing. With `through`, `lines.of` also takes in the events that
+    have been stored since, up to the end of that tick. `NEVER` stands for all of them.
+    """
+
+    def __init__(self, connection: Connection, through: int | None = None) -> None:
         self._connection, turn = connection, Turn(connection)
         self.contacts = ShardedContacts(Neo4jShards(connection, turn))
-        self.lines = Neo4jLines(connection, turn)
+        self.lines = Neo4jLines(connection, turn, through)
         self.decisions = Neo4jDecisions(connection, turn)
 
     def add(self, calls: Calls | None = None, events: Iterable[LineEvent] = ()) -> None:

@@ -8,7 +8,7 @@ from callprint_detector.cases.graph import CaseGraph
 from callprint_detector.deciding.findings import Finding
 from callprint_detector.deciding.report import NearMiss
 from callprint_detector.method import Method
-from callprint_detector.records.lines import Line, LineKey, by_number, derive_lines
+from callprint_detector.records.lines import Line, LineKey, by_number
 from callprint_detector.scoring.people import People
 from callprint_detector.ticks import TICK
 
@@ -41,7 +41,7 @@ class OpenCases:
             elif new is None or old is None:
                 self.clearances[case.new] = "voided"
             elif because := _fault(case, new, old, method):
-                paid = because == "not_cut" and _was_settled(graph, case, old, tick)
+                paid = because == "not_cut" and _was_settled(case, old)
                 self.clearances[case.new] = "settled" if paid else because
             else:
                 self.pairs[case.new] = new, old
@@ -89,8 +89,6 @@ def _fault(case: Case, new: Line, old: Line, method: Method) -> Clearance | None
     return "unrelated" if old.is_unrelated_to(new) else None
 
 
-def _was_settled(graph: CaseGraph, case: Case, old: Line, tick: int) -> bool:
-    """A line forgets its settlement when it is restored, as it usually is on the day it pays."""
-    known = (one for one in graph.lines.events([old.number]) if one.time // TICK <= tick)
-    unrestored = (e for e in known if e.event != "restored" or e.time // TICK < case.old_cut)
-    return any(line.settled for line in derive_lines(unrestored) if line.key == old.key)
+def _was_settled(case: Case, old: Line) -> bool:
+    """Whether the debt was paid after the case's cut. The line is usually restored that day."""
+    return old.settled_time is not None and old.settled_time // TICK >= case.old_cut

@@ -10,13 +10,13 @@ import numpy as np
 
 from callprint_detector.cases.alerts import case_id
 from callprint_detector.cases.signals import YOUNG_DAYS, Signal
-from callprint_detector.graph import Graph
-from callprint_detector.live.ahead import Ahead
+from callprint_detector.graph import Decisions, Graph
 from callprint_detector.live.signals import find_signals, young_since
 from callprint_detector.memory.codes import encode
 from callprint_detector.method import Method
 from callprint_detector.records.calls import NOBODY, Calls, Ints
 from callprint_detector.records.lines import LineEvent
+from callprint_detector.scoring.graph import Lines
 from callprint_detector.scoring.links import circles_of
 from callprint_detector.scoring.matches import Candidates, Probes, Span
 from callprint_detector.scoring.shards import Circle, ShardedContacts
@@ -29,6 +29,14 @@ class _Step(NamedTuple):
     time: int
     contact: str = ""
     handset: str = ""
+
+
+class _SoFar(NamedTuple):
+    """A `Graph` part of the way through a tick."""
+
+    contacts: ShardedContacts
+    lines: Lines
+    decisions: Decisions
 
 
 class Replay:
@@ -75,8 +83,11 @@ class Replay:
         method, calibration = self._method, graph.decisions.calibration()
         hubs = graph.contacts.hubs(range(tick - method.history, tick), method)
         known = _Known(graph.contacts, tick)
-        ahead, young = Ahead(graph, tick, known), young_since(self._start, tick - 1)
-        lines = [line for line in ahead.lines.of(steps).values() if line.since >= young]
+        # The tick's closing would begin with this.
+        graph.lines.derive(tick)
+        so_far = _SoFar(known, graph.lines, graph.decisions)
+        young = young_since(self._start, tick - 1)
+        lines = [line for line in graph.lines.of(steps).values() if line.since >= young]
         # A round takes each line's next piece of news, as lines do not bear on each other.
         for news in zip_longest(*(_news(steps[line.number]) for line in lines)):
             touched = {}
@@ -84,7 +95,7 @@ class Replay:
                 if step and case_id(line.key) not in self._open:
                     known.learn(line.number, step)
                     touched[line] = step.time
-            for signal in find_signals(ahead, calibration, method, hubs, touched):
+            for signal in find_signals(so_far, calibration, method, hubs, touched):
                 self._open[signal.id] = signal
                 found.append(signal)
         return sorted(found, key=lambda signal: (signal.raised, signal.id))

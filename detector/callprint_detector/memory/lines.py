@@ -8,6 +8,7 @@ from operator import attrgetter
 import numpy as np
 
 from callprint_detector.memory.codes import encode
+from callprint_detector.memory.events import MemoryEvents
 from callprint_detector.memory.growing import Sorted, appended
 from callprint_detector.records.calls import Bools
 from callprint_detector.records.lines import (
@@ -15,7 +16,7 @@ from callprint_detector.records.lines import (
     Line,
     LineEvent,
     LineKey,
-    derive_lines,
+    derive_from,
     line_id,
     owner_id,
     rank,
@@ -23,7 +24,6 @@ from callprint_detector.records.lines import (
 from callprint_detector.scoring.graph import Trait
 from callprint_detector.scoring.likeness import spelling
 from callprint_detector.scoring.matches import CutLines, Probes, Span, objects
-from callprint_detector.scoring.traces import event_keys
 from callprint_detector.ticks import TICK
 
 
@@ -31,16 +31,13 @@ class MemoryLines:
     """Lines in columns. A number with a new event gets new rows, and its old ones are retired."""
 
     def __init__(self, events: Iterable[LineEvent] = ()) -> None:
-        self._events: dict[str, tuple[LineEvent, ...]] = {}
+        self._events = MemoryEvents()
         self._pending: dict[int, list[str]] = defaultdict(list)
         # Each number's latest row. Its earlier tenures are the rows just before.
         self._latest: dict[str, int] = {}
         # Rows by the hash of a trait's spelling, and by their numbers' `rank`.
         self._by_trait: dict[Trait, Sorted] = defaultdict(Sorted)
         self._by_rank = Sorted()
-        # Every event, and the first `_keyed` of them by their `event_keys`.
-        self._every: list[LineEvent] = []
-        self._by_key, self._keyed = Sorted(), 0
         # Each row's place in `_reasons`.
         self._reasons: dict[tuple[str, ...], int] = {}
         self._reason = np.zeros(0, np.int32)
@@ -55,8 +52,7 @@ class MemoryLines:
     def add(self, events: Iterable[LineEvent]) -> None:
         """A set union. Lines change only when they are next derived."""
         for event in events:
-            self._events[event.number] = (*self._events.get(event.number, ()), event)
-            self._every.append(event)
+            self._events.add(event)
             self._pending[event.time // TICK].append(event.number)
 
     def derive(self, tick: int) -> None:
@@ -65,12 +61,13 @@ class MemoryLines:
         due = {n for t in list(self._pending) if t <= tick for n in self._pending.pop(t)}
         if not due:
             return
-        self.touched |= due
-        self.present[[row for number in due for row in self._rows(number)]] = False
+        derived = derive_from(self._events, due, (tick + 1) * TICK).lines
+        self.touched |= derived.keys()
+        self.present[[row for number in derived for row in self._rows(number)]] = False
         lines: list[Line] = []
-        for number in sorted(due):
+        for number in sorted(derived):
             self._latest.pop(number, None)
-            for line in derive_lines([e for e in self._events[number] if e.time // TICK <= tick]):
+            for line in derived[number]:
                 self._latest[number] = len(self._lines) + len(lines)
                 lines.append(line)
         self._append(lines)
@@ -79,27 +76,14 @@ class MemoryLines:
         return {self.key[row]: self._lines[row] for number in numbers for row in self._rows(number)}
 
     def events(self, numbers: Collection[str]) -> list[LineEvent]:
-        return [event for number in numbers for event in self._events.get(number, ())]
+        return self._events.events_before(numbers, (NEVER + 1) * TICK)
 
     def every_event(self) -> list[LineEvent]:
         """Of all numbers."""
-        return list(self._every)
+        return list(self._events.every)
 
     def carriers(self, keys: Sequence[int], stop: int, most: int) -> Mapping[int, list[str]]:
-        if more := self._every[self._keyed :]:
-            rows = (
-                (key, row) for row, one in enumerate(more, self._keyed) for key in event_keys(one)
-            )
-            self._by_key.add(*np.fromiter(rows, np.dtype((np.int64, 2))).T)
-            self._keyed = len(self._every)
-        found: dict[int, set[str]] = defaultdict(set)
-        for key, own in zip(keys, self._by_key.find(keys), strict=True):
-            for event in map(self._every.__getitem__, own):
-                if event.time < stop * TICK:
-                    found[key].add(event.number)
-                    if len(found[key]) == most:
-                        break
-        return {key: list(numbers) for key, numbers in found.items()}
+        return self._events.carriers(keys, stop * TICK, most)
 
     def unsettled(self, ticks: range) -> Mapping[tuple[str, ...], int]:
         inside = self.present & (self.cut >= ticks.start) & (self.cut < ticks.stop)

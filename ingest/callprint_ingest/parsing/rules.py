@@ -122,15 +122,10 @@ class RecordRules:
         for at, meaning in enumerate(meanings):
             if meaning and meaning.reason and not events[at].reason:
                 events[at] = events[at]._replace(reason=meaning.reason)
-            if kinds[at] not in ABOUT_ANOTHER:
-                continue
-            text = rows.fields["other"][at].as_py() if "other" in rows.fields else None
-            try:
-                if not text:
-                    raise BadValue("missing_field", "is needed: the number of the other line")
-                events[at] = events[at]._replace(other=self._subscriber(text))
-            except BadValue as bad:
-                faults.add(at, "other", bad)
+        others = rows.fields["other"].to_pylist() if "other" in rows.fields else [None] * len(kinds)
+        for at, (kind, other) in enumerate(zip(kinds, others, strict=True)):
+            if kind in ABOUT_ANOTHER or (other and kind in ("connected", "disconnected")):
+                events[at] = self._with_other(events[at], other, faults, at)
         return _batch(rows, faults, meanings, lambda at: [events[at]])
 
     def snapshot(self, rows: Rows) -> LineBatch:
@@ -153,6 +148,21 @@ class RecordRules:
             return events_of(lines[at], statuses[at], since[at], activated=began[at] is not None)
 
         return _batch(rows, faults, statuses, events)
+
+    def _with_other(self, event: LineEvent, text: str | None, faults: Faults, at: int) -> LineEvent:
+        """The event with its `other` number, which only a change of number can do without."""
+        try:
+            if event.event not in ABOUT_ANOTHER:
+                return event._replace(other=self._plan.number(text or ""))
+            if not text:
+                raise BadValue("missing_field", "is needed: the number of the other line")
+            return event._replace(other=self._subscriber(text))
+        except BadValue as bad:
+            if event.event in ABOUT_ANOTHER:
+                faults.add(at, "other", bad)
+            else:
+                faults.empty("other", np.array([at]), bad)
+            return event
 
     def _begin(
         self, rows: Rows, field: str, rule: Callable[[str], Meaning]

@@ -47,11 +47,14 @@ def events_of(
         return [connected, again, LineEvent(row.number, "restored", since)]
     # A date alone may fall before the activation on the same day, and would cut an earlier line.
     since = max(since, row.time + 1)
-    cut = LineEvent(row.number, "suspended", since, row.reason or status.reason, debt=row.debt)
+    # Its account leads it to its own line, should the number have been given out again.
+    reason = row.reason or status.reason
+    cut = LineEvent(row.number, "suspended", since, reason, row.account, debt=row.debt)
     if not activated:
         cut = row._replace(event=cut.event, time=since, reason=cut.reason)
     before = [connected] if activated else []
     if status.name == "suspended":
         return [*before, cut]
-    paid = [LineEvent(row.number, "settled", since)] if status.name == "settled" else []
+    settled = LineEvent(row.number, "settled", since, account=row.account)
+    paid = [settled] if status.name == "settled" else []
     return [*before, cut._replace(event="disconnected"), *paid]

@@ -86,15 +86,19 @@ class TimeRule:
 
     def read(self, texts: pa.Array) -> tuple[Ints, dict[int, BadValue]]:
         """The times, and the fault at each position where the time is meaningless."""
+        seconds, faults = self._in_any_year(texts)
+        # East of Greenwich, 1900 begins on the day before.
+        for at in np.flatnonzero((seconds < _EARLIEST - TICK) | (seconds >= _LATEST)).tolist():
+            shown = "" if pa.types.is_timestamp(texts.type) else f"{texts[at].as_py()!r} "
+            faults.setdefault(at, BadValue("bad_time", f"{shown}is outside the years 1900 to 9999"))
+        return seconds, faults
+
+    def _in_any_year(self, texts: pa.Array) -> tuple[Ints, dict[int, BadValue]]:
         if pa.types.is_timestamp(texts.type):
             return self._typed(texts)
-        seconds, faults = self._all_canonical(texts), dict[int, BadValue]()
-        if seconds is None:
-            seconds, faults = self._mixed(pl.Series(texts, dtype=pl.String).fill_null(""))
-        for at in np.flatnonzero((seconds < _EARLIEST) | (seconds >= _LATEST)).tolist():
-            detail = f"{texts[at].as_py()!r} is outside the years 1900 to 9999"
-            faults.setdefault(at, BadValue("bad_time", detail))
-        return seconds, faults
+        if (seconds := self._all_canonical(texts)) is not None:
+            return seconds, {}
+        return self._mixed(pl.Series(texts, dtype=pl.String).fill_null(""))
 
     def read_optional(
         self, texts: pa.Array, *, ancient: bool
@@ -103,16 +107,15 @@ class TimeRule:
 
         With `ancient`, a placeholder in the past stands, as a time long ago.
         """
-        seconds, faults = self.read(texts)
+        seconds, faults = self._in_any_year(texts)
         written = pl.Series(texts).cast(pl.String).fill_null("").str.to_lowercase()
         written = written.str.strip_chars(" \t'\"=")
         blank = (written.is_in(NULLS) | written.str.contains(_NO_DATE)).to_numpy(writable=True)
-        # A zone may have moved midnight to the day before.
         known = np.ones(len(seconds), np.bool_)
         known[list(faults)] = False
         blank |= known & (seconds >= _NEVER) | ~known & pa.types.is_timestamp(texts.type)
         early = known & (seconds < TICK) | written.str.contains(_LONG_AGO).to_numpy()
-        seconds[early & ~known] = _EARLIEST
+        seconds[early & (~known | (seconds < _EARLIEST))] = _EARLIEST
         faults = {at: bad for at, bad in faults.items() if not early[at]}
         blank = blank & ~early if ancient else blank | early
         return seconds, {at: bad for at, bad in faults.items() if not blank[at]}, blank
@@ -140,8 +143,7 @@ class TimeRule:
         if not times.type.tz and self.zone is not UTC:
             seconds[~bad] -= self._offsets(seconds[~bad])
         empty = BadValue("bad_time", "is empty")
-        wild = BadValue("bad_time", "is outside the years 1900 to 9999")
-        return seconds, {at: empty if absent[at] else wild for at in np.flatnonzero(bad).tolist()}
+        return seconds, dict.fromkeys(np.flatnonzero(absent).tolist(), empty)
 
     def _all_canonical(self, texts: pa.Array) -> Ints | None:
         # pyarrow takes other forms that `read_time` refuses, and a time's fate must not depend

@@ -1,3 +1,3 @@
 UNWIND $numbers AS number
-MATCH (e:CallprintEvent {number: number})
+MATCH (e:CallprintEvent {number: number}) WHERE e.time < $end
 RETURN collect([field IN $fields | e[field]])

@@ -9,3 +9,6 @@ CREATE INDEX callprint_line_address IF NOT EXISTS FOR (l:CallprintLine) ON (l.ad
 CREATE INDEX callprint_line_device IF NOT EXISTS FOR (l:CallprintLine) ON (l.device_key);
 CREATE INDEX callprint_event_time IF NOT EXISTS FOR (e:CallprintEvent) ON (e.event, e.time);
 CREATE INDEX callprint_carries IF NOT EXISTS FOR ()-[r:CALLPRINT_CARRIES]-() ON (r.key);
+CREATE INDEX callprint_event_account IF NOT EXISTS FOR (e:CallprintEvent) ON (e.account);
+CREATE INDEX callprint_event_other IF NOT EXISTS FOR (e:CallprintEvent) ON (e.other);
+CREATE INDEX callprint_number_idle IF NOT EXISTS FOR (n:CallprintNumber) ON (n.idle_events);

@@ -1,6 +1,7 @@
 // Only a number's home marks it as held, and so scores its lines as candidates.
 UNWIND $numbers AS row
 MERGE (n:CallprintNumber {id: row.number})
+SET n.idle_events = row.idle_events
 FOREACH (_ IN CASE WHEN row.home = $shard THEN [1] ELSE [] END | SET n:CallprintHeld)
 WITH n, row
 CALL (n, row) {

@@ -1,0 +1,23 @@
+"""The zone in which dates are shown to people. Messages and exports stay in UTC."""
+
+from datetime import UTC, date, datetime, tzinfo
+
+from callprint_ingest.parsing.times import zone_named
+
+_zone: tzinfo = UTC
+
+
+def show_dates_in(name: str) -> None:
+    """Choose the zone for this process. Every command does, from the setting `zone`."""
+    global _zone
+    _zone = zone_named(name)
+
+
+def local(moment: datetime) -> datetime:
+    """A moment as the operator's clocks show it."""
+    return moment.astimezone(_zone)
+
+
+def local_date(when: date) -> date:
+    """The day on which a moment falls for the operator. A plain date stays as it is."""
+    return local(when).date() if isinstance(when, datetime) else when
