@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 from math import ceil
+from random import Random
 from threading import Thread
 from time import perf_counter, sleep, time
 from unittest.mock import patch
@@ -38,6 +39,8 @@ SCENARIO = simulation.FullScenario(
 _LIVE_DAY, _CALLS_A_SECOND, _WATCHLIST = 20, 1000, 1_000_000
 # Ingest is timed over so many days before that one, or the first scoring would be most of the cost.
 _TIMED_DAYS = 3
+# So many given names, surnames and streets.
+_VOCABULARY = (3000, 50_000, 30_000)
 
 
 def signals(bench: Bench) -> Iterator[Row]:
@@ -110,11 +113,23 @@ def _closed_at(deployment: Deployment, tick: int) -> float:
     return time()
 
 
+def _word(rank: int) -> str:
+    random = Random(rank)
+    return "".join(random.choice("bdfgklmnprstvz") + random.choice("aeiou") for _ in range(3))
+
+
 def screening(bench: Bench) -> Iterator[Row]:
     key, today = SecretStr("the benchmark's key" * 2), tick_of(SCENARIO.start)
 
     def papers(at: int) -> str:
         return hashed({"id_document": f"AB{at:08}"}, key) or ""
+
+    def person(at: int) -> dict[str, str]:
+        """Names and streets follow Zipf's law, so that many of each are common."""
+        random = Random(at)
+        given, family, street = (_word(int(most ** random.random())) for most in _VOCABULARY)
+        address = f"{random.randint(1, 150)} {street} Street, {random.randint(10_000, 19_999)}"
+        return {"name": f"{given} {family}", "address": address}
 
     with bench.servers() as deployment:
         Store(deployment.connection, today)
@@ -123,17 +138,26 @@ def screening(bench: Bench) -> Iterator[Row]:
             cuts = ((at, (today - 1 - at % 1000) * TICK) for at in some)
             graph.add(
                 events=[
-                    LineEvent(f"+999{n}", "disconnected", t, identifiers=papers(n)) for n, t in cuts
+                    LineEvent(
+                        f"+999{n}",
+                        "disconnected",
+                        t,
+                        account=f"A{n}",
+                        identifiers=papers(n),
+                        **person(n),
+                    )
+                    for n, t in cuts
                 ]
             )
         calibration, took = graph.decisions.calibration(), []
         for at in np.random.default_rng(0).integers(2 * _WATCHLIST, size=700).tolist():
-            began, applicant = (
-                perf_counter(),
-                Line("", today, device=f"35{at:012}", identifiers=(papers(at),)),
+            applicant = Line(
+                "", today, device=f"35{at:012}", identifiers=(papers(at),), **person(at)
             )
-            assert len(screen(graph, calibration, Method(), applicant)) == (at < _WATCHLIST)
+            began = perf_counter()
+            found = screen(graph, calibration, Method(), applicant)
             took.append(1000 * (perf_counter() - began))
+            assert any(one.line.number == f"+999{at}" for one in found) == (at < _WATCHLIST)
     # The first ones warm the server.
     middle, high = np.quantile(took[200:], (0.5, 0.95))
     costs = f"median {middle:.0f} ms and 95% within {high:.0f} ms"

@@ -1,6 +1,7 @@
 """Whether an applicant is on the watchlist. Nothing of them is kept, and no error quotes them."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping
+import logging
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from datetime import date
 from decimal import Decimal
@@ -8,11 +9,13 @@ from functools import lru_cache
 from hashlib import blake2b
 from math import inf
 from time import monotonic
-from typing import Annotated, NamedTuple, Self
+from typing import NamedTuple
 
-import polars as pl
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field
 
+from callprint.cases import sentences
+from callprint.cases.applicants import Applicant as Applicant
+from callprint.cases.applicants import Question
 from callprint.files import scanning
 from callprint.files.intake import Intake
 from callprint.files.stored_spelling import require_own_key
@@ -23,50 +26,25 @@ from callprint_cypher.store.state import Store
 from callprint_detector.calibrating.calibration import Calibration
 from callprint_detector.cases.chains import owed
 from callprint_detector.errors import InputError
-from callprint_detector.live.screening import Listed, can_screen, screen
+from callprint_detector.live.screening import Listed, listed, search
 from callprint_detector.memory import MemoryGraph
 from callprint_detector.method import Method
 from callprint_detector.records.lines import NEVER, Line
+from callprint_detector.scoring.graph import RecordGraph
+from callprint_detector.scoring.traces import (
+    HANDSET,
+    NAME_AND_ADDRESS,
+    event_kinds,
+    kind_of,
+    traces_of,
+)
 from callprint_detector.ticks import TICK, moment
-from callprint_ingest.parsing import values
-from callprint_ingest.parsing.batches import FIELD_LIMIT, BadValue
-from callprint_ingest.parsing.handsets import handset_ids
-from callprint_ingest.parsing.identifiers import MOST_KINDS, hashed, kind_of
 from callprint_ingest.parsing.reading import Reading
 from callprint_ingest.parsing.times import zone_named
-from callprint_ingest.parsing.withheld import is_placeholder
 
-_Text = Annotated[str, Field(max_length=FIELD_LIMIT)]
-# Listing a store's kinds reads every line event, so unknown kinds may cause it only so often.
-_KINDS_SECONDS = 60
-
-
-class Applicant(BaseModel):
-    """What a shop knows. It needs a device, an identifier, or both a name and an address."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid", strict=True, hide_input_in_errors=True)
-
-    device: _Text | None = Field(default=None, repr=False, description="The handset's IMEI or id")
-    name: _Text | None = Field(default=None, repr=False)
-    address: _Text | None = Field(default=None, repr=False)
-    identifiers: dict[str, _Text | None] | None = Field(
-        default=None, repr=False, max_length=MOST_KINDS, description="Values by their kind"
-    )
-
-    @classmethod
-    def of(cls, given: object) -> Self:
-        """From a decoded JSON body. Raises `InputError`, which names the field at fault."""
-        if not isinstance(given, Mapping):
-            raise InputError(f"give an object with any of {', '.join(cls.model_fields)}")
-        try:
-            return cls.model_validate(dict(given))
-        except ValidationError as error:
-            fault = error.errors()[0]
-            where = ".".join(map(_label, fault["loc"]))
-            if fault["type"] == "extra_forbidden":
-                known = ", ".join(cls.model_fields)
-                raise InputError(f"unknown field {where}: the fields are {known}") from None
-            raise InputError(f"{where}: {fault['msg']}") from None
+log = logging.getLogger(__name__)
+# A store is asked for its kinds this often, and sooner for one that it is not known to have.
+_KINDS_SECONDS, _MISSING_KIND_SECONDS = 60, 2
 
 
 class Match(BaseModel):
@@ -81,10 +59,23 @@ class Match(BaseModel):
     reference: str = Field(description="Stands for the line. The audit log gives its number")
 
 
-class Screening(BaseModel):
-    """The answer, likeliest first. It carries no guarantee."""
+class NotSearched(BaseModel):
+    """Something that was given, and that says nothing either way."""
 
-    matches: list[Match]
+    model_config = ConfigDict(frozen=True)
+
+    kind: str = Field(description="handset, name_and_address, or an identifier's kind")
+    reason: str
+
+
+class Screening(BaseModel):
+    """The answer. It carries no guarantee, and speaks only for what was searched."""
+
+    matches: list[Match] = Field(description="Likeliest first")
+    searched: list[str] = Field(description="handset, name_and_address, or identifiers' kinds")
+    not_searched: list[NotSearched]
+    cautions: list[str] = Field(description="In sentences: what was left out, or may be mistyped")
+    summary: str = Field(description="The answer in a sentence")
 
 
 class Screened(NamedTuple):
@@ -100,29 +91,36 @@ class Screened(NamedTuple):
 
 
 def screen_store(store: Store, reading: Reading, applicant: Applicant) -> Screened:
-    """As on the day after the last closed one. Raises `InputError` or `Outage`.
+    """Ask a store, as on the day after the last closed one. Raises `InputError` or `Outage`.
 
     The caller writes the audit entry.
     """
     connection = store.connection
     if applicant.identifiers:
         require_own_key(connection, reading)
-    node, state = connection.value("store/state"), store.state()
-    line = _as_line(applicant, reading, state.closed + 1, _stored_kinds(connection).covering)
-    calibration = _calibration(connection, node["salt"], state.closed)
-    found = screen(Neo4jGraph(connection, NEVER), calibration, state.method or Method(), line)
-    return _answer(found, node["salt"].encode(), reading)
+    salt, state = connection.value("store/state")["salt"], store.state()
+    watchlist = _Watchlist(
+        graph=Neo4jGraph(connection, NEVER),
+        calibration=_calibration(connection, salt, state.closed),
+        method=state.method or Method(),
+        today=state.closed + 1,
+        kinds=_stored_kinds(connection, salt).now(applicant.kinds),
+        salt=salt.encode(),
+    )
+    return watchlist.ask(applicant, reading)
 
 
 def known_kinds(store: Store, reading: Reading) -> list[str]:
-    """The kinds of identifier that a shop may give. The store's may be a minute old."""
-    declared = {kind_of(one.partition("=")[0]) or "" for one in reading.identifiers}
-    # No kind is empty, so this reads the store as often as it may.
-    return sorted(declared | _stored_kinds(store.connection).covering({""}))
+    """The kinds of identifier that a shop may give: those declared, and those that lines have."""
+    salt = store.connection.value("store/state")["salt"]
+    return sorted(_identifier_kinds(_stored_kinds(store.connection, salt).now(), reading))
 
 
 def screen_files(intake: Intake, applicant: Applicant, track: Track = untracked) -> Screened:
-    """As on the day after the last record. Calls add their handsets, and the rates they teach."""
+    """Ask files, as on the day after their last record. What was not searched is also logged.
+
+    Calls add their handsets, and the rates that they teach.
+    """
     method = intake.method
     if intake.call_files:
         graph, ticks = scanning.read_graph(intake, method, intake.start, None, track)
@@ -134,67 +132,18 @@ def screen_files(intake: Intake, applicant: Applicant, track: Track = untracked)
             raise InputError("no line events were read, so there is no watchlist")
         graph, today = MemoryGraph(), max(event.time for event in events) // TICK + 1
         graph.add(events=events)
-    kinds = _kinds_of(event.identifiers for event in events)
-    line = _as_line(applicant, intake.reading, today, lambda _: kinds)
     graph.lines.derive(NEVER)
-    found = screen(graph, graph.decisions.calibration(), method, line)
+    numbers = sorted({event.number for event in events})
+    kinds = {kind for event in events for kind in event_kinds(event)}
+    if applicant.device and HANDSET not in kinds and graph.contacts.handsets(numbers, range(NEVER)):
+        kinds.add(HANDSET)
     # Files have no salt. This is as hard to guess for anyone who does not hold them.
-    salt = blake2b("".join(sorted({event.number for event in events})).encode()).digest()
-    return _answer(found, salt, intake.reading)
-
-
-def _as_line(
-    applicant: Applicant,
-    reading: Reading,
-    today: int,
-    held_kinds: Callable[[set[str]], Collection[str]],
-) -> Line:
-    """Spelt and hashed as a line event would be. A blank field counts as not given."""
-    given = {
-        name: value
-        for name, value in (applicant.identifiers or {}).items()
-        if value and value.strip()
-    }
-    declared = {kind_of(one.partition("=")[0]) or "" for one in reading.identifiers}
-    if others := {kind_of(name) or "" for name in given} - declared:
-        known = {*declared, *held_kinds(others)}
-        for unknown in (one for one in given if kind_of(one) not in known):
-            none = "no line has any, as only the columns named in --identifiers are read"
-            choice = f"the kinds are {', '.join(sorted(known))}" if known else none
-            raise InputError(f"unknown kind of identifier {_label(unknown)}: {choice}")
-    # Each is hashed alone, as two spellings of a kind may hold two values.
-    hashes = {hashed({name: value}, reading.identifier_key) for name, value in given.items()}
-    device, name, address = (
-        _tidy(field, getattr(applicant, field)) for field in ("device", "name", "address")
-    )
-    line = Line(
-        "",
-        today,
-        name=name,
-        address=address,
-        device=handset_ids(pl.Series([device], dtype=pl.String))[0],
-        identifiers=tuple(sorted(filter(None, hashes))),
-    )
-    if not can_screen(line):
-        raise InputError(
-            "nothing to match on: give a device, an identifier, or both a name and an address. "
-            "A placeholder, or a value that has lost digits, is none"
-        )
-    return line
-
-
-def _tidy(name: str, value: str | None) -> str | None:
-    try:
-        return None if is_placeholder(value or "") else values.text(value or "")
-    except BadValue:
-        raise InputError(f"{name}: it has characters that cannot be read") from None
-
-
-def _label(key: object) -> str:
-    """A key as an error may show it. One that looks like no field's name may be a value."""
-    text = str(key)
-    is_name = kind_of(text) and sum(map(str.isdigit, text)) < 3
-    return text if is_name else "(not shown)"
+    salt = blake2b("".join(numbers).encode()).digest()
+    watchlist = _Watchlist(graph, graph.decisions.calibration(), method, today, kinds, salt)
+    found = watchlist.ask(applicant, intake.reading)
+    for caution in found.answer.cautions:
+        log.warning("%s", caution)
+    return found
 
 
 def reference(line: Line, salt: bytes) -> str:
@@ -202,22 +151,88 @@ def reference(line: Line, salt: bytes) -> str:
     return blake2b(f"{line.number}\n{line.since}".encode(), digest_size=8, key=salt).hexdigest()
 
 
-def _answer(found: Collection[Listed], salt: bytes, reading: Reading) -> Screened:
-    matches = [
-        Match(
+@dataclass(frozen=True)
+class _Watchlist:
+    """All that screening needs, whether of a store or of files."""
+
+    graph: RecordGraph
+    calibration: Calibration
+    method: Method
+    today: int
+    # What any line can be found by.
+    kinds: Collection[str]
+    salt: bytes
+
+    def ask(self, applicant: Applicant, reading: Reading) -> Screened:
+        """Raises `InputError` where an empty answer would pass for an all-clear, and be none."""
+        applicant.require_kinds(_identifier_kinds(self.kinds, reading))
+        question = Question.of(applicant, reading, self.today)
+        line = question.line
+        found = search(self.graph, self.method, line)
+        defaulters = listed(found, self.calibration, self.method, line)
+
+        left_out = question.unusable | question.mistyped
+        given = set(map(kind_of, traces_of(line))) | ({HANDSET} if line.device else set())
+        for kind in given - left_out.keys():
+            if kind not in found.kinds:
+                limit = self.method.common_limit
+                what = "has a name that is" if kind == NAME_AND_ADDRESS else "is"
+                left_out[kind] = f"{what} on more than {limit} lines, so it points to nobody"
+            elif kind not in self.kinds:
+                left_out[kind] = "cannot be compared, as no line has one yet"
+        matched = set[str]().union(*found.matched.values())
+        left_out = {kind: why for kind, why in sorted(left_out.items()) if kind not in matched}
+        searched = sorted((given | matched) - left_out.keys())
+        if not searched:
+            advice = "Give a device, an identifier, or both a name and an address"
+            raise InputError("nothing to match on. " + " ".join([*_in_words(left_out), advice]))
+        mistyped = {kind: why for kind, why in question.mistyped.items() if kind in left_out}
+        if mistyped and not defaulters:
+            raise InputError(" ".join([*_in_words(mistyped), "Correct it, or leave it out"]))
+
+        doubts = {k: why for k, why in question.doubtful.items() if k in {*searched} - matched}
+        matches = [self._match(one, reading) for one in defaulters]
+        answer = Screening(
+            matches=matches,
+            searched=searched,
+            not_searched=[NotSearched(kind=kind, reason=why) for kind, why in left_out.items()],
+            cautions=[*(f"Not searched: {one}" for one in _in_words(left_out)), *_in_words(doubts)],
+            summary=_summary(matches, searched, is_partial=bool(left_out or doubts)),
+        )
+        return Screened(answer, [one.line.number for one in defaulters])
+
+    def _match(self, one: Listed, reading: Reading) -> Match:
+        return Match(
             chance=one.chance,
             debt=owed(one.line),
             cut=moment(one.line.cut_time or 0).astimezone(zone_named(reading.zone)).date(),
             matched=one.matched,
-            reference=reference(one.line, salt),
+            reference=reference(one.line, self.salt),
         )
-        for one in found
-    ]
-    return Screened(Screening(matches=matches), [one.line.number for one in found])
 
 
-def _kinds_of(identifiers: Iterable[str | None]) -> set[str]:
-    return {word.partition(":")[0] for some in identifiers for word in (some or "").split()}
+def _identifier_kinds(held: Collection[str], reading: Reading) -> set[str]:
+    return {*held} - {HANDSET, NAME_AND_ADDRESS} | reading.identifier_columns.keys()
+
+
+def _in_words(faults: Mapping[str, str]) -> list[str]:
+    return [f"The {sentences.identifier(kind)} {why}." for kind, why in faults.items()]
+
+
+def _summary(matches: list[Match], searched: list[str], *, is_partial: bool) -> str:
+    if not matches:
+        by = sentences.listing([sentences.identifier(kind) for kind in searched])
+        if is_partial:
+            return f"This is no all-clear: nothing was found by {by}, but the search was not whole."
+        return f"No line on the watchlist matches, by {by}."
+    best = matches[0]
+    by = sentences.listing([sentences.identifier(kind) for kind in best.matched])
+    debt = "unpaid" if best.debt is None else f"owing {sentences.money(best.debt)}"
+    words = (
+        f"The applicant matches, by {by}, a line that was cut on {sentences.day(best.cut)}, "
+        f"{debt}. The chance that it was theirs is {sentences.chance(best.chance)}."
+    )
+    return words if len(matches) == 1 else f"{words} In all, {len(matches)} lines match."
 
 
 @lru_cache(maxsize=1)
@@ -227,16 +242,17 @@ def _calibration(connection: Connection, salt: str, closed: int) -> Calibration:
 
 @dataclass
 class _Kinds:
-    """The kinds of identifier that a store holds."""
+    """What one store's lines can be found by. Its salt tells it from a store that replaces it."""
 
     connection: Connection
+    salt: str
     known: set[str] = field(default_factory=set)
     read_at: float = -inf
 
-    def covering(self, wanted: set[str]) -> set[str]:
-        if wanted - self.known and monotonic() > self.read_at + _KINDS_SECONDS:
-            self.known = {kind for (kind,) in self.connection.read("store/identifier_kinds")}
-            self.read_at = monotonic()
+    def now(self, wanted: Collection[str] = ()) -> set[str]:
+        lasts = _KINDS_SECONDS if self.known.issuperset(wanted) else _MISSING_KIND_SECONDS
+        if monotonic() > self.read_at + lasts:
+            self.known, self.read_at = Neo4jGraph(self.connection).lines.kinds(), monotonic()
         return self.known
 
 

@@ -1,5 +1,6 @@
 """The command that asks the watchlist about an applicant."""
 
+import logging
 from collections.abc import Sequence
 
 import click
@@ -21,6 +22,8 @@ from callprint_cypher.connection import Connection
 from callprint_cypher.console.audit import record_command
 from callprint_cypher.store.state import Store
 from callprint_detector.method import Method
+
+log = logging.getLogger(__name__)
 
 
 @command("method", "reading", "start", "skip_bad", "neo4j")
@@ -74,11 +77,14 @@ def screen(
             record_command(
                 connection, "screened an applicant", numbers=found.numbers, detail=found.detail
             )
+        for caution in found.answer.cautions:
+            log.warning("%s", caution)
     if form == "json":
         print(found.answer.model_dump_json(indent=2))
-    elif not found.answer.matches:
-        print("No unsettled defaulter matches.")
-    else:
+        return
+    print(found.answer.summary)
+    if found.answer.matches:
+        print()
         rows = (
             (
                 sentences.chance(one.chance),

@@ -14,7 +14,7 @@ from callprint_detector.deciding.report import Report
 from callprint_detector.records.lines import Line, LineEvent, rank
 from callprint_detector.scoring.likeness import TRAITS, spelling, trait_key
 from callprint_detector.scoring.looks import Look
-from callprint_detector.scoring.traces import event_keys
+from callprint_detector.scoring.traces import event_keys, event_kinds
 from callprint_detector.ticks import TICK
 
 Properties = dict[str, Any]
@@ -28,8 +28,13 @@ def event_row(event: LineEvent) -> Properties:
     """Its id comes from its content, so that events form a set."""
     given = {name: value for name, value in event._asdict().items() if value is not None}
     digest = blake2b(json.dumps(given, sort_keys=True).encode(), digest_size=12).hexdigest()
-    keys = {"keys": found} if (found := event_keys(event)) else {}
-    return given | keys | {"id": digest, "pending": event.time // TICK}
+    return given | search_properties(event) | {"id": digest, "pending": event.time // TICK}
+
+
+def search_properties(event: LineEvent) -> Properties:
+    """The keys by which screening finds an event, and the kinds that it has, as one text."""
+    keys = event_keys(event)
+    return {"keys": keys, "kinds": " ".join(event_kinds(event))} if keys else {}
 
 
 def line_row(line: Line) -> Properties:

@@ -55,7 +55,8 @@ def family(graph, ticks):
     return graph.decisions.looks(ticks), graph.decisions.fits(ticks)
 
 
-def holders(graph, trait, spelt, most, cut_from=0):
+def holders(graph, trait, value, most, cut_from=0):
+    spelt = spelling(trait, value)
     return len(graph.lines.holders(trait, [spelt], cut_from, most).get(spelt, ()))
 
 
@@ -138,7 +139,11 @@ def test_an_empty_graph_has_empty_answers(graph):
 
 def test_lines_are_as_of_the_tick_being_closed(graph):
     cut = LineEvent("a", "disconnected", 102 * TICK - 1, "fraud")
-    events = [event("a", "connected", 1, account="A"), cut, event("a", "connected", 102)]
+    events = [
+        event("a", "connected", 1, account="A"),
+        cut,
+        event("a", "connected", 102, account="B"),
+    ]
     graph.add(events=events)
     for known, tick in enumerate((100, 101, 102), 1):
         graph.lines.derive(tick)
@@ -317,7 +322,7 @@ def test_text_stays_text(graph, text):
     assert graph.lines.of([text]) == {line.key: line}
     assert graph.contacts.circle("a", ALL) == {text: [100]}
     assert list(graph.decisions.volumes(ALL)) == [(text, 100)]
-    assert holders(graph, "name", spelling("name", text), 5) == 1
+    assert holders(graph, "name", text, 5) == 1
     method = Method(hub_limit=1, ignore=(text, f"{text}*"))
     assert graph.contacts.hubs(ALL, method) == {text}
     assert list(

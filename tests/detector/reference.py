@@ -79,10 +79,12 @@ def _random_graph(random, start):
     numbers, tenures, events = [f"n{at:02}" for at in range(30)], [], []
     for number in numbers[:24]:
         since = start + random.choice((-50, -50, -50, 3, 9, 10))
+        account = None
         while since < start + 14:
             cut = random.choice((inf, since + 1, max(since, start) + random.randrange(1, 14)))
             until = cut + random.choice((0, 0, 2, inf))
-            account = random.choice((None, None, "A", "B", "C"))
+            # The same account would take its line up again.
+            account = random.choice([None, None, *(one for one in "ABC" if one != account)])
             tenures.append(Tenure(number, since, until, cut, account))
             for kind, tick in (("connected", since), ("suspended", cut), ("disconnected", until)):
                 if tick < inf and (kind != "suspended" or cut < until):

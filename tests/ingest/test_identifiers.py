@@ -16,6 +16,7 @@ from callprint_ingest.parsing.reading import Reading
 KEY, OTHER = SecretStr("k" * 32), SecretStr("o" * 32)
 READING = Reading(identifiers=("email", "id_document=Doc No"), identifier_key=KEY)
 RAW = {"email": "Ana.Ruiz@Example.net", "id_document": "ab-123 456"}
+FORMAT_3 = "email:a4ad8e3449d0727550107cfbb828b710 id_document:a4ad8e340853b2ca0d548f49cd6bfc10"
 
 
 def events_of(path, reading=READING, kind="lines"):
@@ -139,3 +140,45 @@ def test_a_float_among_the_identifiers_is_read_as_in_a_column():
     sent = json.dumps(record | {"identifiers": {"id_document": 12345670.0}}).encode()
     [event] = Decoder(READING).lines([sent]).events
     assert event.identifiers == hashed({"id_document": "12345670"}, KEY)
+
+
+def shares(kind, one, other, **rules):
+    found = [set((hashed({kind: text}, KEY, rules) or "").split()) for text in (one, other)]
+    return bool(found[0] & found[1])
+
+
+@pytest.mark.parametrize(
+    ("kind", "one", "other", "same"),
+    [
+        ("email", "ana+shop@example.net", "Ana@example.net", True),
+        ("e_mail", "a.n.a@gmail.com", "ana+2@googlemail.com", True),
+        ("email", "a.na@example.net", "ana@example.net", False),
+        ("email", "bo@example.net; ana@example.net", "ana@example.net", True),
+        ("email", "nona@example.net", "nona@example.net", True),
+        ("email", "email.not.provided1@example.com", "email.not.provided1@example.com", False),
+        ("id_document", "198502302398", "850230-2398", True),
+        ("id_document", "AB123456, CD987654", "cd 987654", True),
+        ("loyalty", "198502302398", "8502302398", False),
+        ("card", "Visa *4417", "Visa *4417", False),
+        ("card_token", "4417", "4417", False),
+        ("card", "411111xxxxxx4417", "411111xxxxxx4417", False),
+        ("card_token", "tok_4417", "tok_4417", True),
+    ],
+)
+def test_each_kind_has_its_rule(kind, one, other, same):
+    assert shares(kind, one, other) == same
+
+
+def test_a_setting_gives_a_kind_its_rule_and_every_spelling_is_sent():
+    assert not shares("login", "ana+2@example.net", "ana@example.net")
+    assert shares("login", "ana+2@example.net", "ana@example.net", login="email")
+    record = {"number": "+15550100001", "event": "connected", "time": "2025-04-01"}
+    record["identifiers"] = {"email": ["ana+2@example.net", "bo@example.net"]}
+    [event] = Decoder(READING).lines([json.dumps(record).encode()]).events
+    assert len(event.identifiers.split()) == 3
+    assert Decoder(READING).lines([line_message(event)]).events == [event]
+
+
+def test_hashes_that_format_3_stored_still_match():
+    given = {"email": "A.na+x@gmail.com", "id_document": "19850230-2398"}
+    assert set(FORMAT_3.split()) < set(hashed(given, KEY).split())

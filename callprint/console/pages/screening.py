@@ -1,5 +1,7 @@
 """The page on which a shop asks about an applicant."""
 
+from collections.abc import Mapping
+
 from flask import Blueprint, render_template, request
 from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import BadRequest
@@ -25,5 +27,7 @@ def screen() -> ResponseReturnValue:
         except BadRequest as error:
             problem = error.description
     kinds = known_kinds(backend().store, backend().reading)
-    page = render_template("screen.html", answer=answer, problem=problem, kinds=kinds)
+    # A whole answer clears the form for the next applicant. Anything else may need correcting.
+    typed: Mapping[str, str] = {} if answer and not answer.cautions else form
+    page = render_template("screen.html", answer=answer, problem=problem, kinds=kinds, typed=typed)
     return page, 400 if problem else 200

@@ -26,6 +26,7 @@ from callprint_detector.scoring.graph import Trait
 from callprint_detector.scoring.likeness import trait_key
 from callprint_detector.scoring.matches import CutLines, Probes, Span
 from callprint_detector.scoring.shards import homes
+from callprint_detector.scoring.traces import HANDSET
 from callprint_detector.ticks import TICK
 
 _NUMBERS_AT_ONCE = 2000
@@ -76,6 +77,17 @@ class Neo4jLines:
 
     def events(self, numbers: Collection[str]) -> list[LineEvent]:
         return self._events.events_before(numbers, (NEVER + 1) * TICK)
+
+    def kinds(self) -> set[str]:
+        """Every one of `traces.event_kinds` that some event has, or some call for `HANDSET`."""
+        shards = self._connection.shards
+        found = {HANDSET for shard in shards if shard.value("contacts/has_handsets")}
+        # The index leads from each distinct list of kinds to the next, and there are few.
+        last = ""
+        while following := self._connection.read("lines/next_kinds", after=last):
+            [[last]] = following
+            found.update(last.split())
+        return found
 
     def idle_events(self) -> int:
         """How many of the events that closings have taken changed nothing."""

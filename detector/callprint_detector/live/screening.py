@@ -13,7 +13,7 @@ from callprint_detector.scoring import likeness
 from callprint_detector.scoring.graph import RecordGraph
 from callprint_detector.scoring.handsets import last_users
 from callprint_detector.scoring.looks import ClueName, Suspect
-from callprint_detector.scoring.traces import carriers, handset_trace, kind_of, traces_of
+from callprint_detector.scoring.traces import HANDSET, carriers, handset_trace, kind_of, traces_of
 
 
 class Listed(NamedTuple):
@@ -25,25 +25,32 @@ class Listed(NamedTuple):
     matched: tuple[str, ...]
 
 
-def can_screen(applicant: Line) -> bool:
-    """Whether it has a handset, an identifier, or both a name and an address."""
-    return bool(applicant.device or traces_of(applicant))
+class Search(NamedTuple):
+    """What the indexes gave for an applicant."""
+
+    # Each line that shares something with the applicant, defaulter or not, and what it shares.
+    matched: dict[Line, set[str]]
+    # The kinds that were looked for. A value that too many lines share is not among them.
+    kinds: set[str]
 
 
 def screen(
     graph: RecordGraph, calibration: Calibration, method: Method, applicant: Line
 ) -> list[Listed]:
-    """Likeliest first, from indexes alone. The applicant is a line that is connected today.
+    """The defaulters whom an applicant may be. The applicant is a line that is connected today."""
+    return listed(search(graph, method, applicant), calibration, method, applicant)
 
-    One person may have several lines on the list, so each chance is worked out alone.
-    """
+
+def search(graph: RecordGraph, method: Method, applicant: Line) -> Search:
+    """Look up the applicant's handset and traces, by indexes alone."""
     today, limit = applicant.since, method.common_limit
     handsets = [handset_trace(applicant.device)] if applicant.device else []
     held = carriers(graph.lines, [*traces_of(applicant), *handsets], NEVER, limit)
+    searched = {kind_of(trace) or HANDSET for trace in held}
     matched: dict[Line, set[str]] = defaultdict(set)
     for trace, lines in held.items():
         for line in lines:
-            matched[line].add(kind_of(trace) or "handset")
+            matched[line].add(kind_of(trace) or HANDSET)
     if applicant.device and handsets[0] in held:
         device = [likeness.spelling("device", applicant.device)]
         recent = range(today - method.lookback - method.history, NEVER)
@@ -51,17 +58,33 @@ def screen(
             for *_, line in last_users(
                 graph, device, range(today - method.reach - method.last_days, NEVER), method
             ):
-                matched[line].add("handset")
+                matched[line].add(HANDSET)
         else:
-            matched = {
-                line: rest for line, kinds in matched.items() if (rest := kinds - {"handset"})
-            }
+            searched.remove(HANDSET)
+            matched = {line: rest for line, kinds in matched.items() if (rest := kinds - {HANDSET})}
+    return Search(matched, searched)
 
+
+def listed(
+    searched: Search, calibration: Calibration, method: Method, applicant: Line
+) -> list[Listed]:
+    """The defaulters among the lines that were found, likeliest first.
+
+    One person may have several lines on the list, so each chance is worked out alone.
+    """
+    today = applicant.since
+    owing = {
+        line: kinds
+        for line, kinds in searched.matched.items()
+        if line.cut != NEVER and method.is_listed(line, max(today, line.cut))
+    }
+    numbers = {line.number for line in owing}
     found = []
-    for line, kinds in matched.items():
-        if line.cut == NEVER or not method.is_listed(line, max(today, line.cut)):
+    for line, kinds in owing.items():
+        # One debt is listed once, under the subscription's latest number.
+        if not numbers.isdisjoint(line.continued_by):
             continue
-        both = set(map(kind_of, held)) & set(map(kind_of, traces_of(line)))
+        both = searched.kinds & set(map(kind_of, traces_of(line)))
         alike = likeness.compare(applicant, line, (), ("name", "address"))
         clues: dict[ClueName, bool] = {
             "name" if trait == "name" else "address": verdict != "different"

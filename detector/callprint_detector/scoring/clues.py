@@ -57,7 +57,7 @@ def with_clues(
         clues["called_before"] = any(tick < new.since for tick in ticks)
         ours, theirs = traces[new.key], traces_of(old)
         both = set(map(kind_of, ours)) & set(map(kind_of, theirs))
-        alike = {kind_of(trace) for trace in ours if trace in theirs}
+        alike = {kind_of(trace) for trace in ours if old in held[trace]}
         kinds = {kind: kind in alike for kind in sorted(both)}
         is_old = old.cut < span.since - method.lookback
         match = suspect.line, suspect.score, suspect.overlap, suspect.tail

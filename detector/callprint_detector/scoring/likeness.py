@@ -1,41 +1,37 @@
 """Whether two lines carry the same name, address or device."""
 
 import re
-import unicodedata
 from collections.abc import Container, Iterable, Sequence
-from difflib import SequenceMatcher
 from functools import lru_cache
 from hashlib import blake2b
 from typing import Literal, get_args
 
 from callprint_detector.method import Method
 from callprint_detector.records.lines import Line
+from callprint_detector.scoring.addresses import closeness, parse_address
 from callprint_detector.scoring.graph import Lines, Trait
+from callprint_detector.scoring.names import folded, is_part_of_name, name_words, names_alike
+from callprint_detector.scoring.words import DIGEST
 
 Resemblance = Literal["same", "alike", "different", "common"]
 TRAITS: tuple[Trait, ...] = get_args(Trait)
-_ALIKE = 0.8
-_WORD = re.compile(r"[^\W_]+")
-# One long word with a digit, or in base64: a digest, in which a near miss means nothing.
-_HASHED = re.compile(r"(?=.*[\d=])[\w+/=:$-]{16,}", re.ASCII)
 
 
 @lru_cache(maxsize=1 << 14)
 def spelling(trait: Trait, value: str) -> str:
-    """A form that ignores case, accents, punctuation and, for a name, the order of words."""
+    """The form in which a value is counted: without case, accents, punctuation or abbreviations."""
     if trait == "device":
         bare = value if value.isalnum() else re.sub(r"[\s-]", "", value)
         # An IMEI's check digit, or its software version, follows the 14 digits that name it.
         return bare[:14] if re.fullmatch(r"[0-9]{15,16}", bare) else bare
-    if _HASHED.fullmatch(value):
+    if DIGEST.fullmatch(value):
         return value
-    plain = value.casefold()
-    if not plain.isascii():
-        plain = "".join(
-            c for c in unicodedata.normalize("NFKD", plain) if not unicodedata.combining(c)
-        )
-    words = _WORD.findall(plain)
-    return " ".join(sorted(words) if trait == "name" else words) or value
+    if trait == "name":
+        return " ".join(sorted(map(folded, name_words(value)))) or value
+    address = parse_address(value)
+    if not address.words:
+        return value
+    return " ".join((address.flat, address.house, address.direction, *address.words))
 
 
 def trait_key(trait: Trait, spelt: str) -> int:
@@ -87,28 +83,25 @@ def compare(
     return found
 
 
+def same_name_and_address(name: str, address: str, line: Line) -> bool:
+    """Whether a line is this person's, by its name and its address together.
+
+    Each makes up for a gap in the other: with a whole name, a `nearby` address will
+    do, and with a whole address, a surname that was given alone.
+    """
+    if not (line.name and line.address):
+        return False
+    if not _alike("name", name, line.name):
+        return is_part_of_name(name, line.name) and _alike("address", address, line.address)
+    if DIGEST.fullmatch(address) or DIGEST.fullmatch(line.address):
+        return address == line.address
+    return _alike("address", address, line.address) or closeness(address, line.address) == "nearby"
+
+
 @lru_cache(maxsize=1 << 14)
 def _alike(trait: Trait, ours: str, theirs: str) -> bool:
-    a, b = spelling(trait, ours), spelling(trait, theirs)
-    if a == b or trait == "device" or _HASHED.fullmatch(ours) or _HASHED.fullmatch(theirs):
-        return a == b
-    fewer, more = sorted((a.split(), b.split()), key=len)
-    # Neighbours differ in little but the house number.
-    numbers = [set(re.findall(r"\d+", text)) for text in (a, b)]
-    if not (numbers[0] <= numbers[1] or numbers[1] <= numbers[0]):
-        return False
-    if len(fewer) > 1 and all(any(_same_word(word, other) for other in more) for word in fewer):
+    if spelling(trait, ours) == spelling(trait, theirs):
         return True
-    return trait == "address" and _is_near(a, b)
-
-
-def _same_word(a: str, b: str) -> bool:
-    """Allows a slip of the pen, an initial, and a contraction such as Rd for Road."""
-    short, long = sorted((a, b), key=len)
-    contracted = len(short) == 2 and short == long[0] + long[-1]
-    return (len(short) <= 3 and long.startswith(short)) or contracted or _is_near(a, b)
-
-
-def _is_near(a: str, b: str) -> bool:
-    matcher = SequenceMatcher(None, a, b, autojunk=False)
-    return matcher.quick_ratio() >= _ALIKE and matcher.ratio() >= _ALIKE
+    if trait == "device" or DIGEST.fullmatch(ours) or DIGEST.fullmatch(theirs):
+        return False
+    return names_alike(ours, theirs) if trait == "name" else closeness(ours, theirs) == "alike"

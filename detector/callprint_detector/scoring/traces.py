@@ -1,16 +1,21 @@
-"""Traces: values that tie a new line to an older one with no call, and the lines that carry them.
+"""Traces: values that tie a new line to an older one with no call, and the lines that have them.
 
-A trace is `KIND:VALUE`. Those of identifiers hold a keyed hash. A name with an address is one too.
+A trace is `KIND:VALUE`. An identifier's value is a keyed hash, and must match exactly. A name with
+an address is a trace too: a few keys find its candidates, which are then compared closely.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Mapping
+from functools import lru_cache
 from hashlib import blake2b
 
 from callprint_detector.records.lines import Line, LineEvent, by_number
+from callprint_detector.scoring.addresses import parse_address
 from callprint_detector.scoring.graph import Lines
-from callprint_detector.scoring.likeness import spelling
+from callprint_detector.scoring.likeness import same_name_and_address, spelling
+from callprint_detector.scoring.names import folded, name_words
+from callprint_detector.scoring.words import DIGEST
 
-NAME_AND_ADDRESS = "name_and_address"
+HANDSET, NAME_AND_ADDRESS = "handset", "name_and_address"
 
 
 def traces_of(record: Line | LineEvent) -> list[str]:
@@ -18,8 +23,8 @@ def traces_of(record: Line | LineEvent) -> list[str]:
     given = record.identifiers or ()
     found = given.split() if isinstance(given, str) else list(given)
     if record.name and record.address:
-        both = spelling("name", record.name), spelling("address", record.address)
-        found.append(f"{NAME_AND_ADDRESS}:{both[0]}\n{both[1]}")
+        name = record.name.replace("\n", " ")
+        found.append(f"{NAME_AND_ADDRESS}:{name}\n{record.address}")
     return found
 
 
@@ -29,32 +34,112 @@ def handset_trace(device: str) -> str:
 
 
 def kind_of(trace: str) -> str:
-    """Such as `email`."""
+    """A trace's kind, such as `email`."""
     return trace.partition(":")[0]
 
 
-def trace_key(trace: str) -> int:
-    """The hash by which a store finds a trace."""
-    return int.from_bytes(blake2b(trace.encode(), digest_size=8).digest(), signed=True)
-
-
 def event_keys(event: LineEvent) -> list[int]:
-    """Under which keys a store must find an event's number."""
+    """The keys under which a store must find an event's number."""
     handsets = [handset_trace(event.device)] if event.device else []
-    return [trace_key(trace) for trace in (*traces_of(event), *handsets)]
+    return [key for trace in (*traces_of(event), *handsets) for key in _keys(trace)]
+
+
+def event_kinds(event: LineEvent) -> list[str]:
+    """What an event can be found by, in order: `HANDSET`, and its kinds of trace."""
+    kinds = set(map(kind_of, traces_of(event)))
+    return sorted(kinds | {HANDSET} if event.device else kinds)
 
 
 def carriers(lines: Lines, traces: Collection[str], stop: int, limit: int) -> dict[str, list[Line]]:
-    """The lines that had each trace before the tick `stop`. One on over `limit` is left out."""
-    keys = {trace_key(trace): trace for trace in traces}
-    named = {keys[key]: some for key, some in lines.carriers(list(keys), stop, limit + 1).items()}
-    rare = {trace: named.get(trace, []) for trace in traces if len(named.get(trace, ())) <= limit}
-    tenures = by_number(lines.of({number for some in rare.values() for number in some}).values())
-    return {
-        trace: [line for n in sorted(numbers) for line in tenures.get(n, ()) if _has(line, trace)]
-        for trace, numbers in rare.items()
+    """The lines that had each trace before the tick `stop`.
+
+    A trace on over `limit` numbers ties nobody, and is left out. So is such a name, whatever the
+    address: shops type one filler for many customers.
+    """
+    keys = {trace: _keys(trace) for trace in traces}
+    rare = _rare(lines, (key for own in keys.values() for key in own), stop, limit)
+    numbers = {
+        trace: sorted({number for key in own for number in rare.get(key, ())})
+        for trace, own in keys.items()
+        if own[0] in rare
     }
+    tenures = by_number(lines.of({number for some in numbers.values() for number in some}).values())
+    found = {
+        trace: [line for number in some for line in tenures.get(number, ()) if _has(line, trace)]
+        for trace, some in numbers.items()
+    }
+    # A rare spelling may be alike to a common name.
+    named = [trace for trace in found if kind_of(trace) == NAME_AND_ADDRESS]
+    theirs = {line.name: _name_key(line.name or "") for trace in named for line in found[trace]}
+    rare |= _rare(lines, set(theirs.values()) - rare.keys(), stop, limit)
+    for trace in named:
+        found[trace] = [line for line in found[trace] if theirs[line.name] in rare]
+    return found
+
+
+def _rare(lines: Lines, keys: Iterable[int], stop: int, limit: int) -> dict[int, list[str]]:
+    """The numbers of each of these keys that has no more than `limit`."""
+    asked = list(set(keys))
+    found: Mapping[int, list[str]] = lines.carriers(asked, stop, limit + 1) if asked else {}
+    return {key: found.get(key, []) for key in asked if len(found.get(key, ())) <= limit}
+
+
+def _keys(trace: str) -> list[int]:
+    """The hashes by which a store finds a trace. The first tells whether it is common.
+
+    A name with an address has one for the name, which survives any slip in the address, and
+    others for the address with initials, which survive slips in the name.
+    """
+    kind, _, value = trace.partition(":")
+    if kind != NAME_AND_ADDRESS:
+        return [_hashed(trace)]
+    name, _, address = value.partition("\n")
+    first, last = _outer_words(name)
+    if not first:
+        return [_name_key(name)]
+    # The hashes of words and places are combined, as most have been seen before.
+    house, postcode = _place_keys(address)
+    initials = {_word_key(first[0]), _word_key(last[0])}
+    keys = [_name_key(name), *sorted(house ^ initial for initial in initials)]
+    return [*keys, postcode ^ (sum(initials) >> 1)] if postcode else keys
+
+
+def _name_key(name: str) -> int:
+    """A hash of a name's first and last words, in either order."""
+    first, last = _outer_words(name)
+    return (_word_key(first) + _word_key(last)) >> 1 if first else _hashed(f"name\n{name}")
+
+
+@lru_cache(maxsize=1 << 8)
+def _outer_words(name: str) -> tuple[str, str]:
+    """A name's first and last words, initials aside. A digest has none."""
+    words = () if DIGEST.fullmatch(name) else name_words(name)
+    whole = [word for word in words if len(word) > 1]
+    if len(whole) > 1:
+        return folded(whole[0]), folded(whole[-1])
+    return (folded(words[0]), folded(words[-1])) if words else ("", "")
+
+
+@lru_cache(maxsize=1 << 16)
+def _place_keys(address: str) -> tuple[int, int | None]:
+    """Hashes of the house with the start of its street, and of the postcode if there is one."""
+    parts = parse_address(address)
+    postcode = _hashed(f"postcode\n{parts.codes[-1]}") if parts.codes else None
+    return _hashed(f"house\n{parts.house}\n{parts.street[:4]}"), postcode
+
+
+@lru_cache(maxsize=1 << 16)
+def _word_key(word: str) -> int:
+    return _hashed(f"word\n{word}")
+
+
+def _hashed(text: str) -> int:
+    return int.from_bytes(blake2b(text.encode(), digest_size=8).digest(), signed=True)
 
 
 def _has(line: Line, trace: str) -> bool:
-    return trace in traces_of(line) or bool(line.device and trace == handset_trace(line.device))
+    kind, _, value = trace.partition(":")
+    if kind == NAME_AND_ADDRESS:
+        name, _, address = value.partition("\n")
+        return same_name_and_address(name, address, line)
+    return trace in line.identifiers or bool(line.device and trace == handset_trace(line.device))

@@ -175,6 +175,8 @@ def line_message(event: LineEvent) -> bytes:
     record = {name: value for name, value in event._asdict().items() if value}
     record["time"] = moment(event.time).strftime(CANONICAL_TIME)
     if event.identifiers:
-        words = (word.partition(":") for word in event.identifiers.split())
-        record["identifiers"] = {kind: HASHED + digest for kind, _, digest in words}
+        digests: dict[str, list[str]] = {}
+        for kind, _, digest in (word.partition(":") for word in event.identifiers.split()):
+            digests.setdefault(kind, []).append(digest)
+        record["identifiers"] = {kind: HASHED + " ".join(own) for kind, own in digests.items()}
     return json.dumps(record, ensure_ascii=False, separators=(",", ":")).encode()

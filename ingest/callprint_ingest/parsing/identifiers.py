@@ -5,15 +5,15 @@ A hash begins with a mark of its key, so that one made with another key is known
 
 import hmac
 import re
-import unicodedata
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 
 from pydantic import SecretStr
 
 from callprint_detector.errors import InputError
 from callprint_detector.records.lines import LineEvent
-from callprint_ingest.parsing.batches import BAD_BYTES, FIELD_LIMIT, HASHED
-from callprint_ingest.parsing.withheld import is_placeholder, plain_id
+from callprint_ingest.parsing.batches import HASHED, BadValue
+from callprint_ingest.parsing.identifier_rules import Rule, rule_for, spellings
 
 # Comes before the kind in the name of a field that holds one identifier.
 IDENTIFIER = "identifiers."
@@ -22,27 +22,40 @@ NEEDS_KEY = (
     "identifiers are stored only as keyed hashes: set CALLPRINT_IDENTIFIER_KEY, or "
     "CALLPRINT_IDENTIFIER_KEY_FILE, to 32 or more random characters, and keep them"
 )
-_SHORTEST = 4
-_NO_MAILBOX = re.compile(r"no(?:e?mail|reply|body|ne)?|donotreply|test|dummy|fake|refused|x+|na")
 
 
-def hashed(values: Mapping[str, str], key: SecretStr | None) -> str | None:
+def hashed(
+    values: Mapping[str, str], key: SecretStr | None, rules: Mapping[str, Rule] = {}
+) -> str | None:
     """Values by kind, as `LineEvent.identifiers` holds them. None if none identifies anybody.
 
     Without a key the hashes protect nothing, and are only for work that stores nothing.
     """
+    words: set[str] = set()
+    for name, value in sorted(values.items())[:MOST_KINDS]:
+        if kind := kind_of(name):
+            with suppress(BadValue):
+                words |= hashes_of(kind, value, key, rules)
+    return " ".join(sorted(words)) or None
+
+
+def hashes_of(kind: str, cell: str, key: SecretStr | None, rules: Mapping[str, Rule]) -> set[str]:
+    """`KIND:HASH` for each spelling of each value in a cell. `BadValue` says why there is none."""
     secret, mark = key.get_secret_value().encode() if key else b"", key_mark(key)
-    words = set()
-    for name, value in values.items():
-        if (kind := kind_of(name)) is None:
-            continue
-        if value.startswith(HASHED):
-            if re.fullmatch(f"{mark}[0-9a-f]{{24}}", ready := value.removeprefix(HASHED)):
-                words.add(f"{kind}:{ready}")
-        elif spelt := _spelling(value):
-            digest = hmac.digest(secret, f"{kind}:{spelt}".encode(), "sha256")
-            words.add(f"{kind}:{mark}{digest[:12].hex()}")
-    return " ".join(sorted(words)[:MOST_KINDS]) or None
+    if cell.startswith(HASHED):
+        ready = cell.removeprefix(HASHED).split()
+        if not ready or not all(re.fullmatch(f"{mark}[0-9a-f]{{24}}", one) for one in ready):
+            raise BadValue("bad_field", "is a hash under another key")
+        return {f"{kind}:{one}" for one in ready}
+    return {
+        f"{kind}:{mark}{hmac.digest(secret, f'{kind}:{spelt}'.encode(), 'sha256')[:12].hex()}"
+        for spelt in spellings(cell, rules.get(kind) or rule_for(kind))
+    }
+
+
+def kinds_in(identifiers: str | None) -> set[str]:
+    """The kinds in a `LineEvent.identifiers`."""
+    return {word.partition(":")[0] for word in (identifiers or "").split()}
 
 
 def kind_of(name: str) -> str | None:
@@ -62,18 +75,3 @@ def require_keyed(events: Iterable[LineEvent]) -> None:
     unkeyed = f":{key_mark(None)}"
     if any(event.identifiers and unkeyed in event.identifiers for event in events):
         raise InputError(NEEDS_KEY)
-
-
-def _spelling(value: str) -> str | None:
-    if len(value) > FIELD_LIMIT or BAD_BYTES in value:
-        return None
-    text = unicodedata.normalize("NFKC", value).casefold()
-    if "@" in text:
-        # Its punctuation tells two mailboxes apart.
-        found = re.search(r"([^\s<>:\"=']+(?:'[^\s<>@]+)?)\s*@\s*([\w.-]*\w)", text)
-        if not found or not found[0].isprintable() or "**" in text:
-            return None
-        nobody = is_placeholder(found[1]) or _NO_MAILBOX.fullmatch(re.sub(r"[\W_]", "", found[1]))
-        return None if nobody else f"{found[1]}@{found[2]}"
-    bare = "".join(filter(str.isalnum, plain_id(text) or "")).lstrip("0")
-    return bare if len(bare) >= _SHORTEST and len(set(bare)) > 1 else None

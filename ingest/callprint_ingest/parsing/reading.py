@@ -25,6 +25,7 @@ from callprint_ingest.parsing.columns import (
 )
 from callprint_ingest.parsing.dates import DateOrder
 from callprint_ingest.parsing.dial_plan import DialPlan
+from callprint_ingest.parsing.identifier_rules import Rule
 from callprint_ingest.parsing.identifiers import IDENTIFIER, MOST_KINDS, kind_of
 from callprint_ingest.parsing.presets import PRESETS, PresetName
 from callprint_ingest.parsing.records import CallRecord, LineRecord, SnapshotRecord, TenureRecord
@@ -69,6 +70,10 @@ class Reading(BaseModel):
     )
     identifiers: tuple[str, ...] = Field(
         default=(), description="The columns that identify a customer: email,id_document=DOC_NO."
+    )
+    identifier_rules: dict[str, Rule] = Field(
+        default={},
+        description="How a kind is compared, where its name does not say: login=email,cpr=document.",
     )
     identifier_key: SecretStr | None = Field(
         default=None,
@@ -234,6 +239,11 @@ class Reading(BaseModel):
                 "kind is a word such as id_document"
             )
         return entries
+
+    @field_validator("identifier_rules")
+    @classmethod
+    def _by_kind(cls, rules: dict[str, Rule]) -> dict[str, Rule]:
+        return {kind_of(name) or name: rule for name, rule in rules.items()}
 
     @field_validator("statuses", "events")
     @classmethod

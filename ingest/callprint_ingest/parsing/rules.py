@@ -27,7 +27,7 @@ from callprint_ingest.parsing.batches import (
 )
 from callprint_ingest.parsing.faults import Faults, Rows, merged
 from callprint_ingest.parsing.handsets import handset_ids
-from callprint_ingest.parsing.identifiers import IDENTIFIER, hashed
+from callprint_ingest.parsing.identifiers import IDENTIFIER, hashed, kinds_in
 from callprint_ingest.parsing.presets import PRESETS
 from callprint_ingest.parsing.reading import Reading
 from callprint_ingest.parsing.snapshots import EVENTS, STATUSES, Meaning, events_of, meaning_of
@@ -209,10 +209,10 @@ class RecordRules:
         absent, unusable = NULLS | self._placeholders, list[int]()
         for at, by_kind in sorted(given.items()):
             real = {kind: v for kind, v in by_kind.items() if v.strip().casefold() not in absent}
-            found[at] = hashes = hashed(real, self._reading.identifier_key)
-            unusable += [at] * (len(real) - len((hashes or "").split()))
+            found[at] = hashes = hashed(real, self._reading.identifier_key, self._reading.identifier_rules)
+            unusable += [at] * (len(real) - len(kinds_in(hashes)))
         # Its value is never quoted.
-        bad = BadValue("bad_field", "has a placeholder, lost digits, or a hash under another key")
+        bad = BadValue("bad_field", "is a placeholder, masked, malformed, or hashed with another key")
         faults.empty("identifiers", np.array(unusable, np.int64), bad)
         return found
 

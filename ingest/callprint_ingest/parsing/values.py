@@ -111,11 +111,18 @@ def utc_offset(written: str) -> int | None:
 
 
 def by_kind(written: str) -> dict[str, str]:
-    """The plain values in a JSON object. Never raises."""
+    """The plain values in a JSON object. A list of them becomes one cell. Never raises."""
     with suppress(ValueError, RecursionError, AttributeError):
-        found = json.loads(written).items()
-        return {kind: str(value) for kind, value in found if type(value) in (str, int, float)}
+        cells = {
+            kind: [str(one) for one in _as_list(value) if type(one) in (str, int, float)]
+            for kind, value in json.loads(written).items()
+        }
+        return {kind: ";".join(some) for kind, some in cells.items() if some}
     return {}
+
+
+def _as_list(value: object) -> list[object]:
+    return value if isinstance(value, list) else [value]
 
 
 def usual_event(word: str) -> str | None:

@@ -38,7 +38,8 @@ def test_a_screener_learns_of_a_debt_and_of_nobody(store, deployment, users):
     assert shop.get("/").location == "/screen"
     page = shop.post("/screen", data=form_of(shop, "/screen") | WHO)
     assert match["reference"] in page.text and OLD[1:] not in page.text + answer.text
-    assert ask({"device": "other"}).json == {"matches": []}
+    assert "owing 240.50" in page.text and WHO["name"] not in page.text
+    assert ask({"device": "other"}).json["matches"] == []
     faults = {
         "nothing to match on": {"name": "Ann Lee"},
         "unknown kind": {"identifiers": {"shoe": "42"}},

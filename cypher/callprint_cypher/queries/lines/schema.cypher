@@ -12,3 +12,4 @@ CREATE INDEX callprint_carries IF NOT EXISTS FOR ()-[r:CALLPRINT_CARRIES]-() ON 
 CREATE INDEX callprint_event_account IF NOT EXISTS FOR (e:CallprintEvent) ON (e.account);
 CREATE INDEX callprint_event_other IF NOT EXISTS FOR (e:CallprintEvent) ON (e.other);
 CREATE INDEX callprint_number_idle IF NOT EXISTS FOR (n:CallprintNumber) ON (n.idle_events);
+CREATE INDEX callprint_event_kinds IF NOT EXISTS FOR (e:CallprintEvent) ON (e.kinds);

@@ -33,7 +33,9 @@ class Tenure:
     @classmethod
     def opened_by(cls, event: LineEvent) -> "Tenure":
         """A new line that begins at this event, and has all that the event says of it."""
-        details: dict[str, Any] = {name: getattr(event, name) or None for name in DETAILS}
+        details: dict[str, Any] = {
+            name: given for name in DETAILS if (given := getattr(event, name))
+        }
         line = Line(
             event.number,
             since=event.time // TICK,

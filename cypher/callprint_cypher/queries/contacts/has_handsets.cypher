@@ -1,0 +1,1 @@
+MATCH (h:CallprintHandset) RETURN count(h) > 0
