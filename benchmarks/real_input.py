@@ -1,8 +1,8 @@
 """Real layouts and the life of a line, on real calls: python -m benchmarks.real_input DATA
 
 DATA holds logs/vast2008-*.csv.gz, scenarios/friends and scenarios/friends-rolling, and perhaps
-inputs/ and exports/, as `misreads` and `exports` describe them. Exits 1 if a check fails. The
-figures for inferred lines are reported, and promise nothing.
+inputs/, exports/ and records/, as `misreads` and `exports` describe them. Exits 1 if a check fails.
+The figures for inferred lines are reported, and promise nothing.
 """
 
 import csv
@@ -35,21 +35,28 @@ Pair = tuple[str, str]
 
 
 def main(data: Path) -> int:
-    logging.disable()
-    failed = False
-    friends = data / "scenarios" / "friends"
-    for claim, holds in chain(
+    # These read callprint's warnings, which would only clutter the rest of the report.
+    failed = _report(
         misreads.claims(data / "inputs"),
         exports.claims(data / "exports"),
-        _layouts(data / "logs"),
-        _other_forms(friends),
-        _respelt(friends),
-        _line_life(friends),
-    ):
-        print(f"{'ok' if holds else 'FAILED':<7}{claim}", flush=True)
-        failed |= not holds
+        exports.claims(data / "records"),
+    )
+    logging.disable()
+    friends = data / "scenarios" / "friends"
+    failed |= _report(
+        _layouts(data / "logs"), _other_forms(friends), _respelt(friends), _line_life(friends)
+    )
     _inferred(data / "scenarios" / "friends-rolling")
     return int(failed)
+
+
+def _report(*claims: Iterable[tuple[str, bool]]) -> bool:
+    """Print each claim, and say whether any failed."""
+    failed = False
+    for claim, holds in chain(*claims):
+        print(f"{'ok' if holds else 'FAILED':<7}{claim}", flush=True)
+        failed |= not holds
+    return failed
 
 
 def _layouts(logs: Path) -> Iterator[tuple[str, bool]]:

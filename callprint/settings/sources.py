@@ -3,7 +3,9 @@
 Every setting is a field of one of the groups' models, and has the same name in all three.
 """
 
+import json
 import os
+import re
 import tomllib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, fields, replace
@@ -64,6 +66,8 @@ class Settings:
             **{name: _Given(value, flag_of(name)) for name, value in flags.items()},
         }
         groups: dict[str, Any] = {name: _build(model, given) for name, model in GROUPS.items()}
+        unseen = {name: given[name].origin for name in given.keys() - flags if "columns" in name}
+        groups["reading"] = groups["reading"].with_origins(unseen)
         method, plan = groups["method"], groups["reading"].dial_plan()
         if ignore := tuple(_ignore_entry(entry, plan) for entry in method.ignore):
             groups["method"] = Method(**method.model_dump(exclude_unset=True) | {"ignore": ignore})
@@ -157,6 +161,8 @@ def _from_variables(environment: Mapping[str, str]) -> dict[str, _Given]:
 
 
 def _named(key: str, value: object, origin: str) -> tuple[str, _Given]:
+    if key not in _KEYS and key in GROUPS and isinstance(value, dict):
+        raise InputError(f"{origin} is not a setting: write settings with no [{key}] above them")
     if key not in _KEYS:
         hint = "".join(f"; did you mean {near}?" for near in get_close_matches(key, _KEYS, 1))
         raise InputError(f"{origin} is not a setting{hint}")
@@ -180,7 +186,7 @@ def _build(model: type[_Model], given: Mapping[str, _Given]) -> _Model:
     try:
         return model.model_validate(values)
     except ValidationError as error:
-        raise InputError("; ".join(_complaints(error, given))) from None
+        raise InputError("; ".join(_complaints(error, known, given))) from None
 
 
 def _parsed(info: FieldInfo, given: _Given) -> object:
@@ -192,16 +198,45 @@ def _parsed(info: FieldInfo, given: _Given) -> object:
     if shape is tuple:
         return items
     if not all("=" in item for item in items):
-        raise InputError(f"{given.origin}: write NAME=VALUE,NAME=VALUE")
+        raise InputError(f"{given.origin}: write NAME=VALUE,NAME=VALUE, as in {_example(info)}")
     return {key.strip(): value.strip() for key, value in (item.split("=", 1) for item in items)}
 
 
-def _complaints(error: ValidationError, given: Mapping[str, _Given]) -> Iterator[str]:
+def _complaints(
+    error: ValidationError, known: Mapping[str, FieldInfo], given: Mapping[str, _Given]
+) -> Iterator[str]:
     # Values are left out, as one may be a secret.
     for problem in error.errors()[:1]:
         message = problem["msg"].removeprefix("Value error, ")
         name = str(problem["loc"][0]) if problem["loc"] else ""
-        yield f"{given[name].origin}: {message}" if name in given else f"settings: {message}"
+        if name not in given:
+            yield f"settings: {message}"
+            continue
+        if problem["type"].endswith(("_type", "_parsing")) and (example := _example(known[name])):
+            if isinstance(given[name].value, str):
+                message += f", as in {example}"
+            else:
+                shown = as_toml(known[name].default or _parsed(known[name], _Given(example, "")))
+                message = f"it has the wrong shape; write it as {outer_name(name)} = {shown}"
+        yield f"{given[name].origin}: {message}"
+
+
+def _example(info: FieldInfo) -> str:
+    """A value of the right shape, as a flag takes it: the description's own, or the default."""
+    if found := re.search(r"(?:: |such as )(\S+?)(?:, or .*|\.)$", info.description or ""):
+        return found[1]
+    if isinstance(info.default, tuple):
+        return ",".join(map(str, info.default)) or "A,B"
+    if isinstance(info.default, dict):
+        return "A=B,C=D"
+    return "" if info.is_required() or info.default is None else str(info.default)
+
+
+def as_toml(value: object) -> str:
+    """A setting's value as a settings file writes it."""
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{as_toml(k)} = {as_toml(one)}" for k, one in value.items()) + "}"
+    return json.dumps("" if value is None else value, ensure_ascii=False)
 
 
 def _ignore_entry(entry: str, plan: DialPlan) -> str:

@@ -55,13 +55,14 @@ def test_one_number_has_one_spelling(region, number, spellings):
     [
         *("-1", "-2", "Private Number", "No Caller ID", "<unknown>", "Numéro masqué", "Unbekannt"),
         *("BLOCKED", "Out of area", "anonymous@anonymous.invalid", "非通知", "********", "(null)"),
+        *("*100#", "*141*629854018582#", "**21*07911120001#", "*#06#", "*97"),
     ],
 )
 def test_a_caller_withheld_in_other_words_is_nobody(text):
     assert normalise(text) is None
 
 
-@pytest.mark.parametrize("text", ["PrivatBank", "private.banking@example.net", "Nina", "x", "*97"])
+@pytest.mark.parametrize("text", ["PrivatBank", "private.banking@example.net", "Nina", "x"])
 def test_a_name_that_only_resembles_those_is_somebody(text):
     assert normalise(text) == text
 

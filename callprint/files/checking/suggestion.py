@@ -1,11 +1,10 @@
 """The settings that `check` would suggest, as the text of a callprint.toml."""
 
-import json
 import re
 from ast import literal_eval
 from collections.abc import Iterable
 
-from callprint.settings.sources import is_secret, model_from_flags, outer_name
+from callprint.settings.sources import as_toml, is_secret, model_from_flags, outer_name
 from callprint_detector.errors import InputError
 from callprint_detector.method import Method
 from callprint_ingest.parsing.reading import Reading
@@ -34,13 +33,7 @@ def suggested(messages: Iterable[str], method: Method, reading: Reading) -> str:
             open_questions.add(name)
     present = reading.model_dump(mode="json", include=usable) | method.model_dump(mode="json")
     values |= method.model_dump(mode="json", exclude_defaults=True)
-    lines = [f"{outer_name(name)} = {_toml(value)}" for name, value in values.items()]
+    lines = [f"{outer_name(name)} = {as_toml(value)}" for name, value in values.items()]
     for name in sorted(open_questions - values.keys()):
-        lines.append(f"# {name} = {_toml(present[name])}  # for you to choose: see the findings")
+        lines.append(f"# {name} = {as_toml(present[name])}  # for you to choose: see the findings")
     return "".join(f"{line}\n" for line in lines)
-
-
-def _toml(value: object) -> str:
-    if isinstance(value, dict):
-        return "{" + ", ".join(f"{_toml(key)} = {_toml(one)}" for key, one in value.items()) + "}"
-    return json.dumps("" if value is None else value, ensure_ascii=False)

@@ -1,9 +1,11 @@
 """What the checks need to know of records, gathered as they stream by, in bounded memory."""
 
+import re
 import string
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import PurePath
 
 import numpy as np
 import polars as pl
@@ -127,6 +129,8 @@ class Tally:
     parts_unread: dict[str, LeftOut] = field(default_factory=dict)
     # What looked wrong in files' layouts, and the first file in which each did.
     layouts: dict[str, str] = field(default_factory=dict)
+    # Each `Layout.suggested`, by the setting that maps its file and a pattern for the file's name.
+    suggested: dict[tuple[str, str], Mapping[str, str]] = field(default_factory=dict)
 
     @property
     def left_out(self) -> list[LeftOut]:
@@ -136,6 +140,11 @@ class Tally:
     def add_layout(self, source: str, layout: Layout) -> None:
         """Take note of how a file is read."""
         self.layouts = dict.fromkeys(layout.warnings, source) | self.layouts
+        if layout.columns and len(self.suggested) < _MOST_CODES:
+            # Daily files differ only in their digits.
+            pattern = re.sub(r"\d[\d_-]*\d|[\[\],=:]", "*", PurePath(source).name)
+            key = _mapping_setting(layout), pattern
+            self.suggested[key] = self.suggested.get(key) or layout.suggested
         self.parts_read.update(layout.sheets, [source] if layout.columns else [])
         self.parts_unread |= {part.name: part for part in layout.left_out}
 
@@ -186,6 +195,8 @@ class Tally:
         self.parts_read |= other.parts_read
         self.parts_unread |= other.parts_unread
         self.layouts = other.layouts | self.layouts
+        for key, suggested in other.suggested.items():
+            self.suggested[key] = self.suggested.get(key) or suggested
         total = self.refused + other.refused
         kept = [example for example in other.examples if self.refuse(example)]
         self.refused = total
@@ -194,6 +205,12 @@ class Tally:
     def _connected(self, time: int | None) -> None:
         if time is not None and (self.first_connection is None or time < self.first_connection):
             self.first_connection = time
+
+
+def _mapping_setting(layout: Layout) -> str:
+    if "start" in layout.columns:
+        return "columns"
+    return "line_columns" if "event" in layout.columns else "snapshot_columns"
 
 
 def _commonest(counts: Counter[str]) -> Counter[str]:

@@ -48,6 +48,7 @@ def warnings_of(tally: Tally, reading: Reading, method: Method) -> list[InputWar
     called = set(tally.called.thinned(halvings)["number"].to_list())
     found = [
         *(InputWarning("layout", f"{file}: {text}") for text, file in tally.layouts.items()),
+        *_unread(tally, reading),
         *_left_out(tally),
         *_refused(tally),
         *_emptied(tally, reading),
@@ -117,11 +118,34 @@ def _unseen(tally: Tally, called: set[str], halvings: int) -> Iterator[InputWarn
         yield InputWarning("unseen", message)
 
 
+def _unread(tally: Tally, reading: Reading) -> Iterator[InputWarning]:
+    """Columns that look useful and are not read, with one mapping for all files or one for each."""
+    for setting in sorted({setting for (setting, _), some in tally.suggested.items() if some}):
+        files = {name: some for (own, name), some in tally.suggested.items() if own == setting}
+        first, *others = files.values()
+        if all(other == first for other in others):
+            flag, entries = setting.replace("_", "-"), getattr(reading, setting) | first
+        else:
+            flag = "files"
+            entries = {
+                f"{pattern}:{setting}.{field}": column
+                for pattern, some in files.items()
+                for field, column in some.items()
+            }
+        columns = sorted({column for some in files.values() for column in some.values()})
+        mapping = ",".join(f"{key}={column}" for key, column in entries.items())
+        message = (
+            "some columns look like accounts, handsets, names or addresses, and are not read: "
+            f"{', '.join(columns)}. If they are, set --{flag} {mapping!r}"
+        )
+        yield InputWarning("layout", message)
+
+
 def _left_out(tally: Tally) -> Iterator[InputWarning]:
     for name, rows, holds_records in map(astuple, tally.left_out):
-        message = f"{name} lacks the columns, and is left out" + f" ({rows or 0:,} rows)" * bool(
-            rows
-        )
+        message = f"{name} lacks the columns, and is left out"
+        if rows:
+            message += f" ({rows:,} rows)"
         if holds_records:
             message += (
                 ". It seems to hold records: give its file both among the calls and to --lines or "

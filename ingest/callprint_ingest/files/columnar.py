@@ -18,6 +18,7 @@ from callprint_ingest.parsing.columns import Fields
 from callprint_ingest.parsing.faults import Rows
 
 _BATCH = 250_000
+_SQUEEZED = 15
 
 
 class Parquet:
@@ -27,7 +28,10 @@ class Parquet:
         self._file = file
         with file.open("rb") as raw, pq.ParquetFile(raw) as parquet:
             self._metadata, schema = parquet.metadata, parquet.schema_arrow
-            first = next(parquet.iter_batches(SAMPLE), None)
+            texts = [one.path for one in parquet.schema if one.physical_type == "BYTE_ARRAY"]
+            # As a dictionary, a long value that stands in every row is held once.
+            coded = pq.ParquetFile(raw, metadata=self._metadata, read_dictionary=texts)
+            first = next(coded.iter_batches(SAMPLE), None)
             # Spark and Hive write instants in UTC in this type, which has no room to say so.
             in_utc = {one.path for one in parquet.schema if one.physical_type == "INT96"}
         self._coded = _repetitive(self._metadata)
@@ -162,18 +166,29 @@ class _Typed:
 
 
 def _repetitive(metadata: pq.FileMetaData) -> list[str]:
-    """The columns to read as dictionaries: one long value may stand in every row, at no cost."""
-    sizes: Counter[str] = Counter()
+    """The columns to read as dictionaries: one long value may stand in every row, at no cost.
+
+    They are those that take little room for their rows, or that may hold a long value: writers
+    keep no statistics of one, and it usually compresses far better than numbers do.
+    """
+    sizes, suspect = Counter[str](), set[str]()
     for group in map(metadata.row_group, range(metadata.num_row_groups)):
         for column in map(group.column, range(group.num_columns)):
-            if column.physical_type == "BYTE_ARRAY":
-                sizes[column.path_in_schema] += column.total_uncompressed_size
-    return [name for name, size in sizes.items() if size < 2 * metadata.num_rows]
+            if column.physical_type != "BYTE_ARRAY":
+                continue
+            sizes[column.path_in_schema] += (size := column.total_uncompressed_size)
+            has_range = column.is_stats_set and column.statistics.has_min_max
+            if size > _SQUEEZED * column.total_compressed_size or not has_range:
+                suspect.add(column.path_in_schema)
+    return [name for name, size in sizes.items() if size < 2 * metadata.num_rows or name in suspect]
 
 
 def _shown(column: pa.Array) -> list[str]:
+    if pa.types.is_dictionary(column.type):
+        texts = _shown(column.dictionary)
+        return ["" if at is None else texts[at] for at in column.indices.to_pylist()]
     try:
-        texts = pc.utf8_slice_codeunits(column.cast(pa.string()), 0, FIELD_LIMIT)
+        short = pc.utf8_slice_codeunits(column.cast(pa.string()), 0, FIELD_LIMIT)
     except pa.ArrowException:
         return [""] * len(column)
-    return [text or "" for text in texts.to_pylist()]
+    return [text or "" for text in short.to_pylist()]

@@ -63,6 +63,7 @@ def no_header(found: str, fields: Fields) -> InputError:
         f"found no header with {', '.join(fields.required)}; {found}. Give the columns' names, or "
         f"their positions if there is no header, as in {fields.flag} {example}"
         + (", or name the switch with --from" if fields.noun == "calls" else "")
+        + fields.blame
     )
 
 

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, Protocol
 
 import numpy as np
@@ -11,9 +11,17 @@ import pyarrow as pa
 
 from callprint_detector.records.calls import Ints
 from callprint_ingest.files.text import Progress, Stretch
-from callprint_ingest.parsing.batches import Refusal
-from callprint_ingest.parsing.columns import Fields, Sample, clock_columns, holds_dates, values_of
-from callprint_ingest.parsing.faults import Rows
+from callprint_ingest.files.unread import looks_like_handsets, suggest_mapping
+from callprint_ingest.parsing.batches import HANDSETS, Refusal
+from callprint_ingest.parsing.columns import (
+    JOINED,
+    Fields,
+    Sample,
+    clock_columns,
+    holds_dates,
+    values_of,
+)
+from callprint_ingest.parsing.faults import Rows, joined
 
 Format = Literal["Avro", "CSV", "JSON", "JSON Lines", "Parquet", "empty", "table", "workbook"]
 # How many of a file's first records are looked at to find its columns.
@@ -58,6 +66,16 @@ class Layout:
     # A workbook's sheets that are read, named as those `left_out` are.
     sheets: tuple[str, ...] = ()
     left_out: tuple[LeftOut, ...] = ()
+    # Fields that are not read, each with the `unread` columns that seem to hold it.
+    suggested: Mapping[str, str] = field(default_factory=dict)
+
+
+def as_written(columns: Mapping[str, str]) -> dict[str, str]:
+    """Each field's columns as a user maps them, with the parts of a joined one put together."""
+    found: dict[str, list[str]] = {}
+    for name, column in columns.items():
+        found.setdefault(name.partition(JOINED)[0], []).append(column)
+    return {name: JOINED.join(parts) for name, parts in found.items()}
 
 
 class OpenTable(Protocol):
@@ -78,7 +96,7 @@ class FoundColumns:
     def __init__(self, fields: Fields, header: Sequence[str] | None, sample: Sample) -> None:
         self._has_header, self._fields = header is not None, fields
         if header is None:
-            mapped = (int(at) for at in fields.mapping.values() if at.isdecimal())
+            mapped = (int(at) for at in fields.parts().values() if at.isdecimal())
             header = [str(at + 1) for at in range(max([*mapped, *map(len, sample)]))]
         self._header = [name.strip() for name in header]
         self.filters = fields.find_filters(header)
@@ -95,7 +113,7 @@ class FoundColumns:
         self, origin: str, row: Ints, column: Callable[[int], pa.Array], refused: list[Refusal]
     ) -> Rows:
         """The rows that the filters let through. `column` gives the values at an index."""
-        fields = {name: column(at) for name, at in self.index.items()}
+        fields = joined({name: column(at) for name, at in self.index.items()})
         rows = Rows(origin, row, fields, refused, self.names)
         keep = np.ones(len(row), np.bool_)
         for at, one in self.filters:
@@ -111,7 +129,31 @@ class FoundColumns:
         others = (name for at, name in enumerate(self._header) if name and at not in self.used)
         unread = tuple(others) if self._has_header else ()
         warnings = (*self._unread_clock(), *self._other_records())
-        return Layout(form, self.names, delimiter, header_line, None, unread, warnings)
+        sample = self._sample[:SAMPLE]
+        spare = {name: values_of(sample, self._header.index(name)) for name in unread[:SAMPLE]}
+        suggested = suggest_mapping(
+            self.index, self._header, sample, [n for n in spare if spare[n]]
+        )
+        return Layout(
+            format=form,
+            columns=as_written(self.names),
+            delimiter=delimiter,
+            header_line=header_line,
+            unread=unread,
+            warnings=(*warnings, *self._unread_handsets(spare, suggested)),
+            suggested=suggested,
+        )
+
+    def _unread_handsets(
+        self, spare: Mapping[str, Sequence[str]], suggested: Mapping[str, str]
+    ) -> Iterator[str]:
+        if "start" in self.index and not suggested and self.index.keys().isdisjoint(HANDSETS):
+            for name in [name for name in spare if spare[name] and looks_like_handsets(name)][:1]:
+                yield (
+                    f"column {name!r} looks like handsets, and is not read. Say whose they are "
+                    f"with --columns caller_device={name} or callee_device={name}. If files "
+                    "differ, --files gives each its own"
+                )
 
     def _unread_clock(self) -> Iterator[str]:
         (time, *others), sample = self._fields.times, self._sample[:SAMPLE]

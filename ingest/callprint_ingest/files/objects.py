@@ -11,7 +11,7 @@ from fastavro.schema import SchemaParseException
 from pydantic_core import from_json
 
 from callprint_detector.errors import InputError
-from callprint_ingest.files.layout import SAMPLE, Format, FoundColumns, Layout
+from callprint_ingest.files.layout import SAMPLE, Format, FoundColumns, Layout, as_written
 from callprint_ingest.files.sources import File
 from callprint_ingest.files.text import Progress, Stretch, content
 from callprint_ingest.parsing.avro import as_json
@@ -35,13 +35,13 @@ class ObjectFile:
         sample = [flattened(_parsed(value), fields) for value in islice(values, SAMPLE)]
         header = list(dict.fromkeys(key for record in sample for key in record))[:_MOST_KEYS]
         if not header:
-            self._reader = ObjectReader(fields, fields.mapping, fields.filters)
+            self._reader = ObjectReader(fields, fields.parts(), fields.filters)
             self.layout = Layout(form, fields.mapping)
             return
         inside = _envelope(header, fields)
         # A path, or a rare key, need not be in the first records.
         matched = fields.match([key.removeprefix(inside) for key in header])
-        header += [path for name, path in fields.mapping.items() if name not in matched]
+        header += [path for name, path in fields.parts(header).items() if name not in matched]
         short = [key.removeprefix(inside) for key in header]
         rows = [[record.get(key, "") for key in header] for record in sample]
         try:
@@ -63,7 +63,7 @@ class ObjectFile:
             {name: path for name, path in paths.items() if name != path or name not in own},
             [replace(one, column=header[at]) for at, one in columns.filters],
         )
-        self.layout = replace(columns.layout(form), columns=paths)
+        self.layout = replace(columns.layout(form), columns=as_written(paths))
 
     def rows(self, progress: Progress | None = None, span: Stretch | None = None) -> Iterator[Rows]:
         """See `OpenTable`."""

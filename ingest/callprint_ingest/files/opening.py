@@ -87,7 +87,7 @@ class FilePart:
 
 def parts(source: Source, reading: Reading, size: int) -> list[FilePart]:
     """A source of calls in parts of about `size` bytes, or whole if its format cannot be cut."""
-    source = from_anywhere(source)
+    reading, source = reading.for_file(str(source)), from_anywhere(source)
     with _named(source, "calls"):
         table = _open(source, reading, "calls")[0] if size_of(source) > size else None
         spans = table.spans(size) if table else []
@@ -154,6 +154,7 @@ def read_lines(
 
 def describe(source: Source, reading: Reading, kind: RecordKind = "calls") -> Layout:
     """How the source is read. The time format is that of its first readable time."""
+    reading = reading.for_file(str(source))
     with _named(source, kind):
         table, fields = _open(source, reading, kind)
         if table is None:
@@ -176,6 +177,7 @@ def _read(
     opened: Opened | None,
 ) -> Iterator[_Batch]:
     source = part.source
+    reading = reading.for_file(str(source))
 
     def reworded(bad: Refusal) -> Refusal:
         return bad._replace(detail=bad.detail.replace("--encoding", _encoding_flag(kind)))

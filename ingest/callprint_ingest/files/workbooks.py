@@ -12,6 +12,7 @@ import polars as pl
 import pyarrow as pa
 
 from callprint_detector.errors import InputError
+from callprint_ingest.files.far_cells import has_far_cells, sheets_by_cell
 from callprint_ingest.files.headers import HEADER_WITHIN, named_fields, no_header
 from callprint_ingest.files.layout import SAMPLE, FoundColumns, LeftOut, looks_like_records
 from callprint_ingest.files.sources import File, is_workbook, size_of
@@ -91,14 +92,18 @@ def _sheets(file: File) -> Iterator[tuple[str, pl.DataFrame]]:
     """Each sheet's rows that hold anything, as text, after a column of their numbers."""
     with file.open("rb") as raw:
         data = raw.read(WORKBOOK_LIMIT + 1)
-    size = len(data)
+    size, is_sparse = len(data), False
     if data.startswith(b"PK") and size <= WORKBOOK_LIMIT:
         with zipfile.ZipFile(BytesIO(data)) as archive:
             if not is_workbook(archive):
                 raise InputError("is a zip archive that is empty, or inside another; unpack it")
             size = sum(entry.file_size for entry in archive.infolist())
+            is_sparse = size <= WORKBOOK_LIMIT and has_far_cells(archive)
     if size > WORKBOOK_LIMIT:
         raise InputError(f"is a workbook of over {WORKBOOK_LIMIT >> 20} MiB unpacked; save as CSV")
+    if is_sparse:
+        yield from sheets_by_cell(data)
+        return
     try:
         book = fastexcel.read_excel(data)
         for name in book.sheet_names:

@@ -16,6 +16,10 @@ CALL_FIELDS = (*CallRecord.model_fields, "clock", "utc_offset", "direction")
 LINE_FIELDS = (*LineRecord.model_fields, "clock", "utc_offset")
 SNAPSHOT_FIELDS = (*SnapshotRecord.model_fields, "cut")
 
+# Comes between a field's name and the count of each further column that is joined to it.
+JOINED = "+"
+_JOIN = re.compile(r"(?<=\S)\s*\+\s*(?=\S)")
+
 # The first rows of a table, as text.
 Sample = Sequence[Sequence[str]]
 
@@ -86,35 +90,64 @@ class Fields:
     is_preset: bool = False
     # Off where the user's format for times has no place for a time of day.
     takes_clock: bool = True
+    # Where the mapping was set, if not by its flag: "columns in callprint.toml".
+    origin: str | None = None
 
     @property
     def by_position(self) -> bool:
         """Whether the required fields are mapped by position, so that there is no header."""
-        return all(self.mapping.get(name, "").isdecimal() for name in self.required)
+        return all(self.parts().get(name, "").isdecimal() for name in self.required)
+
+    def parts(self, header: Sequence[str] = ()) -> dict[str, str]:
+        """The mapping with one column an entry: `name=A+B` gives `name` and `name+1`.
+
+        A column whose own name has a plus in it stays whole.
+        """
+        found, whole = {}, {column.strip().casefold() for column in header}
+        for name, to in self.mapping.items():
+            first, *more = [to] if to.casefold() in whole else _JOIN.split(to)
+            found[name] = first
+            found |= {f"{name}{JOINED}{at}": column for at, column in enumerate(more, start=1)}
+        return found
+
+    @property
+    def blame(self) -> str:
+        """A sentence for an error, where a mapping that the user may have forgotten is at work."""
+        return f". The mapping comes from {self.origin}" if self.origin else ""
 
     def find(self, header: Sequence[str], sample: Sample = ()) -> dict[str, int]:
         """Each field's index in the header. Raises InputError, with the fix, if one is in doubt."""
         found = self.match(header)
         self._drop_words(found, header, sample)
         self._join_clock(found, header, sample)
-        for name in dict.fromkeys([*self.required, *self.mapping]):
-            if name not in found:
-                hint = ""
-                lack = f"column {self.mapping[name]!r}" if name in self.mapping else "column"
-                if name in ("event", "status"):
-                    hint = ". If each row is one line, give --snapshot-columns cut=COLUMN"
-                raise InputError(
-                    f"found no {lack} for {name} among {_listed(header)}; "
-                    f"name it with {self.flag} {name}=COLUMN{hint}"
-                )
+        wanted = dict.fromkeys([*self.required, *self.parts(header)])
+        if lacking := [name for name in wanted if name not in found]:
+            raise self._lacking(lacking, header)
         for name, places in found.items():
             if len(places) > 1 and name != "duration":
                 rivals = " and ".join(f"{header[at]!r} (column {at + 1})" for at in places[:5])
-                apart = ", and add clock=COLUMN if one is the time of day" * (self.times == (name,))
+                clock = ", and add clock=COLUMN if one is the time of day"
+                apart = clock if self.times == (name,) else ""
                 raise InputError(
                     f"{rivals} could each be {name}; choose with {self.flag} {name}=COLUMN{apart}"
                 )
         return {name: places[0] for name, places in found.items()}
+
+    def _lacking(self, names: Sequence[str], header: Sequence[str]) -> InputError:
+        """The error that names every field that has no column."""
+        mapping, own = self.parts(header), [name.partition(JOINED)[0] for name in names]
+        lacks = [
+            f"column {mapping[name]!r} for {field}" if name in mapping else f"column for {field}"
+            for name, field in zip(names, own, strict=True)
+        ]
+        example = ",".join(f"{field}=COLUMN" for field in dict.fromkeys(own))
+        message = (
+            f"found no {', and no '.join(lacks)} among {_listed(header)}; "
+            f"name {'it' if len(names) == 1 else 'them'} with {self.flag} {example}"
+        )
+        if {"event", "status"} & {*names}:
+            message += ". If each row is one line, give --snapshot-columns cut=COLUMN"
+        return InputError(message + self.blame if mapping.keys() & names else message)
 
     def find_filters(self, header: Sequence[str]) -> list[tuple[int, RowFilter]]:
         """Each filter, with its column's index. Raises InputError if there is no such column."""
@@ -128,7 +161,8 @@ class Fields:
     def match(self, header: Sequence[str]) -> dict[str, list[int]]:
         """Each field's likeliest columns: those mapped, else of its name, else of a synonym."""
         keys = [_key(column) for column in header]
-        found = {name: at for name, to in self.mapping.items() if (at := _places(to, header))}
+        mapping = self.parts(header)
+        found = {name: at for name, to in mapping.items() if (at := _places(to, header))}
 
         def claim(name: str, spellings: Sequence[str]) -> None:
             taken = {at for places in found.values() for at in places}

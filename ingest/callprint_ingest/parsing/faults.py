@@ -13,7 +13,9 @@ import pyarrow.compute as pc
 from callprint_detector.records.calls import NOBODY, Bools, Ints
 from callprint_ingest.parsing import values
 from callprint_ingest.parsing.batches import BadValue, Emptied, Refusal, add_emptied
+from callprint_ingest.parsing.columns import JOINED
 from callprint_ingest.parsing.times import TimeRule
+from callprint_ingest.parsing.withheld import NULLS
 
 _T = TypeVar("_T")
 # A fault in any other field leaves it empty, and costs no record.
@@ -49,6 +51,22 @@ class Rows:
         fields = {name: column.filter(keep) for name, column in self.fields.items()}
         skipped = self.skipped + int((~keep).sum())
         return replace(self, row=self.row[keep], fields=fields, skipped=skipped)
+
+
+def joined(fields: Mapping[str, pa.Array]) -> dict[str, pa.Array]:
+    """The fields with their further parts, such as `name+1`, added after a space."""
+    whole = {name: column for name, column in fields.items() if JOINED not in name}
+    for name in {name.partition(JOINED)[0] for name in fields if JOINED in name}:
+        own = sorted((one for one in fields if one.partition(JOINED)[0] == name), key=_in_order)
+        parts = pl.DataFrame({one: fields[one] for one in own}).cast(pl.String)
+        given = pl.when(~pl.all().str.strip_chars().str.to_lowercase().is_in(NULLS)).then(pl.all())
+        text = parts.select(pl.concat_str(given, separator=" ", ignore_nulls=True)).to_series()
+        whole[name] = text.replace("", None).to_arrow().cast(pa.string())
+    return whole
+
+
+def _in_order(name: str) -> int:
+    return int(name.partition(JOINED)[2] or 0)
 
 
 class Faults:

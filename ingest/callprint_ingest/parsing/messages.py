@@ -31,7 +31,7 @@ class Decoder:
 
         def reader(kind: RecordKind) -> ObjectReader:
             fields = reading.fields(kind)
-            paths = {name: names[0] for name, names in fields.usual.items()} | dict(fields.mapping)
+            paths = {name: names[0] for name, names in fields.usual.items()} | fields.parts()
             return ObjectReader(fields, paths, fields.filters, self._registry)
 
         self._calls, self._lines = reader("calls"), reader("lines")

@@ -50,6 +50,8 @@ _DRESSINGS = [
     ]
 ]
 _MASKED = re.compile(r"(?=.*\d)(?=.*[*xX#•?]{2})\+?(?:[ ().-]*[\d*xX#•?]){7,}")
+# A balance check, a top-up or a feature: *100#, *141*CODE#, *97. Not the caller's #31#NUMBER#.
+_SERVICE_CODE = re.compile(r"(?![*#]31#\d|\*(?:67|82)\d{7})[*#][\d*#+]*\d[\d*#]*#|[*#]\d{1,5}")
 _SIP = re.compile(r"sips?:([^@;]*)[^@]*(?:@([^:;?]*).*)?", re.IGNORECASE)
 _DIALLED = re.compile(r"\(?(\+?)[ (]*\d[\d ().,/\u2010-\u2015\u2212-]+")
 _SHORTEST_PUNCTUATED = 7
@@ -74,6 +76,8 @@ def normalise(text: str, region: str | None = None) -> str | None:
     if not number.isprintable():
         raise BadValue("bad_number", f"{text!r} holds a control character")
     if is_withheld(number):
+        return None
+    if _SERVICE_CODE.fullmatch(number):
         return None
     refuse_scientific(number)
     if _MASKED.fullmatch(number):

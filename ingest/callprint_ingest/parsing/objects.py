@@ -22,7 +22,7 @@ from callprint_ingest.parsing.batches import (
     overlong_record,
 )
 from callprint_ingest.parsing.columns import Fields, RowFilter
-from callprint_ingest.parsing.faults import Rows
+from callprint_ingest.parsing.faults import Rows, joined
 from callprint_ingest.parsing.money import unmistakable
 from callprint_ingest.parsing.records import AVRO_TYPES, mapped
 
@@ -84,7 +84,9 @@ class ObjectReader:
             for name in self._model.model_fields
         }
         skipped = len(values) - len(kept) - len(refused)
-        return Rows(origin, np.array(kept, dtype=np.int64), fields, refused, self._paths, skipped)
+        return Rows(
+            origin, np.array(kept, dtype=np.int64), joined(fields), refused, self._paths, skipped
+        )
 
     def _canonical(self, values: Sequence[Any]) -> dict[str, pa.Array] | None:
         """All at once, if all are sound and have only their own fields, as `send` writes them."""

@@ -2,7 +2,9 @@
 
 import re
 from dataclasses import replace
-from typing import Literal
+from fnmatch import fnmatch
+from pathlib import PurePath
+from typing import Any, Literal, Self
 
 import phonenumbers
 from pydantic import (
@@ -10,7 +12,9 @@ from pydantic import (
     ConfigDict,
     Field,
     PositiveInt,
+    PrivateAttr,
     SecretStr,
+    ValidationError,
     ValidationInfo,
     field_validator,
 )
@@ -47,6 +51,7 @@ Check = Literal[
 ]
 # Under such a name, a date is no sign that a line has ended.
 OF_STATUS = re.compile("stat|chang|updat|modif|since|effect", re.IGNORECASE)
+_FOR_ALL_FILES = {"accept_input", "files", "identifier_key", "identifier_rules"}
 
 
 class Reading(BaseModel):
@@ -63,7 +68,7 @@ class Reading(BaseModel):
     )
     line_columns: dict[str, str] = Field(
         default={},
-        description="Each line field's column name, position or JSON path: number=MSISDN.",
+        description="The same, for line events. A plus joins columns: name=FIRST+LAST.",
     )
     snapshot_columns: dict[str, str] = Field(
         default={}, description="The same, for a billing snapshot: activated=ACT_DATE."
@@ -73,7 +78,7 @@ class Reading(BaseModel):
     )
     identifier_rules: dict[str, Rule] = Field(
         default={},
-        description="How a kind is compared, where its name does not say: login=email,cpr=document.",
+        description="The rule for a kind whose name gives none: login=email,cpr=document.",
     )
     identifier_key: SecretStr | None = Field(
         default=None,
@@ -138,6 +143,32 @@ class Reading(BaseModel):
     accept_input: tuple[Check, ...] = Field(
         default=(), description="The checks of input whose serious findings are to stop nothing."
     )
+    files: dict[str, dict[str, Any]] = Field(
+        default={},
+        description="Settings for the files that fit a pattern: mt*:columns.callee_device=IMEI.",
+    )
+    # Where a mapping was set, for errors to name.
+    _origins: dict[str, str] = PrivateAttr(default={})
+
+    def with_origins(self, origins: dict[str, str]) -> Self:
+        """A copy whose errors say where these settings came from."""
+        copy = self.model_copy()
+        copy._origins = self._origins | origins
+        return copy
+
+    def for_file(self, path: str) -> "Reading":
+        """The settings for one file: these, and over them those of each pattern that it fits."""
+        reading = self
+        for pattern, own in self.files.items():
+            if fnmatch(PurePath(path).name, pattern) or fnmatch(f"/{path}", f"*/{pattern}"):
+                checked = Reading(**own)
+                changes = {name: getattr(checked, name) for name in own}
+                for name, value in changes.items():
+                    if isinstance(value, dict):
+                        changes[name] = getattr(reading, name) | value
+                origins = dict.fromkeys(own, f"files, for {pattern!r}")
+                reading = reading.model_copy(update=changes).with_origins(origins)
+        return reading
 
     def fields(self, kind: RecordKind) -> Fields:
         """What to look for in an input of this kind."""
@@ -163,6 +194,7 @@ class Reading(BaseModel):
             tuple(filters),
             is_preset=self.preset is not None,
             takes_clock=_has_hours(self.time_format),
+            origin=self._origins.get("columns"),
         )
 
     @property
@@ -196,6 +228,7 @@ class Reading(BaseModel):
             mapping={**fields.mapping, **places},
             usual={name: (at,) for name, at in columns.items()},
             takes_clock=_has_hours(self.line_time_format),
+            origin=self._origins.get("line_columns" if kind == "lines" else "snapshot_columns"),
         )
 
     def dial_plan(self) -> DialPlan:
@@ -228,6 +261,41 @@ class Reading(BaseModel):
             if not column.strip("0"):
                 raise ValueError(f"{name} needs a column's name, or its position counted from 1")
         return columns
+
+    @field_validator("files", mode="before")
+    @classmethod
+    def _nested(cls, given: object) -> object:
+        """A flag writes `PATTERN:setting=value` or `PATTERN:setting.key=value`."""
+        if not isinstance(given, dict):
+            return given
+        files: dict[str, Any] = {}
+        for key, value in given.items():
+            if not isinstance(value, str) or ":" not in key:
+                files[key] = value
+                continue
+            pattern, _, path = key.rpartition(":")
+            setting, _, inner = path.partition(".")
+            own = files.setdefault(pattern, {})
+            own[setting] = own.get(setting, {}) | {inner: value} if inner else value
+        return files
+
+    @field_validator("files")
+    @classmethod
+    def _usable_for_files(cls, files: dict[str, dict[str, Any]]) -> dict[str, dict[str, Any]]:
+        named = {
+            pattern: {"preset" if k == "from" else k.replace("-", "_"): v for k, v in own.items()}
+            for pattern, own in files.items()
+        }
+        for pattern, own in named.items():
+            for name in own.keys() - (cls.model_fields.keys() - _FOR_ALL_FILES):
+                raise ValueError(f"{name} is no setting that can differ by file")
+            try:
+                Reading(**own)
+            except ValidationError as error:
+                fault = error.errors()[0]
+                cause = fault["msg"].removeprefix("Value error, ")
+                raise ValueError(f"{fault['loc'][0]} for {pattern!r}: {cause}") from None
+        return named
 
     @field_validator("identifiers")
     @classmethod
