@@ -36,7 +36,7 @@ docs: $(INSTALLED)
 	$(BIN)/python -m docs.generate
 
 $(BIN)/pip:
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "callprint needs Python 3.11 or later: make PYTHON=python3.11")'
+	@$(PYTHON) -c 'import sys; sys.exit(not (3, 11) <= sys.version_info[:2] <= (3, 14) and "callprint needs Python 3.11 to 3.14: make PYTHON=python3.13")'
 	$(PYTHON) -m venv .venv
 
 # The command alone, with no extra and no test tool.

@@ -102,8 +102,8 @@ def _without_other_flags(arguments: Sequence[str], clean: Sequence[str]) -> list
 def _remedies(said: str) -> Iterator[tuple[str, str]]:
     """The settings that a message spells out, offers examples of, or lists the values for."""
     yield from re.findall(r"(--[a-z-]+) '([^']+)'", said)
-    for flag, *examples in re.findall(r"(--[a-z-]+), such as (\S+) or ([\w-]+)", said):
-        yield from ((flag, example) for example in examples)
+    for flag, examples in re.findall(r"(--[a-z-]+), such as ([\w-]+(?: or [\w-]+)*)", said):
+        yield from ((flag, example) for example in examples.split(" or "))
     for flag in re.findall(r"Add each to (--[a-z-]+)", said):
         yield flag, ",".join(re.findall(r"'(.+?)' \(\d+\)", said))
 

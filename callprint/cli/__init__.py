@@ -11,34 +11,47 @@ import click
 
 from callprint_detector.errors import CallprintError, InputError
 
-# Each command's module, and its line in the help. A module is loaded only to run its command.
-COMMANDS = {
-    "alerts": ("alerts", "Print the published alerts, without repeats."),
-    "backtest": ("backtest", "Measure recall and false alerts on your own calls."),
-    "backup": ("backups", "Write the whole store to a file, while the service runs."),
-    "check": ("check", "Show how files are read, and whether they can raise alerts."),
-    "console": ("console", "Serve the analysts' web console."),
-    "console-user": ("console", "Add, change or remove a user of the console."),
-    "dead-letters": ("dead_letters", "List the records that were refused, or replay them."),
-    "demo": ("demo", "Stream a simulated operator through real Kafka and Neo4j."),
-    "expire": ("privacy", "Delete what is past its retention."),
-    "explain": ("explain", "Say why a line has a case, or why it has none."),
-    "export": ("privacy", "Print all that the store holds on a number."),
-    "exposure": ("exposure", "Audit what a published count gives away."),
-    "forget": ("privacy", "Erase a number for good."),
-    "hold": ("privacy", "Keep a case in dispute from being deleted."),
-    "load": ("load", "Put months of history straight into the graph."),
-    "reproduce": ("reproduce", "Run a paper's experiments again."),
-    "restore": ("backups", "Make the store from a backup."),
-    "run": ("run", "Run the service: Kafka to Neo4j to alerts."),
-    "scan": ("scan", "Run the detector on files, with no server."),
-    "screen": ("screen", "Ask whether an applicant is an unsettled defaulter."),
-    "send": ("send", "Publish files to Kafka."),
-    "similar": ("explain", "List the lines that a line calls most like."),
-    "simulate": ("simulate", "Make up an operator, with planted fraud."),
-    "stack": ("stack", "Real Kafka and Neo4j on this computer, with no Docker."),
-    "status": ("status", "Show lag, the last closed day, counts and health."),
+# By job: each command's module, and its line in the help. A module is loaded only to run it.
+JOBS = {
+    "Try it": {
+        "demo": ("demo", "Stream a simulated operator through real Kafka and Neo4j."),
+        "simulate": ("simulate", "Make up an operator, with planted fraud."),
+    },
+    "Work on files, with no server": {
+        "check": ("check", "Show how files are read, and whether they can raise alerts."),
+        "scan": ("scan", "Run the detector on files, with no server."),
+        "backtest": ("backtest", "Measure recall and false alerts on your own calls."),
+    },
+    "Run the service": {
+        "stack": ("stack", "Real Kafka and Neo4j on this computer, with no Docker."),
+        "load": ("load", "Put months of history straight into the graph."),
+        "send": ("send", "Publish files to Kafka."),
+        "run": ("run", "Run the service: Kafka to Neo4j to alerts."),
+        "status": ("status", "Show lag, the last closed day, counts and health."),
+        "dead-letters": ("dead_letters", "List the records that were refused, or replay them."),
+        "backup": ("backups", "Write the whole store to a file, while the service runs."),
+        "restore": ("backups", "Make the store from a backup."),
+    },
+    "Work on cases": {
+        "alerts": ("alerts", "Print the published alerts, without repeats."),
+        "screen": ("screen", "Ask whether an applicant is an unsettled defaulter."),
+        "explain": ("explain", "Say why a line has a case, or why it has none."),
+        "similar": ("explain", "List the lines that a line calls most like."),
+        "console": ("console", "Serve the analysts' web console."),
+        "console-user": ("console", "Add, change or remove a user of the console."),
+    },
+    "Look after personal data": {
+        "export": ("privacy", "Print all that the store holds on a number."),
+        "forget": ("privacy", "Erase a number for good."),
+        "hold": ("privacy", "Keep a case in dispute from being deleted."),
+        "expire": ("privacy", "Delete what is past its retention."),
+    },
+    "Research": {
+        "exposure": ("exposure", "Audit what a published count gives away."),
+        "reproduce": ("reproduce", "Run a paper's experiments again."),
+    },
 }
+COMMANDS = {name: entry for commands in JOBS.values() for name, entry in commands.items()}
 
 
 class _Commands(click.Group):
@@ -53,8 +66,10 @@ class _Commands(click.Group):
         return found
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        with formatter.section("Commands"):
-            formatter.write_dl([(name, summary) for name, (_, summary) in COMMANDS.items()])
+        width = max(map(len, COMMANDS))
+        for job, commands in JOBS.items():
+            with formatter.section(job):
+                formatter.write_dl([(n.ljust(width), words) for n, (_, words) in commands.items()])
 
 
 @click.group(

@@ -15,7 +15,7 @@ from callprint.cli.options import call_files, command, intake_of, report_format,
 from callprint.cli.spreading import dask_flags, dask_workers
 from callprint.cli.terminal import bars, print_table, printable
 from callprint.files.checking.conclusion import Conclusion, conclude
-from callprint.files.checking.facts import CallFacts, Controls, File, LineFacts, Survey
+from callprint.files.checking.facts import Busy, CallFacts, Controls, File, LineFacts, Survey
 from callprint.files.checking.survey import survey
 from callprint.files.intake import Intake
 from callprint.settings import Settings
@@ -103,12 +103,13 @@ def _print(found: Survey, verdict: Conclusion) -> None:
     if found.calls:
         print_table(_call_rows(found.calls), title="Calls")
         busiest = (
-            (b.number, f"{b.calls:,}", f"{b.contacts:,}", "ignored" if b.ignored else "hub" * b.hub)
-            for b in found.calls.busiest
+            (b.number, f"{b.calls:,}", f"{b.contacts:,}", _standing(b)) for b in found.calls.busiest
         )
         print_table(busiest, ("number", ">calls", ">recent contacts", ""), "Busiest numbers")
     if found.lines:
-        print_table(_line_rows(found.lines), title="Lines" + ", inferred" * found.lines.inferred)
+        print_table(
+            _line_rows(found.lines), title="Lines, inferred" if found.lines.inferred else "Lines"
+        )
     if found.controls:
         print_table(_control_rows(found.controls), title=f"Controls on {found.controls.day}")
     print()
@@ -122,13 +123,19 @@ def _print(found: Survey, verdict: Conclusion) -> None:
         print("\n# callprint.toml", *map(printable, verdict.settings.splitlines()), sep="\n")
 
 
+def _standing(number: Busy) -> str:
+    if number.ignored:
+        return "ignored"
+    return "hub" if number.hub else ""
+
+
 def _file_rows(files: Sequence[File]) -> Iterator[tuple[str, str]]:
     """Files that are read alike, as a folder of days is, are shown once."""
     alike: dict[str, list[File]] = {}
     for file in files:
         alike.setdefault(repr((file.kind, file.layout, file.error)), []).append(file)
     for group in alike.values():
-        file, more = group[0], f" and {len(group) - 1:,} more" * (len(group) > 1)
+        file, more = group[0], f" and {len(group) - 1:,} more" if len(group) > 1 else ""
         yield file.kind, f"{file.path}{more}"
         if layout := file.layout:
             form = (
@@ -144,9 +151,9 @@ def _file_rows(files: Sequence[File]) -> Iterator[tuple[str, str]]:
             if layout.time_format:
                 yield "  times", layout.time_format
         read, refused = sum(f.read for f in group), sum(f.refused for f in group)
-        stopped = "; stopped by an error" * bool(file.error)
+        stopped = "; stopped by an error" if file.error else ""
         skipped = sum(file.skipped for file in group)
-        left_out = f", {skipped:,} left out" * bool(skipped)
+        left_out = f", {skipped:,} left out" if skipped else ""
         yield "  rows", f"{read:,} read, {refused:,} refused{left_out}{stopped}"
 
 
@@ -156,7 +163,7 @@ def _call_rows(calls: CallFacts) -> Iterator[tuple[str, str]]:
     yield "withheld or to self", f"{calls.without_contact:,}"
     yield "numbers", f"{calls.numbers:,}; hubs among them: {calls.hubs:,}"
     gaps = [
-        f"{gap.first}{f' to {gap.last}' * (gap.last != gap.first)}: "
+        (f"{gap.first}: " if gap.last == gap.first else f"{gap.first} to {gap.last}: ")
         + (f"only {gap.calls:,} calls" if gap.calls else "no calls")
         for gap in calls.gaps
     ]
@@ -193,4 +200,4 @@ def _listed(label: str, items: Sequence[str]) -> Iterator[tuple[str, str]]:
     shown = list(items[:_MOST_ROWS]) or ["none"]
     if len(items) > _MOST_ROWS:
         shown.append(f"and {len(items) - _MOST_ROWS:,} more")
-    yield from ((label * (at == 0), item) for at, item in enumerate(shown))
+    yield from ((label if at == 0 else "", item) for at, item in enumerate(shown))

@@ -21,6 +21,14 @@ from callprint_ingest.files.sources import File, Member, expand
 
 Command = Callable[..., None]
 DATE = click.DateTime(["%Y-%m-%d"])
+# The settings that most people need. A command's help also shows those that it names one by one.
+_USUAL = (
+    *("q", "watch_reasons", "unwatched_reasons", "ignore"),
+    *("preset", "columns", "line_columns", "snapshot_columns", "identifiers", "zone", "region"),
+    *("infer_lines", "on_net", "start", "kafka_servers", "neo4j_uri"),
+    *("console_host", "console_port", "console_users"),
+    *GROUPS["retention"].model_fields,
+)
 
 
 class _SnapshotPattern(str):
@@ -30,27 +38,32 @@ class _SnapshotPattern(str):
 class Setting(click.Option):
     """The flag for one field of a model of settings. `section` heads it in the help."""
 
-    def __init__(self, name: str, info: FieldInfo, section: str) -> None:
+    def __init__(self, name: str, info: FieldInfo, section: str, *, is_rare: bool = False) -> None:
         flag, default = flag_of(name), info.get_default(call_default_factory=True)
-        shown = ",".join(map(str, default)) if isinstance(default, tuple) else default
-        text = f"{info.description}  [{shown}]" if shown or shown == 0 else info.description
         if info.annotation is bool:
-            both = f"{flag}/--no-{flag[2:]}"
-            super().__init__(
-                [both, name], default=None, help=f"{info.description}{'  [on]' * default}"
-            )
+            text = f"{info.description}  [on]" if default else info.description
+            super().__init__([f"{flag}/--no-{flag[2:]}", name], default=None, help=text)
         else:
+            shown = ",".join(map(str, default)) if isinstance(default, tuple) else default
+            text = f"{info.description}  [{shown}]" if shown or shown == 0 else info.description
             super().__init__([flag, name], metavar=_metavar(info.annotation), help=text)
-        self.section = section
+        self.section, self.is_rare = section, is_rare
 
 
 class Sectioned(click.Command):
-    """Shows a command's own options first, and then its settings by group."""
+    """Shows a command's own options, and then its settings by group. Rare ones need --help-all."""
+
+    def get_params(self, ctx: click.Context) -> list[click.Parameter]:
+        """Click's hook for the command's parameters."""
+        has_rare = any(isinstance(one, Setting) and one.is_rare for one in self.params)
+        return [*super().get_params(ctx), _HELP_ALL] if has_rare else super().get_params(ctx)
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         """Click's hook for the help."""
         sections: dict[str, list[tuple[str, str]]] = {"Options": []}
         for parameter in self.get_params(ctx):
+            if isinstance(parameter, Setting) and parameter.is_rare and _ALL not in ctx.meta:
+                continue
             if isinstance(parameter, click.Option) and (record := parameter.get_help_record(ctx)):
                 sections.setdefault(getattr(parameter, "section", "Options"), []).append(record)
         for title, records in sections.items():
@@ -58,10 +71,28 @@ class Sectioned(click.Command):
                 formatter.write_dl(records)
 
 
+def _show_all(ctx: click.Context, _: click.Parameter, is_asked: bool) -> None:
+    if is_asked:
+        ctx.meta[_ALL] = True
+        click.echo(ctx.get_help())
+        ctx.exit()
+
+
+_ALL = "callprint.help_all"
+_HELP_ALL = click.Option(
+    ["--help-all"],
+    is_flag=True,
+    is_eager=True,
+    expose_value=False,
+    callback=_show_all,
+    help="Show the rarely used settings too.",
+)
+
+
 def command(*wanted: str, name: str | None = None) -> Callable[[Command], click.Command]:
     """A command whose first argument is the `Settings`, with flags for these groups and fields."""
     flags = [
-        Setting(field, info, TITLES[group])
+        Setting(field, info, TITLES[group], is_rare=field not in (*_USUAL, *wanted))
         for group, model in GROUPS.items()
         for field, info in model.model_fields.items()
         if (group in wanted or field in wanted) and not is_secret(info)
