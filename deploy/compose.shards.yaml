@@ -23,7 +23,7 @@ x-shard: &shard
       - NEO4J_PASSWORD=$$(cut -d/ -f2- /run/secrets/neo4j_auth) cypher-shell -u neo4j 'RETURN 1'
 
 x-variables: &variables
-  CALLPRINT_NEO4J_SHARDS: bolt://neo4j-2:7687,bolt://neo4j-3:7687
+  CALLPRINT_NEO4J_SHARDS: ${CALLPRINT_NEO4J_SHARDS:-bolt://neo4j-2:7687,bolt://neo4j-3:7687}
 
 services:
   neo4j-2:

@@ -11,22 +11,10 @@ x-callprint: &callprint
   build:
     context: ..
     dockerfile: deploy/Dockerfile
-  env_file: [.env]
   read_only: true
   tmpfs: [/tmp]
   cap_drop: [ALL]
   stop_grace_period: 30s
-
-x-variables: &variables
-  CALLPRINT_KAFKA_SERVERS: kafka:19092
-  CALLPRINT_KAFKA_PROTOCOL: SASL_PLAINTEXT
-  CALLPRINT_KAFKA_USER: callprint
-  CALLPRINT_KAFKA_PASSWORD_FILE: /run/secrets/kafka_password
-  CALLPRINT_TRIM_AFTER: ${CALLPRINT_TRIM_AFTER:-30}
-  CALLPRINT_NEO4J_URI: bolt://neo4j:7687
-  CALLPRINT_NEO4J_PASSWORD_FILE: /run/secrets/neo4j_password
-  CALLPRINT_IDENTIFIER_KEY_FILE: /run/secrets/identifier_key
-  CALLPRINT_LOG_FORMAT: json
 
 x-check: &check
   interval: 15s
@@ -90,7 +78,8 @@ services:
   callprint:
     <<: *callprint
     command: [run]
-    environment: *variables
+    # Of two files that set a variable, the later counts.
+    env_file: [compose.env, .env]
     secrets: [kafka_password, neo4j_password, identifier_key]
     ports: ["127.0.0.1:9464:9464"]
     depends_on:
@@ -107,10 +96,7 @@ services:
   console:
     <<: *callprint
     command: [console]
-    environment:
-      <<: *variables
-      CALLPRINT_CONSOLE_TOKEN_FILE: /run/secrets/console_token
-      CALLPRINT_CONSOLE_SECRET_FILE: /run/secrets/console_secret
+    env_file: [compose.env, console.env, .env]
     secrets: [kafka_password, neo4j_password, identifier_key, console_token, console_secret]
     ports: ["127.0.0.1:8050:8050"]
     depends_on:

@@ -10,7 +10,7 @@ from hypothesis import settings
 from callprint.stack import Stack
 from harness.deployment import Deployment
 from tests.operators import SMALL, Sample
-from tests.servers import containers, docker_answers
+from tests.servers import containers, use_containers
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -51,7 +51,7 @@ def stack(tmp_path_factory, worker_id):
 @pytest.fixture(scope="session")
 def servers(request):
     """The variables that reach real servers: containers where Docker answers, or the stack."""
-    if docker_answers():
+    if use_containers():
         with containers() as variables:
             yield variables
     else:

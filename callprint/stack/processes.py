@@ -5,23 +5,29 @@ import subprocess
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from math import isclose
 from pathlib import Path
 from typing import NamedTuple, Self
 
 import psutil
 
-# The system derives a creation time from its boot time, which moves when the clock is adjusted.
-_CLOCK_SLACK = 2.0
+# The system works out a creation time from its boot time, which is rounded.
+_SLACK = 2.0
 
 # Only its parent can reap a child, and so keep it from staying as a zombie.
 _children: dict[int, subprocess.Popen[bytes]] = {}
 
 
 class Process(NamedTuple):
-    """Ids are reused, so the creation time is part of a process's name."""
+    """Ids are reused, so the time at which it was created is part of a process's name.
+
+    When the clock is stepped, Linux moves that time with the boot time, and macOS moves only the
+    boot time. So the process is the same if either the time or its distance from the boot is.
+    """
 
     pid: int
     created: float
+    after_boot: float | None = None
 
     @classmethod
     def spawn(cls, command: Sequence[str], variables: Mapping[str, str], log: Path) -> Self:
@@ -37,7 +43,8 @@ class Process(NamedTuple):
                 start_new_session=True,
             )
         _children[child.pid] = child
-        return cls(child.pid, psutil.Process(child.pid).create_time())
+        created = psutil.Process(child.pid).create_time()
+        return cls(child.pid, created, created - psutil.boot_time())
 
     def alive(self) -> bool:
         """Whether this very process, and no later one with its id, still runs."""
@@ -58,6 +65,14 @@ class Process(NamedTuple):
             time.sleep(0.05)
         return True
 
+    def _was_created_at(self, created: float) -> bool:
+        if abs(created - self.created) <= _SLACK:
+            return True
+        # After a reboot, another process may have the id at about the same age. So this is exact.
+        return self.after_boot is not None and isclose(
+            created - psutil.boot_time(), self.after_boot, abs_tol=0.001
+        )
+
     def _find(self) -> psutil.Process | None:
         child = _children.get(self.pid)
         if child and child.poll() is not None:
@@ -65,7 +80,7 @@ class Process(NamedTuple):
             return None
         try:
             process = psutil.Process(self.pid)
-            if abs(process.create_time() - self.created) > _CLOCK_SLACK:
+            if not self._was_created_at(process.create_time()):
                 return None
             # A dying JVM shows as a zombie while its other threads still hold its ports and locks.
             ended = process.status() == psutil.STATUS_ZOMBIE and process.num_threads() <= 1

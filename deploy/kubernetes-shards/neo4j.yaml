@@ -30,14 +30,24 @@ spec:
           whenUnsatisfiable: ScheduleAnyway
           labelSelector:
             matchLabels: {app.kubernetes.io/name: neo4j, app.kubernetes.io/part-of: callprint}
-      containers:
-        - name: neo4j
+      # The image's own NEO4J_AUTH refuses a password with a slash, and writes it to the log.
+      initContainers:
+        - name: password
           image: neo4j:5.26.30-community
+          command: [neo4j-admin, dbms, set-initial-password, "--", $(PASSWORD)]
           env:
             - name: PASSWORD
               valueFrom:
                 secretKeyRef: {name: callprint, key: neo4j-password}
-            - {name: NEO4J_AUTH, value: neo4j/$(PASSWORD)}
+          securityContext:
+            allowPrivilegeEscalation: false
+            capabilities: {drop: [ALL]}
+          volumeMounts:
+            - {name: data, mountPath: /data}
+      containers:
+        - name: neo4j
+          image: neo4j:5.26.30-community
+          env:
             - {name: NEO4J_server_memory_heap_max__size, value: 4g}
             - {name: NEO4J_server_memory_pagecache_size, value: 8g}
             - {name: NEO4J_dbms_usage__report_enabled, value: "false"}

@@ -13,4 +13,7 @@ data:
   CALLPRINT_IDENTIFIER_KEY_FILE: ""
   # The first day of the call history. It may stay empty if `callprint load` has made the store.
   CALLPRINT_START: ""
+  # The addresses or networks of the TLS proxy before the console, with commas between. Until they
+  # are named, the audit log has the proxy's address for every user.
+  CALLPRINT_CONSOLE_PROXIES: ""
   CALLPRINT_LOG_FORMAT: json

@@ -173,3 +173,20 @@ def test_a_broker_from_before_the_login_is_not_taken_for_ready(
     (tmp_path / "stack.json").write_text(json.dumps(saved | {"ready": ["kafka", "neo4j"]}))
     state = StackState.load(tmp_path / "stack.json")
     assert (state.password, state.serving("kafka"), state.serving("neo4j")) == ("old", False, True)
+
+
+@pytest.mark.parametrize("moves_creation_times", [True, False], ids=["linux", "macos"])
+def test_a_step_of_the_clock_leaves_a_server_alive(tmp_path, monkeypatch, moves_creation_times):
+    process = Process.spawn(
+        [sys.executable, "-c", "import time; time.sleep(60)"], {}, tmp_path / "log"
+    )
+    booted, created = psutil.boot_time(), psutil.Process.create_time
+    try:
+        with monkeypatch.context() as stepped:
+            stepped.setattr(psutil, "boot_time", lambda: booted + 3600)
+            if moves_creation_times:
+                stepped.setattr(psutil.Process, "create_time", lambda one: created(one) + 3600)
+            assert process.alive()
+            assert not Process(process.pid, process.created - 60, process.after_boot - 60).alive()
+    finally:
+        process.signal(signal.SIGKILL)

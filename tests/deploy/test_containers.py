@@ -87,6 +87,8 @@ def test_setup_needs_a_date_and_makes_its_secrets_once(folder):
 )
 def test_compose_accepts_its_file_and_callprint_its_settings(folder, overrides):
     set_up(folder, "2025-01-01")
+    with (folder / ".env").open("a") as own:
+        own.write("CALLPRINT_TRIM_AFTER=0\nCALLPRINT_LOG_FORMAT=text\n")
     command = ["docker-compose", "--file", "compose.yaml", *overrides, "config"]
     printed = subprocess.check_output(command, cwd=folder, timeout=60)
     config = yaml.safe_load(printed)
@@ -104,6 +106,7 @@ def test_compose_accepts_its_file_and_callprint_its_settings(folder, overrides):
             here = {k: v.replace("/run/", f"{folder}/") for k, v in variables.items()}
             settings = accepted(service["command"], here)
             assert str(settings.service.start) == "2025-01-01"
+            assert (settings.kafka.trim_after, settings.service.log_format) == (0, "text")
             further = [name for name in config["services"] if name.startswith("neo4j-")]
             assert settings.neo4j.neo4j_shards == tuple(f"bolt://{n}:7687" for n in further)
             assert len(further) == 2 * bool(overrides)
@@ -127,6 +130,7 @@ def test_the_sharded_manifests_name_each_server_in_order():
     for manifest in (patch, servers, service):
         assert kubernetes_validate.validate(manifest, "1.32", strict=True)
     assert service["spec"]["selector"] == servers["spec"]["template"]["metadata"]["labels"]
+    assert "NEO4J_AUTH" not in str(servers)
     neo4j = accepted(["run"], patch["data"]).neo4j
     name, domain = servers["metadata"]["name"], service["metadata"]["name"]
     hosts = [f"bolt://{name}-{n}.{domain}:7687" for n in range(servers["spec"]["replicas"])]
