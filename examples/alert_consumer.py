@@ -24,12 +24,14 @@ CREATE TABLE IF NOT EXISTS cases (id TEXT PRIMARY KEY, revision INT, tier TEXT);
 CREATE TABLE IF NOT EXISTS actions (id TEXT PRIMARY KEY, action TEXT);
 CREATE TABLE IF NOT EXISTS revisions (id, revision, tier, because, old, PRIMARY KEY (id, revision));
 CREATE TABLE IF NOT EXISTS verdicts (id, revision, verdict, time, UNIQUE (id, verdict, time));
+CREATE TABLE IF NOT EXISTS judged (id, time, old, UNIQUE (id, time));
 """
-# A verdict is about the old line of the revision that it judged.
+# A verdict is about the old line that it names, or else about that of the revision that it judged.
 VERDICT = """
-SELECT verdict FROM verdicts v JOIN revisions r
-ON r.id = v.id AND r.revision = coalesce(v.revision, :revision)
-WHERE v.id = :id AND r.old = :old ORDER BY time DESC
+SELECT verdict FROM verdicts v
+LEFT JOIN judged j ON j.id = v.id AND j.time = v.time
+LEFT JOIN revisions r ON r.id = v.id AND r.revision = coalesce(v.revision, :revision)
+WHERE v.id = :id AND coalesce(j.old, r.old) = :old ORDER BY v.time DESC
 """
 
 
@@ -40,6 +42,8 @@ def act(action: str, case: str, revision: int, detail: str) -> None:
 
 def decide(tier: str, because: str | None, verdict: str | None) -> tuple[str, str]:
     """What the case calls for, and why. An analyst's word outranks the detector's."""
+    if because == "erased":
+        return "review", because
     if verdict in ("different_person", "same_person"):
         return "withdraw", verdict
     if tier != "cleared":
@@ -84,6 +88,8 @@ def note(cases: sqlite3.Connection, message) -> str | None:
             time = datetime.fromisoformat(body["time"]).timestamp()
             row = body["case_id"], body.get("revision"), body["verdict"], time
             cases.execute("REPLACE INTO verdicts VALUES (?, ?, ?, ?)", row)
+            named = body["case_id"], time, body.get("old_number")
+            cases.execute("REPLACE INTO judged VALUES (?, ?, ?)", named)
         else:
             row = *(body[key] for key in ("id", "revision", "tier")), body.get("cleared_because")
             cases.execute(

@@ -10,6 +10,7 @@ from callprint_cypher.privacy.holds import holds
 from callprint_detector.cases.verdicts import Verdict
 from callprint_detector.errors import CallprintError
 from callprint_detector.ticks import TICK
+from harness.consumer import require_agreement
 from harness.deployment import eventually
 from harness.feed import drained
 
@@ -56,9 +57,16 @@ class Decisions:
             self._held.add(alert.id)
 
     def judge(self, note=""):
-        """A held case gets none, as a number in its note could not be erased."""
+        """A held case gets none, as a number in its note could not be erased.
+
+        It is "unsure", since any other verdict tells the detector something that a clean run lacks.
+        """
         if (alert := self._a_case()) and alert.id not in self._held:
-            said = {"verdict": "fraud", "note": note, "analyst": f"analyst-{self._random.random()}"}
+            said = {
+                "verdict": "unsure",
+                "note": note,
+                "analyst": f"analyst-{self._random.random()}",
+            }
             verdict = Verdict(case_id=alert.id, time=datetime.now(UTC), **said)
             [stored] = record_verdict(self._deployment.connection, verdict)
             self._verdicts[stored.id] = alert.id
@@ -70,6 +78,8 @@ class Decisions:
         expected = {one for one, case in self._verdicts.items() if casebook.history(case)}
         eventually(lambda: casebook.verdict_ids() >= expected)
         self._require_erasures_and_holds()
+        eventually(lambda: not self._deployment.store.unsent(1))
+        require_agreement(self._deployment)
 
     def _a_case(self):
         entries = list(Casebook(self._deployment.connection).entries(Selection()))

@@ -29,7 +29,7 @@ def loss_avoided(results: Results, ledger: DebtLedger, among: Iterable[CaseSumma
     """For the barred lines among these cases. `ledger` must be the whole store's."""
     barred = {one.new: one for one in among if one.action == "barred" and ledger.stands(one.id)}
     if not barred:
-        return Avoided(Decimal(), 0, "No verdict says that a line was barred.")
+        return Avoided(Decimal(), 0, "No line that was barred has a match that stands.")
     cases = ledger.cases.values()
     returns = {one.new for one in cases if ledger.stands(one.id)}
     events = results.events({line.number for line in returns})
@@ -45,9 +45,9 @@ def loss_avoided(results: Results, ledger: DebtLedger, among: Iterable[CaseSumma
     return Avoided(
         sum((max(Decimal(), usual - debt) for debt in owed), Decimal()),
         len(barred),
-        f"For each barred line: {money(usual)}, the mean debt with which {whose} were cut here "
-        f"({len(debts):,} of them), less what it owed when barred. It assumes that each would have "
-        "defaulted again.",
+        f"For each barred line whose match stands: {money(usual)}, the mean debt with which "
+        f"{whose} were cut here ({len(debts):,} of them), less what it owed when barred. It "
+        "assumes that each would have defaulted again.",
     )
 
 

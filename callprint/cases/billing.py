@@ -4,44 +4,63 @@ from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from typing import NamedTuple
 
-from callprint_detector.records.lines import NEVER, Line, LineEvent, LineKey, derive_lines
+from callprint_detector.records.lines import NEVER, Line, LineEvent, LineKey, derive
 
 
 class Balance(NamedTuple):
-    """A line's debt since one cut."""
+    """A line's debt since a case first named it."""
 
-    # None if billing never stated one.
-    owed: Decimal | None
-    # The same, leaving out what a restoration said: that may strike off a debt that was an error.
-    owed_while_cut: Decimal | None
-    # The debt of that cut was settled, whatever the line has done since.
+    # The least that it has owed since, so that a later fee or bill undoes no payment. None if
+    # billing never stated a debt.
+    lowest: Decimal | None
+    # The debt of its cut was settled, whatever the line has done since.
     settled: bool
     # The cut was not voided.
     cut_stands: bool
 
 
-def balance(events: Sequence[LineEvent], key: LineKey, cut: int | None) -> Balance | None:
-    """`cut` is a time. None if the events tell of no such line."""
-    line = line_of(events, key)
+def balance(
+    events: Sequence[LineEvent], key: LineKey, cut: int | None, named: int
+) -> Balance | None:
+    """Work out a line's balance from the times of its cut and of its first naming in a case.
+
+    Gives None if the events tell of no such line.
+    """
+    history = derive(events)
+    line = _among(history.lines.get(key.number, ()), key)
     if line is None:
         return None
-    uncut = [e for e in events if e.event != "restored" or cut is None or e.time < cut]
-    kept_cut = (line_of(uncut, key) if len(uncut) < len(events) else None) or line
-    return Balance(owed(events, line), _stated(kept_cut), kept_cut.settled, kept_cut.cut != NEVER)
+    lowest = owed(events, line)
+    for event in events:
+        if event.time >= named and event.debt and lowest and Decimal(event.debt) < lowest:
+            # The event may be void, or another subscriber's, so the line as it then was decides.
+            then = _stated(line_of((one for one in events if one.time <= event.time), key))
+            lowest = lowest if then is None else min(lowest, then)
+    lifts = {one for one in history.restorations if cut is not None and one.time >= cut}
+    kept_cut = (lifts and line_of((one for one in events if one not in lifts), key)) or line
+    return Balance(lowest=lowest, settled=kept_cut.settled, cut_stands=kept_cut.cut != NEVER)
 
 
 def owed(events: Sequence[LineEvent], line: Line) -> Decimal | None:
-    """What the line owes now. A settled debt stays paid when its line is restored."""
+    """Give what the line owes now. A settled debt stays paid when its line is restored."""
     if line.debt is None:
         return None
+    if line.settled:
+        return Decimal()
+    if line.settled_time is None:
+        return _stated(line)
     restated = (e._replace(debt="0") if e.event == "settled" else e for e in events)
-    return Decimal() if line.settled else _stated(line_of(restated, line.key) or line)
+    return _stated(line_of(restated, line.key) or line)
 
 
 def line_of(events: Iterable[LineEvent], key: LineKey) -> Line | None:
-    """One line of the events' number."""
-    return next((line for line in derive_lines(events) if line.since == key.since), None)
+    """Derive one line from some events."""
+    return _among(derive(events).lines.get(key.number, ()), key)
 
 
-def _stated(line: Line) -> Decimal | None:
-    return None if line.debt is None else Decimal(line.debt)
+def _among(lines: Iterable[Line], key: LineKey) -> Line | None:
+    return next((line for line in lines if line.key == key), None)
+
+
+def _stated(line: Line | None) -> Decimal | None:
+    return None if line is None or line.debt is None else Decimal(line.debt)

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 
-from callprint.cases.people import PersonLine, describe, is_new_line, is_old_line
+from callprint.cases.people import PersonLine, is_new_line, is_old_line, with_money
 from callprint.cases.results import Results
 from callprint.cases.sentences import day
 from callprint_cypher.cases.by_hand import HandCase
@@ -16,7 +16,7 @@ from callprint_detector.method import Method
 from callprint_detector.records.lines import NEVER, Line
 from callprint_detector.scoring.matches import Span
 from callprint_detector.scoring.shards import Circle
-from callprint_detector.ticks import day_of
+from callprint_detector.ticks import day_of, moment, tick_of
 
 MOST_SIMILAR = 10
 # The numbers with the most shared contacts, whose lines are then scored.
@@ -69,14 +69,18 @@ def compare(results: Results, line: Line, other: Line, *, afresh: bool = False) 
     else:
         pair, span = _read(results, line, other)
         since, days = day_of(span.since), span.days
+    new_line, old_line = with_money(results, [new, old])
+    began = (
+        moment(new.connected_time) if new.connected_time and new.since == tick_of(since) else since
+    )
     return SideBySide(
-        sentence=f"In {days} day{'s' * (days != 1)} from {day(since)}, {pair.overlap} of "
+        sentence=f"In {days} day{'s' * (days != 1)} from {day(began)}, {pair.overlap} of "
         f"the {pair.new_contacts} contacts of {new.number} had been contacts of "
         f"{old.number} before. That scores {pair.score:.2f} out of 1.",
         case_id=case.id if case else None,
         as_in_case=pair is case,
-        new=describe(new),
-        old=describe(old),
+        new=new_line,
+        old=old_line,
         since=since,
         days=days,
         score=pair.score,
@@ -109,12 +113,13 @@ def similar(results: Results, line: Line) -> list[Candidate]:
         (other, _case_of(cases, line, other) or _read(results, line, other, calls)[0])
         for other in others
     )
-    found = [
-        Candidate(describe(other), pair.score, pair.overlap)
-        for other, pair in pairs
-        if pair.overlap >= method.min_shared
+    alike = [(other, pair) for other, pair in pairs if pair.overlap >= method.min_shared]
+    best = sorted(alike, key=lambda one: -one[1].score)[:MOST_SIMILAR]
+    described = with_money(results, [other for other, _ in best])
+    return [
+        Candidate(other, pair.score, pair.overlap)
+        for other, (_, pair) in zip(described, best, strict=True)
     ]
-    return sorted(found, key=lambda one: -one.score)[:MOST_SIMILAR]
 
 
 def counterpart(results: Results, line: Line, number: str) -> Line | None:
@@ -131,12 +136,13 @@ def in_order(results: Results, line: Line, other: Line) -> list[Line]:
 
 
 def _case_of(cases: Sequence[CaseHistory], line: Line, other: Line) -> Alert | None:
-    """The last revision of a case whose present match is these two lines, the detector's first."""
+    """Give the latest revision that matches these two lines, if either's case has one."""
     found = (
-        case.alert
-        for case in sorted(cases, key=lambda one: one.by_hand)
+        match
+        for case in cases
+        for match in case.matches().values()
         for new, old in ((line, other), (other, line))
-        if is_new_line(case.alert, new) and is_old_line(case.alert, old)
+        if is_new_line(match, new) and is_old_line(match, old)
     )
     return next(found, None)
 

@@ -25,7 +25,7 @@ def for_customer(case: CaseHistory) -> list[str]:
     what it owed or paid, or what the two lines have in common: any of those could point to its
     holder. Nor does it name an analyst, or quote a note.
     """
-    alert, verdict = case.alert, case.current
+    alert = case.alert
     who = "a member of staff" if case.by_hand else "an automatic check"
     said = [
         f"To prevent fraud, {who} compared your line {alert.new_number} with our records, and "
@@ -36,16 +36,10 @@ def for_customer(case: CaseHistory) -> list[str]:
         "A match is not proof. Different people can have much in common, and a match is sometimes "
         "wrong.",
     ]
-    if alert.tier == "cleared":
-        # Why it was closed is the old line's business, and an earlier finding no longer stands.
-        said.append(f"The match was closed on {day(alert.raised)}.")
-    elif verdict:
-        said.append(f"A member of staff has looked at the match, and {_FINDINGS[verdict.verdict]}.")
-    else:
-        said.append("No member of staff has yet recorded a view of the match.")
+    said += _findings(case)
     if case.action in _MEASURES:
         measure = _MEASURES[case.action]
-        if alert.tier == "cleared" or case.firm == "different_person":
+        if alert.tier == "cleared" or case.conclusion == "different_person":
             said.append(
                 f"A decision had been recorded {measure}. If that still affects you, ask us to "
                 "look at it again."
@@ -57,6 +51,24 @@ def for_customer(case: CaseHistory) -> list[str]:
         f"side. Quote the reference {alert.id}."
     )
     return said
+
+
+def _findings(case: CaseHistory) -> list[str]:
+    """Say what staff have concluded of the line, whichever of its matches they looked at."""
+    alert, conclusion = case.alert, case.conclusion
+    looked = f"A member of staff has looked at the match, and {_FINDINGS.get(conclusion or '')}."
+    if alert.tier == "cleared" and not case.is_reinstated(alert):
+        # Why it was closed is the old line's business. A finding against the customer lapses.
+        closed = f"The match was closed on {day(alert.raised)}."
+        return [looked, closed] if conclusion == "different_person" else [closed]
+    if conclusion is None:
+        return ["No member of staff has yet recorded a view of the match."]
+    if conclusion == "different_person" and not case.current:
+        return [
+            f"A member of staff has looked at an earlier match, and {_FINDINGS[conclusion]}.",
+            "A second match has since been noted, and nobody has yet recorded a view of that.",
+        ]
+    return [looked]
 
 
 def _looked_at(alert: Alert) -> list[str]:

@@ -1,13 +1,14 @@
 """Dealers, ranked by how many of the lines that they sold were returners'."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.stats import beta, hypergeom
 
 from callprint.cases.debts import ONE_PERSON, DebtLedger
+from callprint_cypher.cases.summaries import CaseSummary
 
 # The chance that any dealer stands out, when all sell to returners at one rate.
 _FALSE_BLAME = 0.05
@@ -28,15 +29,20 @@ class DealerRate:
     stands_out: bool
 
 
-def returners(ledger: DebtLedger, ticks: range) -> Counter[str]:
-    """By dealer, the lines connected on these ticks that alerted, or were judged to be returns."""
-    lines = {
-        case.new: case.dealer
+def returners(ledger: DebtLedger, ticks: range) -> list[CaseSummary]:
+    """Give the cases of lines connected on these ticks that alerted, or were judged returns."""
+    return [
+        case
         for case in ledger.cases.values()
         if case.dealer and case.new.since in ticks and ledger.stands(case.id)
-        if case.tier == "alert" or case.pairings[-1].verdict in ONE_PERSON
-    }
-    return Counter(lines.values())
+        if case.tier == "alert" or case.conclusion in ONE_PERSON
+    ]
+
+
+def by_dealer(cases: Iterable[CaseSummary], dealers: Iterable[str]) -> Counter[str]:
+    """Count cases by dealer in any letter case, under its spelling in `dealers` if it has one."""
+    spelling = {dealer.lower(): dealer for dealer in dealers}
+    return Counter(spelling.setdefault(c.dealer.lower(), c.dealer) for c in cases if c.dealer)
 
 
 def rank_dealers(activations: Mapping[str, int], returned: Mapping[str, int]) -> list[DealerRate]:

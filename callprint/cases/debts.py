@@ -12,10 +12,9 @@ from functools import cache
 
 from callprint.cases import billing
 from callprint.cases.results import Results
-from callprint_cypher.cases.by_hand import BY_HAND
 from callprint_cypher.cases.summaries import CaseSummary, NamedLine, Pairing
 from callprint_detector.records.lines import LineEvent, LineKey
-from callprint_detector.ticks import day_of
+from callprint_detector.ticks import TICK, day_of
 
 ONE_PERSON = ("fraud", "same_person")
 # Far more than one person has had. It bounds the work if cases join strangers.
@@ -34,7 +33,7 @@ class Debt:
     found: Decimal
     recovered: Decimal
     confirmed: bool
-    # Whether billing has changed the debt. If not, `recovered` is what analysts typed.
+    # Whether billing has lowered the debt. If not, `recovered` is what analysts typed.
     billed: bool
 
     @property
@@ -74,14 +73,18 @@ class DebtLedger:
         self, cases: Iterable[CaseSummary], events: Mapping[str, Sequence[LineEvent]]
     ) -> None:
         self.cases = {one.id: one for one in sorted(cases, key=lambda one: (one.opened, one.id))}
-        self._balance: Callable[[LineKey, int | None], billing.Balance | None] = cache(
-            lambda line, cut: billing.balance(events.get(line.number, ()), line, cut)
+        self._balance: Callable[[NamedLine], billing.Balance | None] = cache(
+            lambda one: billing.balance(
+                events.get(one.line.number, ()), one.line, one.cut, one.tick * TICK
+            )
         )
         # For each new line: the old lines that it was matched with, and whether each match holds.
         self._links = defaultdict[LineKey, dict[LineKey, bool]](dict)
-        for case in sorted(self.cases.values(), key=lambda one: one.tier == BY_HAND):
+        self._groups = defaultdict[str | None, list[str]](list)
+        for case in self.cases.values():
+            self._groups[case.group].append(case.id)
             for pairing in case.pairings:
-                if case.tier != BY_HAND or pairing.verdict not in (None, "unsure"):
+                if not pairing.by_hand or pairing.verdict not in (None, "unsure"):
                     self._links[case.new][pairing.old] = not self._withdrawn(pairing)
         # For each case, the earlier lines that still count, oldest first. A withdrawn one has none.
         self.chains: dict[str, list[LineKey]] = {}
@@ -90,9 +93,14 @@ class DebtLedger:
         self._enter_typed_amounts()
 
     def stands(self, case_id: str) -> bool:
-        """Whether a case still says that its present two lines are one person's."""
+        """Whether a case still says that its new line continues any earlier one."""
         case = self.cases.get(case_id)
-        return case is not None and self._counts(case, case.pairings[-1])
+        return case is not None and any(self._counts(case, one) for one in case.pairings)
+
+    def of_row(self, case_id: str) -> Totals | None:
+        """Give the debt that the queue shows and sorts by: the case's, or its whole group's."""
+        group = case.group if (case := self.cases.get(case_id)) else None
+        return self.of_case(*self._groups[group]) if group else self.of_case(case_id)
 
     def of_case(self, *case_ids: str) -> Totals | None:
         """Over these cases' earlier lines, which others may name too. None if none has a debt."""
@@ -118,16 +126,15 @@ class DebtLedger:
             return pairing.cleared not in (None, "settled")
         # A line is restored after a payment too, and then its cut was owed.
         old = next((one for one in pairing.chain if one.line == pairing.old), None)
-        now = old and self._balance(old.line, old.cut)
+        now = old and self._balance(old)
         if not (old and now and now.cut_stands):
             return True
-        paid = now.owed_while_cut is not None and now.owed_while_cut < (old.debt or 0)
-        return not (now.settled or paid)
+        return not (now.settled or (now.lowest is not None and now.lowest < (old.debt or 0)))
 
     def _counts(self, case: CaseSummary, pairing: Pairing) -> bool:
         """A match that the detector has left, or never made, counts only on an analyst's word."""
-        detected = case.tier != BY_HAND and pairing is case.pairings[-1]
-        return (detected or pairing.verdict in ONE_PERSON) and self._links[case.new][pairing.old]
+        is_said = pairing.detected or pairing.verdict in ONE_PERSON
+        return is_said and self._links[case.new][pairing.old]
 
     def _joined(self, pairing: Pairing) -> list[NamedLine]:
         """The part of the chain that matches which hold still join to the old line."""
@@ -162,16 +169,21 @@ class DebtLedger:
                 continue
             left = self._left(first, [(named, pairing) for named, _, pairing in named_by])
             recovered = min(first.debt, max(_ZERO, first.debt - left))
-            confirmed = any(pairing.verdict == "fraud" for *_, pairing in named_by)
             self.debts[line] = Debt(
-                line, case_id, first.tick, first.debt, recovered, confirmed, left != first.debt
+                line=line,
+                case_id=case_id,
+                tick=first.tick,
+                found=first.debt,
+                recovered=recovered,
+                confirmed=_is_confirmed(line, [pairing for *_, pairing in named_by]),
+                billed=recovered > 0,
             )
 
     def _left(self, first: NamedLine, namings: Sequence[tuple[NamedLine, Pairing]]) -> Decimal:
-        """What billing says is owed. Once a line's events have expired, its cases remember."""
-        now = self._balance(first.line, first.cut)
-        if now and now.owed is not None:
-            return _ZERO if now.settled else now.owed
+        """Give the least that billing has said is owed. If its events expire, cases remember."""
+        now = self._balance(first)
+        if now and now.lowest is not None:
+            return _ZERO if now.settled else now.lowest
         if any(one.cleared == "settled" and one.old == first.line for _, one in namings):
             return _ZERO
         told = (named.last_debt for named, _ in namings if named.last_debt is not None)
@@ -187,6 +199,12 @@ class DebtLedger:
                 if not debt.billed and (part := min(more, debt.outstanding)) > 0:
                     self.debts[debt.line] = replace(debt, recovered=debt.recovered + part)
                     more -= part
+
+
+def _is_confirmed(line: LineKey, naming: Sequence[Pairing]) -> bool:
+    """A verdict on the line's own pair decides. Without one, that of a longer chain does."""
+    own = [one.verdict for one in naming if one.old == line and one.verdict in ONE_PERSON]
+    return "fraud" in own if own else any(one.verdict == "fraud" for one in naming)
 
 
 def read_debts(results: Results, around: Collection[str] | None = None) -> DebtLedger:

@@ -17,7 +17,7 @@ from callprint_detector.graph import Graph
 from callprint_detector.method import Method
 from callprint_detector.records.lines import NEVER, Line
 from callprint_detector.scoring.looks import Look
-from callprint_detector.ticks import day_of
+from callprint_detector.ticks import day_of, moment
 
 
 @dataclass(frozen=True)
@@ -61,14 +61,23 @@ def explain(
 ) -> Explanation:
     """`number` is spelt as the records spell it: `numbers.resolve` finds that spelling."""
     line = results.line(number, on)
-    found = [case for case in cases_of(results, number, line) if not case.by_hand]
-    cases = [case.alert for case in found if leads or case.last_tier != "lead"]
+    found = cases_of(results, number, line)
+    raised = [case.published for case in found if case.published]
+    cases = [revisions[-1] for revisions in raised if leads or not _is_lead(revisions)]
     signals = signals_of(results, line)
-    if line and case_id(line.key) in {alert.id for alert in cases}:
+    own = next((case for case in found if line and is_new_line(case.alert, line)), None)
+    if own is None:
+        return Explanation(number, cases, why_not(results, number, line), signals)
+    if own.alert.id in {alert.id for alert in cases}:
         return Explanation(number, cases, None, signals)
-    if line and case_id(line.key) in {case.alert.id for case in found}:
+    if own.published:
         return Explanation(number, cases, "This line's match is only a lead.", signals)
-    return Explanation(number, cases, why_not(results, number, line), signals)
+    by_hand = f"Its case, {own.alert.id}, was opened by hand, and no closing has raised it."
+    return Explanation(number, cases, f"{by_hand} {why_not(results, number, line)}", signals)
+
+
+def _is_lead(revisions: Sequence[Alert]) -> bool:
+    return next((one.tier for one in reversed(revisions) if one.tier != "cleared"), None) == "lead"
 
 
 def why_not(results: Results, number: str, line: Line | None) -> str:
@@ -106,7 +115,7 @@ class Reasons:
         if not method.tests(line):
             return "This line is not tested: its number or its segment is on an ignore list."
         look = self.graph.decisions.look(case_id(line.key))
-        opening = f"This line was connected on {_day(line.since)}."
+        opening = f"This line was connected on {_day(line.since, line.connected_time)}."
         window = window_at(method, self.start, self.closed)
         if look is None and (line.since > self.closed or line.since in window):
             return f"{opening} Its first look comes as {self._due(line, method.looks[0])} closes."
@@ -182,12 +191,13 @@ class Reasons:
             reasons = ", ".join(old.reasons) or "no stated reason"
             return f"That line was cut for {reasons}, which is not watched."
         if not method.is_watched(old, line.since):
-            return f"That line's cut, on {_day(old.cut)}, is too far from the connection to count."
+            cut = _day(old.cut, old.cut_time)
+            return f"That line's cut, on {cut}, is too far from the connection to count."
         return None
 
     def _due(self, line: Line, days: int) -> str:
         return _day(max(line.since + days - 1, self.closed + 1))
 
 
-def _day(tick: int) -> str:
-    return day(day_of(tick))
+def _day(tick: int, time: int | None = None) -> str:
+    return day(day_of(tick) if time is None else moment(time))

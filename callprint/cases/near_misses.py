@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from callprint.cases.results import Results
+from callprint_cypher.cases.by_hand import BY_HAND
 from callprint_detector.deciding.report import NearMiss
 from callprint_detector.records.lines import Line
 from callprint_detector.scoring.looks import Look, Suspect
@@ -24,7 +25,10 @@ class WeakMatch:
 
 
 def below_threshold(results: Results) -> list[WeakMatch]:
-    """Likeliest first. One whose line has been erased since the closing is left out."""
+    """Likeliest first. One whose line has been erased since the closing is left out.
+
+    So is one whose case an analyst has opened since.
+    """
     report, method = results.report(), results.method
     if not (report and method):
         return []
@@ -36,7 +40,8 @@ def below_threshold(results: Results) -> list[WeakMatch]:
     numbers = {look.line.number for _, look in looks}
     numbers |= {one.line.number for miss, look in looks for one in _suspects(miss, look)}
     lines, found = results.graph.lines.of(numbers), []
-    for miss, look in looks:
+    opened = {case.new for case in results.summaries(numbers) if case.tier == BY_HAND}
+    for miss, look in (one for one in looks if one[1].line not in opened):
         watched = (
             WeakMatch(new, old, look, suspect, miss.p_value, miss.q_value, miss.chance)
             for suspect in _suspects(miss, look)

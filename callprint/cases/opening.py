@@ -1,9 +1,10 @@
-"""The case that an analyst opens on any two lines."""
+"""The match that an analyst makes of any two lines, for the later one's case."""
 
 from callprint.cases.comparing import SideBySide
 from callprint.cases.results import Results
-from callprint_cypher.cases.by_hand import HandCase, hand_case_id
-from callprint_detector.cases.alerts import EarlierLine
+from callprint_cypher.cases.by_hand import SIGNALLED, HandCase
+from callprint_cypher.cases.history import line_key
+from callprint_detector.cases.alerts import EarlierLine, case_id
 from callprint_detector.ticks import TICK, moment, tick_of
 
 
@@ -12,16 +13,17 @@ def hand_case(results: Results, pair: SideBySide, analyst: str) -> HandCase:
     new, old = pair.new, pair.old
     line = results.line(new.number, new.connected)
     # A line in good standing has a bill, which is no debt to be found.
-    debt = old.owed if old.cut else None
+    debt = (old.found or old.owed) if old.cut else None
+    connected = new.connected or moment(results.start * TICK)
     return HandCase(
-        id=hand_case_id(new.key, old.key),
-        revision=1,
+        id=case_id(line_key(new.number, connected)),
+        revision=SIGNALLED + 1,
         raised=moment((results.closed + 1) * TICK),
         opened_by=analyst,
         since=pair.since,
         was_cut=old.cut is not None,
         new_number=new.number,
-        new_connected=new.connected or moment(results.start * TICK),
+        new_connected=connected,
         new_account=new.account,
         new_debt=new.owed,
         dealer=line.dealer if line else None,

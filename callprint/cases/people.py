@@ -1,6 +1,6 @@
 """A person: the lines that cases have joined, one after another."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, datetime, timedelta
 from decimal import Decimal
@@ -9,11 +9,10 @@ from typing import Literal
 from callprint.cases import billing
 from callprint.cases.debts import DebtLedger, Totals, read_debts
 from callprint.cases.results import Results
-from callprint_cypher.cases.history import CaseHistory
-from callprint_cypher.cases.summaries import line_key
+from callprint_cypher.cases.history import CaseHistory, line_key
 from callprint_detector.cases.alerts import Alert
 from callprint_detector.cases.chains import earlier_lines, owed
-from callprint_detector.records.lines import NEVER, Line, LineKey
+from callprint_detector.records.lines import NEVER, Line, LineEvent, LineKey
 from callprint_detector.ticks import moment, tick_of
 
 # Far more than one person has had. It bounds the work if cases join strangers.
@@ -81,7 +80,7 @@ class Person:
 
 
 def describe(line: Line) -> PersonLine:
-    """A line as pages and programs are told of it."""
+    """Describe a line from its own fields. `with_money` also asks the debt ledger."""
     cut = line.cut != NEVER
     return PersonLine(
         number=line.number,
@@ -95,6 +94,26 @@ def describe(line: Line) -> PersonLine:
         name=line.name,
         owed=owed(line),
     )
+
+
+def with_money(results: Results, lines: Sequence[Line]) -> list[PersonLine]:
+    """Describe these lines with what each owes by the debt ledger, as every page must show it."""
+    numbers = {line.number for line in lines}
+    ledger, events = read_debts(results, numbers), results.events(numbers)
+    return [_in_ledger(_billed(line, events), ledger) for line in lines]
+
+
+def _billed(line: Line, events: Mapping[str, Sequence[LineEvent]]) -> PersonLine:
+    return replace(describe(line), owed=billing.owed(events.get(line.number, ()), line))
+
+
+def _in_ledger(line: PersonLine, ledger: DebtLedger) -> PersonLine:
+    if not (debt := ledger.debts.get(line.key)):
+        return line
+    # Billing's own balance may have grown since. It knows nothing of a typed amount.
+    typed = Decimal() if debt.billed else debt.recovered
+    now = debt.outstanding if line.state == "unknown" or line.owed is None else line.owed - typed
+    return replace(line, owed=now, found=debt.found, recovered=debt.recovered)
 
 
 def is_new_line(alert: Alert, line: Line) -> bool:
@@ -123,15 +142,9 @@ def find_person(results: Results, number: str, on: date | None = None) -> Person
         before, keys = len(keys), keys.union(*(match for match in matches if match & keys))
     numbers = sorted({number, *(key.number for key in keys)})
     naming, events = results.cases_naming(numbers), results.events(numbers)
-    known = {line.key: line for case in naming for line in _lines_of(case.alert)}
-    for line in results.lines(*numbers):
-        now = billing.owed(events.get(line.number, ()), line)
-        known[line.key] = replace(describe(line), owed=now)
-    for key in known.keys() & ledger.debts.keys():
-        debt, told = ledger.debts[key], known[key]
-        # Billing's own balance may have grown since. It knows nothing of a typed amount.
-        now = told.owed if debt.billed and told.state != "unknown" else debt.outstanding
-        known[key] = replace(told, owed=now, found=debt.found, recovered=debt.recovered)
+    known = {line.key: line for case in naming for line in _lines_of(case)}
+    known |= {line.key: _billed(line, events) for line in results.lines(*numbers)}
+    known = {key: _in_ledger(line, ledger) for key, line in known.items()}
     lines = sorted(known.values(), key=lambda line: (line.key.since, line.number))
     own = [case for case in naming if keys & {line.key for line in _pair_of(case.alert)}]
     return Person(
@@ -150,7 +163,8 @@ def _pair_of(alert: Alert) -> tuple[PersonLine, PersonLine]:
     return old, replace(new, debt=alert.new_debt, owed=alert.new_debt)
 
 
-def _lines_of(alert: Alert) -> Iterator[PersonLine]:
-    yield from _pair_of(alert)
-    for one in earlier_lines(alert):
-        yield PersonLine(one.number, one.connected, one.cut, one.debt, owed=one.debt)
+def _lines_of(case: CaseHistory) -> Iterator[PersonLine]:
+    for alert in case.matches().values():
+        yield from _pair_of(alert)
+        for one in earlier_lines(alert):
+            yield PersonLine(one.number, one.connected, one.cut, one.debt, owed=one.debt)

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 
 from pydantic import ValidationError
 
+from callprint_cypher.cases.kinds import Kind, read_match
 from callprint_detector.cases.alerts import Alert
-from callprint_detector.cases.signals import Signal
 from callprint_ingest.kafka import Cluster, read_topic
 
 log = logging.getLogger(__name__)
@@ -21,7 +21,7 @@ def read_alerts(
     the time raised, so that a case's revisions keep their order. `earlier` are those that the
     topics may have lost, and come first.
     """
-    batches = _revisions(cluster, ("alerts", *more), follow, earlier)
+    batches = _revisions(cluster, (Kind.ALERTS, *more), follow, earlier)
     if more and not follow:
         found = (alert for batch in batches for alert in batch)
         yield sorted(found, key=_order)
@@ -29,9 +29,19 @@ def read_alerts(
         yield from batches
 
 
-def parse(kind: str, body: str | bytes) -> Alert:
-    """A message of the topic of this kind."""
-    return (Signal if kind == "signals" else Alert).model_validate_json(body)
+def read_matches(
+    cluster: Cluster, kinds: Sequence[str], *, follow: bool = False
+) -> Iterator[list[tuple[Kind, Alert]]]:
+    """Read these topics in batches, with each message's kind. Repeats are left in."""
+    for records in read_topic(cluster, *kinds, follow=follow):
+        batch = []
+        for record in records:
+            kind = Kind(record.topic.rpartition(".")[2])
+            try:
+                batch.append((kind, read_match(kind, record.value or b"")))
+            except ValidationError:
+                log.warning("%s has no alert of schema 1 at offset %d", record.topic, record.offset)
+        yield batch
 
 
 def _order(alert: Alert) -> tuple[object, ...]:
@@ -44,14 +54,9 @@ def _revisions(
     seen = {(type(alert), alert.id, alert.revision) for alert in earlier}
     if earlier:
         yield sorted(earlier, key=_order)
-    for records in read_topic(cluster, *kinds, follow=follow):
+    for batch in read_matches(cluster, kinds, follow=follow):
         fresh = []
-        for record in records:
-            try:
-                alert = parse(record.topic.rpartition(".")[2], record.value or b"")
-            except ValidationError:
-                log.warning("%s has no alert of schema 1 at offset %d", record.topic, record.offset)
-                continue
+        for _, alert in batch:
             if (key := (type(alert), alert.id, alert.revision)) not in seen:
                 seen.add(key)
                 fresh.append(alert)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 from functools import cache, lru_cache, partial
-from typing import Self, cast
+from typing import Self
 
 from callprint_cypher.cases.casebook import Casebook
 from callprint_cypher.cases.history import CaseHistory
@@ -17,7 +17,6 @@ from callprint_cypher.tombstones import stored_numbers
 from callprint_detector.cases.signals import Signal
 from callprint_detector.deciding.report import Report
 from callprint_detector.graph import Closing, Graph
-from callprint_detector.live.ahead import Ahead
 from callprint_detector.method import Method
 from callprint_detector.records.lines import NEVER, Line, LineEvent
 from callprint_detector.ticks import tick_of
@@ -42,7 +41,8 @@ class Results:
     recorded: Callable[[Sequence[str]], Collection[str]]
     # The summaries of the cases that name these numbers or, with None, of all.
     summaries: Callable[[Collection[str] | None], list[CaseSummary]]
-    # Some numbers' line events. Files give none, as the cases' revisions have their debts.
+    # Some numbers' line events, each with those of its subscription's later numbers. Files give
+    # none, as the cases' revisions have their debts.
     events: Callable[[Collection[str]], Mapping[str, list[LineEvent]]]
     # Those that no closing has yet confirmed or cleared.
     signals: Callable[[], list[Signal]] = list
@@ -54,12 +54,21 @@ class Results:
         """Reads the store as it is asked, so make a new one for each question."""
         state, connection = store.state(), store.connection
         method = state.method if state.closed >= state.start else None
-        graph, casebook = Ahead(Neo4jGraph(connection)), Casebook(connection)
+        graph, casebook = Neo4jGraph(connection, NEVER), Casebook(connection)
         hubs = partial(_stored_hubs, connection, method, state.closed)
-        asked = casebook.naming, store.last_report, hubs, partial(stored_numbers, connection)
-        more = casebook.summaries, casebook.events, partial(waiting, connection)
         return cls(
-            cast(Graph, graph), method, state.start, state.closed, *asked, *more, open_days=4
+            graph=graph,
+            method=method,
+            start=state.start,
+            closed=state.closed,
+            cases_naming=casebook.naming,
+            report=store.last_report,
+            hubs=hubs,
+            recorded=partial(stored_numbers, connection),
+            summaries=casebook.summaries,
+            events=casebook.events,
+            signals=partial(waiting, connection),
+            open_days=4,
         )
 
     @classmethod
@@ -84,10 +93,17 @@ class Results:
         def summaries(numbers: Collection[str] | None) -> list[CaseSummary]:
             return list(map(summarise, cases.values() if numbers is None else naming([*numbers])))
 
-        hubs = cache(partial(_hubs, graph, method, closed))
-        asked = naming, lambda: report, hubs, recorded
         return cls(
-            graph, method if report else None, start, closed, *asked, summaries, lambda _: {}
+            graph=graph,
+            method=method if report else None,
+            start=start,
+            closed=closed,
+            cases_naming=naming,
+            report=lambda: report,
+            hubs=cache(partial(_hubs, graph, method, closed)),
+            recorded=recorded,
+            summaries=summaries,
+            events=lambda _: {},
         )
 
     def known(self, numbers: Sequence[str]) -> Collection[str]:

@@ -5,8 +5,10 @@ from datetime import UTC, date, datetime
 from decimal import Decimal
 from typing import NamedTuple
 
+from callprint.cases.zone import local, local_date
 from callprint_cypher.cases.by_hand import HandCase
 from callprint_detector.cases.alerts import Alert, Clearance
+from callprint_detector.cases.signals import Signal
 from callprint_detector.cases.verdicts import Judgement, Measure
 from callprint_detector.ticks import tick_of
 
@@ -59,19 +61,22 @@ class ChanceStep(NamedTuple):
 
 
 def day(when: date) -> str:
-    """Such as "4 April 2025"."""
+    """Write a day, such as "4 April 2025". A moment's day is that of the operator's zone."""
+    when = local_date(when)
     return f"{when.day} {when:%B %Y}"
 
 
 def minute(time: float) -> str:
-    """Seconds since 1970, always in UTC."""
-    when = datetime.fromtimestamp(time, UTC)
-    return f"{day(when)}, {when:%H:%M} UTC"
+    """Write a time in seconds since 1970 as the operator's clocks show it."""
+    when = local(datetime.fromtimestamp(time, UTC))
+    return f"{day(when)}, {when:%H:%M %Z}"
 
 
 def money(amount: Decimal | None) -> str:
     """In the operator's one currency, which is not named. A dash if the amount is not known."""
-    return "–" if amount is None else f"{amount:,.2f}"
+    if amount is None:
+        return "–"
+    return f"{-amount:,.2f} in credit" if amount < 0 else f"{amount:,.2f}"
 
 
 def chance(share: float | None) -> str:
@@ -150,7 +155,7 @@ def _effect(factor: float, what: str = "") -> str:
 
 def sentence(alert: Alert) -> str:
     """The evidence, and how rare it is."""
-    if isinstance(alert, HandCase):
+    if isinstance(alert, HandCase) and alert.chance is None:
         return (
             f"{alert.overlap} of this line's {alert.new_contacts} contacts from {day(alert.since)} "
             f"had been contacts of {alert.old_number}."
@@ -183,6 +188,9 @@ def cautions(alert: Alert) -> list[str]:
             f"{alert.opened_by} opened this case by hand. It was put to no test, and is outside "
             "the false-alert guarantee and its counts."
         ]
+    if isinstance(alert, Signal):
+        state = "has been cleared" if alert.cleared_because else "is provisional"
+        return [f"This signal {state}: no closing has confirmed it, and it carries no guarantee."]
     said = []
     if alert.tier == "cleared":
         said.append(f"This case was withdrawn: {_CLEARED[alert.cleared_because]}.")

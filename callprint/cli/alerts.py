@@ -4,10 +4,14 @@ from contextlib import suppress
 
 import click
 
-from callprint.cases.published import parse, read_alerts
+from callprint.cases.published import read_alerts
 from callprint.cli.options import alert_format, command, or_local_servers
 from callprint.cli.terminal import AlertPrinter, say, sum_up
+from callprint.service import ledger
 from callprint.settings import Settings
+from callprint_cypher.cases.kinds import Kind, read_match
+from callprint_cypher.connection import Connection
+from callprint_cypher.store.state import Store
 from callprint_detector.cases.alerts import Alert
 from callprint_detector.errors import CallprintError
 from callprint_ingest.kafka import Cluster
@@ -21,15 +25,23 @@ from callprint_ingest.kafka import Cluster
 def alerts(settings: Settings, follow: bool, leads: bool, signals: bool, form: str) -> None:
     """Print every alert that was published, without repeats.
 
-    Those that the topic has expired come from the store.
+    Those that the topic has expired come from the store. Erased numbers are left out.
     """
     settings = or_local_servers(settings)
-    kinds = ["alerts", *["leads"] * leads, *["signals"] * signals]
+    wanted = {Kind.ALERTS: True, Kind.LEADS: leads, Kind.SIGNALS: signals}
+    kinds: list[str] = [kind for kind in wanted if wanted[kind]]
     with Cluster(settings.kafka) as cluster:
-        cluster.create_missing(kinds if follow else ["signals"] * signals)
+        if follow:
+            cluster.create_missing(kinds)
+        elif signals:
+            cluster.create_missing([Kind.SIGNALS])
+        erased = ledger.erasures(cluster)
         expired = sum(cluster.first_offsets(cluster.require(kinds)).values())
         earlier = _stored(settings, kinds, expired) if expired else []
-        batches = read_alerts(cluster, *kinds[1:], follow=follow, earlier=earlier)
+        batches = (
+            list(filter(None, map(erased.without_erased_lines, batch)))
+            for batch in read_alerts(cluster, *kinds[1:], follow=follow, earlier=earlier)
+        )
         printer = AlertPrinter(form)
         if follow:
             with suppress(KeyboardInterrupt):
@@ -41,14 +53,10 @@ def alerts(settings: Settings, follow: bool, leads: bool, signals: bool, form: s
 
 
 def _stored(settings: Settings, kinds: list[str], expired: int) -> list[Alert]:
-    # The driver takes longer to load than the rest of this command, and is seldom needed.
-    from callprint_cypher.connection import Connection
-    from callprint_cypher.store.state import Store
-
     try:
         with Connection(settings.neo4j) as connection:
             sent = Store(connection).connection.stream("outbox/sent", kinds=kinds)
-            return [parse(kind, body) for kind, body in sent]
+            return [read_match(kind, body) for kind, body in sent]
     except CallprintError as error:
         lost = f"the first {expired:,} messages are left out, as Kafka has expired them"
         say(f"warning: {lost} and the store cannot be read: {error}", "yellow")

@@ -2,13 +2,14 @@
 
 import sys
 from collections import Counter
+from contextlib import nullcontext
 from pathlib import Path
 
 import click
 
 from callprint.cli.options import command, or_local_servers
 from callprint.cli.terminal import bars, say
-from callprint.service import backups, ledger
+from callprint.service import backups
 from callprint.settings import Settings
 from callprint_cypher.connection import Connection
 from callprint_cypher.console.audit import record_command
@@ -40,21 +41,25 @@ def backup(settings: Settings, file: Path) -> None:
 def restore(settings: Settings, file: Path, replace: bool) -> None:
     """Make the store from a backup FILE, or with - from standard input.
 
-    Later erasures and holds still count. `callprint run` then reads on from the backup's positions.
+    What was published since stays, and so do later verdicts, holds, erasures and settings.
+    `callprint run` then reads on from the backup's positions.
     """
-    settings, piped, entries = or_local_servers(settings), str(file) == "-", []
+    settings, piped = or_local_servers(settings), str(file) == "-"
     if piped and sys.stdin.isatty():
         raise InputError("standard input is a terminal: redirect a backup to it")
-    if settings.kafka.kafka_servers:
-        with Cluster(settings.kafka) as cluster:
-            entries = ledger.read(cluster)
-    with Connection(settings.neo4j) as connection, bars() as track:
+    with (
+        Cluster(settings.kafka) if settings.kafka.kafka_servers else nullcontext() as cluster,
+        Connection(settings.neo4j) as connection,
+        bars() as track,
+    ):
         source = sys.stdin.buffer if piped else file
-        counts = backups.restore(connection, source, ledger=entries, replace=replace, track=track)
+        counts = backups.restore(connection, source, cluster=cluster, replace=replace, track=track)
         record_command(connection, "restored a backup")
     say(f"Restored {_summary(counts)}.")
     if not settings.kafka.kafka_servers:
-        say("No Kafka is set. The service applies the ledger's erasures and holds as it starts.")
+        say(
+            "No Kafka is set. The service takes in what was erased, held or published as it starts."
+        )
 
 
 def _summary(counts: Counter[str]) -> str:

@@ -14,7 +14,7 @@ from callprint.settings import Settings
 from callprint.settings.console import Role
 
 
-@command("console", "region", "rewrite", "identifiers", "log_format", "kafka", "neo4j")
+@command("console", "region", "rewrite", "zone", "identifiers", "log_format", "kafka", "neo4j")
 @click.option(
     "--port", type=click.IntRange(0, 65535), metavar="N", help="Short for --console-port."
 )

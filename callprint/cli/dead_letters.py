@@ -10,11 +10,12 @@ import click
 
 from callprint.cli.options import command, or_local_servers, report_format
 from callprint.cli.terminal import print_table, say
+from callprint.service import ledger
 from callprint.settings import Settings
 from callprint_ingest.kafka import Cluster, Producer
 from callprint_ingest.parsing.batches import Cause
 from callprint_ingest.parsing.messages import Decoder
-from callprint_ingest.stream.dead_letters import Letter, replay_waiting, waiting
+from callprint_ingest.stream.dead_letters import Letter, replay_waiting, text_of, waiting
 
 _SHOWN_BYTES = 120
 
@@ -56,19 +57,26 @@ def dead_letters(
     """List the records that the service refused, by cause, or replay them after a fix.
 
     Before --replay, restart the service with the corrected settings: it gets the same bytes again.
+    Records that name an erased number are left out.
     """
     kafka, examples = or_local_servers(settings).kafka, limit or (20 if cause else 1)
     with Cluster(kafka) as cluster:
+        erased = ledger.erasures(cluster)
+
+        def is_erased(letter: Letter) -> bool:
+            text = text_of(letter.key, letter.value)
+            return erased.names_erased(text, letter.copy.timestamp / 1000)
+
         if replay:
             # Fails at once if there is nowhere to send them.
             cluster.input_partitions()
             decoder = Decoder(settings.reading, settings.registry)
             lateness = settings.service.lateness_seconds
             with Producer(kafka) as producer:
-                outcomes = replay_waiting(cluster, producer, decoder, lateness, cause)
+                outcomes = replay_waiting(cluster, producer, decoder, lateness, cause, is_erased)
                 tally = _Tally(outcomes, examples)
         else:
-            letters = waiting(cluster, cause)
+            letters = waiting(cluster, cause, is_erased)
             tally = _Tally(((letter, False) for letter in letters), examples)
     if form == "json":
         print(json.dumps(_document(tally), indent=2))

@@ -11,7 +11,7 @@ from callprint.cases.numbers import known_number, resolve
 from callprint.cases.results import Results
 from callprint.cli.options import command, or_local_servers
 from callprint.cli.terminal import print_table, say
-from callprint.service import ledger
+from callprint.service import ledger, webhooks
 from callprint.settings import Settings
 from callprint_cypher.connection import Connection
 from callprint_cypher.console.audit import Action, login_name, record_command
@@ -58,11 +58,12 @@ def forget(settings: Settings, number: str) -> None:
     settings = or_local_servers(settings)
     with Connection(settings.neo4j) as connection:
         number = _resolve(Store(connection), number, settings)
-        again = ", which was erased before" * bool(read_tombstones(connection).among([number]))
+        again = ", which was erased before" if read_tombstones(connection).among([number]) else ""
         if not (erased := erase(connection, number, int(time()) // TICK)):
             raise InputError(f"nothing was erased: the store holds no record of {number}{again}")
         record_command(connection, "erased a number")
         _copy_to_ledger(connection, settings)
+        webhooks.await_turn_under_way(connection)
     rows = [
         ("Pairs erased", f"{erased.pairs:,}"),
         ("Handsets erased", f"{erased.handsets:,}"),
@@ -148,10 +149,11 @@ def hold(
             place_hold(connection, case, reason, by or login_name())
         elif not lift_hold(connection, case):
             raise InputError(f"no case {case!r} is held")
+        case = connection.value("cases/real_id", id=case)[0]
         action: Action = "lifted a hold" if lift else "placed a hold"
         record_command(connection, action, cases=[case], detail=reason)
         _copy_to_ledger(connection, settings)
-    say(f"Case {case} is {'no longer ' * lift}held.")
+    say(f"Case {case} is {'no longer held' if lift else 'held'}.")
 
 
 def _print_holds(connection: Connection) -> None:

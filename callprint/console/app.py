@@ -1,34 +1,33 @@
 """The web application: its routes, its headers, and what it says when something is wrong."""
 
-import logging
 import secrets
 
 from flask import Flask, Response, current_app, jsonify, render_template, request
 from flask.typing import ResponseReturnValue
-from flask_limiter import RateLimitExceeded
-from flask_wtf.csrf import CSRFError, CSRFProtect  # type: ignore[import-untyped]
+from flask_wtf.csrf import CSRFProtect  # type: ignore[import-untyped]
 from pydantic import ValidationError
 from werkzeug.exceptions import HTTPException, TooManyRequests
 
 from callprint.cases import sentences
-from callprint.cases.numbers import AmbiguousNumber
 from callprint.cases.tables import clue_words
+from callprint.cases.zone import show_dates_in
 from callprint.console.api.routes import api
 from callprint.console.backend import Backend
 from callprint.console.casework.drafts import posted_draft
 from callprint.console.casework.judging import Overtaken
 from callprint.console.entry.access import LOGIN_LASTS, Access
+from callprint.console.errors import in_words
 from callprint.console.figures import pictures
 from callprint.console.pages import audit, cases, holds, lines, overview, packs, queue, screening
 from callprint.console.roles import may
 from callprint.reports import pages as reports
 from callprint_detector.errors import CallprintError
-from callprint_detector.ticks import day_of
+from callprint_detector.ticks import day_of, moment
 
-log = logging.getLogger(__name__)
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; style-src 'self'; script-src 'self'; "
-    "img-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
+    "img-src 'self'; connect-src 'self'; form-action 'self'; base-uri 'none'; "
+    "frame-ancestors 'none'",
     "Cache-Control": "no-store",
     "Cross-Origin-Resource-Policy": "same-origin",
     "Referrer-Policy": "no-referrer",
@@ -40,6 +39,7 @@ def create_app(backend: Backend, access: Access) -> Flask:
     """A WSGI application. It starts no thread: `serving` does."""
     app, settings = Flask(__package__), backend.settings.console
     secret = settings.console_secret
+    show_dates_in(backend.reading.zone)
     app.config.update(
         SECRET_KEY=secret.get_secret_value() if secret else secrets.token_hex(32),
         MAX_CONTENT_LENGTH=64 << 10,
@@ -67,6 +67,7 @@ def create_app(backend: Backend, access: Access) -> Flask:
         day=sentences.day,
         day_of=day_of,
         minute=sentences.minute,
+        moment=moment,
         money=sentences.money,
         percent=reports.percent,
         thousands="{:,}".format,
@@ -96,7 +97,7 @@ def _secured(response: Response) -> Response:
 
 
 def _explained(error: Exception) -> ResponseReturnValue:
-    status, message = _in_words(error)
+    status, message = in_words(error)
     if request.path.startswith("/api/"):
         wait = error.retry_after if isinstance(error, TooManyRequests) else None
         return jsonify(error=message), status, {"Retry-After": str(wait)} if wait else {}
@@ -109,31 +110,5 @@ def _explained(error: Exception) -> ResponseReturnValue:
         try:
             return cases.case_page(draft.case, draft, message, told=told), status
         except (CallprintError, HTTPException, ValidationError) as second:
-            status, message = _in_words(second)
+            status, message = in_words(second)
     return render_template("error.html", status=status, message=message, draft=draft), status
-
-
-def _in_words(error: Exception) -> tuple[int, str]:
-    """A server's own words go to the log, as they name addresses and mean little to an analyst."""
-    if isinstance(error, CSRFError):
-        return 400, "The form had expired. Send it again."
-    if isinstance(error, RateLimitExceeded):
-        return 429, "Too many wrong passwords for this user. Try again in five minutes."
-    if isinstance(error, HTTPException):
-        return error.code or 500, error.description or error.name
-    if isinstance(error, ValidationError) and error.title in (
-        "Filters",
-        "NewVerdict",
-        "Search",
-        "Pair",
-        "Polling",
-    ):
-        first = error.errors()[0]
-        return 400, f"{first['loc'][0]}: {first['msg']}." if first["loc"] else first["msg"]
-    if isinstance(error, AmbiguousNumber):
-        return 400, f"{str(error).capitalize()}."
-    if isinstance(error, CallprintError):
-        log.warning("%s failed: %s", request.url_rule, error)
-        return 503, "The store is not answering. Try again shortly."
-    log.error("%s failed", request.url_rule, exc_info=error)
-    return 500, "Something went wrong in the console. Its log has the details."

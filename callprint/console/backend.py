@@ -4,12 +4,15 @@ from threading import Event
 
 from flask import abort, current_app
 
+from callprint.cases.debts import DebtLedger, read_debts
 from callprint.cases.results import Results
 from callprint.console.entry.logins import Logins
+from callprint.console.figures.kept import Figure, Kept
 from callprint.console.topics.feed import FeedWatch
 from callprint.settings import Settings
 from callprint_cypher.cases.casebook import Casebook
 from callprint_cypher.cases.history import CaseHistory
+from callprint_cypher.cases.rows import debt_places
 from callprint_cypher.console.audit import AuditLog
 from callprint_cypher.console.claims import Claims
 from callprint_cypher.console.sessions import Sessions
@@ -25,6 +28,7 @@ class Backend:
         self.casebook, self.claims = Casebook(self.connection), Claims(self.connection)
         self.logins = Logins(Sessions(self.connection), settings.console.console_users)
         self.audit_log = AuditLog(self.connection)
+        self.kept = Kept(self.connection)
         self.feed = FeedWatch(settings)
         # Set when the outbox has something new to publish.
         self.queued = Event()
@@ -33,8 +37,21 @@ class Backend:
         """As the store is now."""
         return Results.of_store(self.store)
 
+    def ledger(self) -> Figure[DebtLedger]:
+        """Give the whole store's debt ledger. The queue's orders by debt are set from it."""
+
+        def work_out() -> DebtLedger:
+            ledger, places = read_debts(self.results()), {}
+            for case in ledger.cases.values():
+                totals = ledger.of_row(case.id)
+                places[case.id] = debt_places(case.chance, totals.outstanding if totals else None)
+            self.casebook.place_by_debts(places)
+            return ledger
+
+        return self.kept.get("ledger", work_out, money=True)
+
     def case(self, case_id: str) -> CaseHistory:
-        """Answers 404 if there is none."""
+        """Read a case by any id that it has had. Answers 404 if there is none."""
         return self.casebook.history(case_id) or abort(404, "There is no such case.")
 
 

@@ -4,6 +4,7 @@ import logging
 import secrets
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from ipaddress import ip_address
 from threading import Event, Thread
 from time import sleep
@@ -13,8 +14,9 @@ from waitress.server import create_server
 from callprint.console.app import create_app
 from callprint.console.backend import Backend
 from callprint.console.entry.access import Access
+from callprint.console.figures.overview import read_overview
 from callprint.console.topics.relay import follow_verdicts, keep_trying, publish_verdicts
-from callprint.service import ledger
+from callprint.service import housekeeping, ledger
 from callprint.settings import Settings
 from callprint.stack import Stack, ports
 from callprint_cypher.connection import Connection
@@ -50,14 +52,22 @@ def serve(settings: Settings, announce: Callable[[str], None]) -> None:
         for work in (publish_verdicts, follow_verdicts):
             Thread(target=keep_trying, args=(work, backend, stop), daemon=True).start()
         Thread(target=backend.feed.keep_fresh, args=(stop,), daemon=True).start()
-        Thread(target=ledger.keep_up, args=(settings, stop), daemon=True).start()
         Thread(target=backend.logins.keep_up, args=(stop,), daemon=True).start()
+        Thread(target=_warm_up, args=(backend,), daemon=True).start()
         backend.feed.tried.wait(3)
         announce(_address(host, port, access.made_token))
+        chores = [housekeeping.CopyLedger(settings), housekeeping.FinishErasures(settings)]
         try:
-            server.run()
+            with housekeeping.doing(chores):
+                server.run()
         finally:
             stop.set()
+
+
+def _warm_up(backend: Backend) -> None:
+    """Work out the figures that read every case, so that no visitor is the first to ask."""
+    with suppress(CallprintError):
+        read_overview(backend)
 
 
 def leave_running(stack: Stack, topic_prefix: str) -> str:

@@ -1,11 +1,12 @@
 """Backup files: gzipped JSON lines, between a first and a last line that mark them as whole."""
 
 import gzip
+import logging
 import os
 import shutil
 import zlib
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -14,14 +15,20 @@ from typing import IO
 from pydantic import ValidationError
 
 from callprint.progress import Track, untracked
+from callprint.service import ledger
 from callprint_cypher.connection import Connection
 from callprint_cypher.privacy.erasing import finish_erasures
-from callprint_cypher.privacy.ledger import LedgerEntry, take_in
+from callprint_cypher.privacy.ledger import take_in
 from callprint_cypher.store import schema, snapshots
+from callprint_cypher.store.accepted import changes, method_of
 from callprint_cypher.store.snapshots import Part
 from callprint_cypher.store.state import Store
 from callprint_detector.errors import InputError
+from callprint_ingest.kafka import Cluster
 
+log = logging.getLogger(__name__)
+# Far more than any release has written on one line.
+_LONGEST_LINE = 256 << 20
 _FIRST, _LAST = b'{"callprint_backup":', b'{"end":true}\n'
 
 
@@ -41,6 +48,8 @@ def back_up(connection: Connection, path: Path, track: Track = untracked) -> Cou
 def write(connection: Connection, target: IO[bytes], track: Track = untracked) -> Counter[str]:
     """If it fails, what it wrote has no last line, and `restore` refuses it. Returns counts."""
     store, counts = Store(connection), Counter[str]()
+    # An erasure that was cut short would leave its number in the backup.
+    finish_erasures(connection)
     advance = track("Reading pairs", store.counts().pairs)
     with gzip.GzipFile("", "wb", compresslevel=3, fileobj=target, mtime=0) as file:
         file.write(b"%s%d}\n" % (_FIRST, schema.FORMAT))
@@ -57,18 +66,22 @@ def restore(
     connection: Connection,
     source: Path | IO[bytes],
     *,
-    ledger: Sequence[LedgerEntry] = (),
+    cluster: Cluster | None = None,
     replace: bool = False,
     track: Track = untracked,
 ) -> Counter[str]:
     """The whole backup is checked before the store is touched. Returns counts.
 
-    The erasures and holds of the `ledger`, and of the store that is replaced, are applied to it.
+    What was decided or published since stays, from the store that is replaced and from `cluster`.
     """
     name, counts = str(source) if isinstance(source, Path) else "the input", Counter[str]()
+    # It is read first, so that a Kafka that is down stops the restore before it has begun.
+    entries = ledger.read(cluster) if cluster else []
 
     def catch_up() -> None:
-        take_in(connection, ledger)
+        take_in(connection, entries)
+        if cluster:
+            ledger.recall_published(connection, cluster)
         finish_erasures(connection)
 
     with _rereadable(source) as file:
@@ -78,7 +91,15 @@ def restore(
         snapshots.restore(
             connection, lambda: _parts(file, name), advance, catch_up, replace=replace
         )
+        [backed_up] = next(_parts(file, name)).nodes
+    _tell_of_later_settings(connection, backed_up.get("method"))
     return counts
+
+
+def _tell_of_later_settings(connection: Connection, backed_up: str | None) -> None:
+    if backed_up and (now := Store(connection).state().method):
+        for change in changes(method_of(backed_up), now).values():
+            log.warning("a setting that was accepted after the backup stays: %s", change)
 
 
 @contextmanager
@@ -121,9 +142,11 @@ def _lines(source: IO[bytes], name: str) -> Iterator[Part]:
         if not first.startswith(_FIRST):
             raise InputError(f"{name} is not a callprint backup")
         schema.check_format(int(first[len(_FIRST) : -2]), name)
-        line = b""
-        for line in file:
-            if line != _LAST:
+        ended = False
+        while line := file.readline(_LONGEST_LINE):
+            if len(line) == _LONGEST_LINE:
+                raise ValueError(f"it has a line of over {_LONGEST_LINE >> 20} MiB")
+            if not (ended := line == _LAST):
                 yield Part.model_validate_json(line)
-        if line != _LAST:
+        if not ended:
             raise EOFError("it has no end")

@@ -13,6 +13,7 @@ from callprint.service.soundness import fault_in
 from callprint.service.timekeeping import Standstill, Timekeeper
 from callprint_cypher.graph.neo4j_graph import Neo4jGraph
 from callprint_cypher.privacy.retention import expire
+from callprint_cypher.store.accepted import method_on
 from callprint_cypher.store.state import State, Store, same_method
 from callprint_detector.closing import close_tick
 from callprint_detector.errors import InputError
@@ -91,6 +92,7 @@ class Detect(Role):
     def _look_for_lines_in_calls(self, store: Store, state: State) -> None:
         if self._sampled_on == state.closed:
             return
+        self.metrics.idle_events.set(self._graph.lines.idle_events())
         share, self._sampled_on = share_in_calls(store, state), state.closed
         if share is not None:
             self.metrics.in_calls.set(share)
@@ -142,8 +144,9 @@ class Detect(Role):
                 self._close(servers, keeper, state)
 
     def _close(self, servers: Servers, keeper: Timekeeper, state: State) -> None:
-        method = same_method(state.method or self.settings.method, self.settings.method)
         tick, metrics = state.closed + 1, self.metrics
+        present = same_method(state.method or self.settings.method, self.settings.method)
+        method = method_on(servers.store.connection, tick, present)
         self._attempts = Counter({tick: self._attempts[tick] + 1})
         closing = close_tick(self._graph, method, state.start, tick, self._stage)
         report, tiers = closing.report, Counter(alert.tier for alert in closing.revisions)
@@ -161,8 +164,8 @@ class Detect(Role):
         self._publish(servers)
         self.context.progress("ticks", 1)
         soonest = state.pruned + self.settings.service.prune_every
-        if tick - method.retention >= soonest:
-            horizon = keeper.traffic(state).horizon(tick, method.retention)
+        if tick - present.retention >= soonest:
+            horizon = keeper.traffic(state).horizon(tick, max(method.retention, present.retention))
             if horizon >= soonest:
                 with self._stage("prune"):
                     self._graph.prune(horizon, method)

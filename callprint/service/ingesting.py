@@ -10,10 +10,13 @@ from threading import Thread
 from callprint.service.input_checks import InputChecks
 from callprint.service.role import Context, Every, Role, Servers
 from callprint.service.signalling import MOST_WAITING, Signaller
+from callprint_cypher.connection import Connection
 from callprint_cypher.failures import Overload
 from callprint_cypher.graph.writer import Part, Writer
+from callprint_cypher.tombstones import erased_in, read_tombstones
 from callprint_detector.ticks import TICK
-from callprint_ingest.kafka import GroupConsumer, Partition, Producer
+from callprint_ingest.kafka import GroupConsumer, Partition, Record
+from callprint_ingest.parsing.batches import Refusal
 from callprint_ingest.parsing.messages import Decoder
 from callprint_ingest.stream import dead_letters, positions
 from callprint_ingest.stream.consumer import Batch, Consumer
@@ -67,7 +70,7 @@ class Ingest(Role):
         kafka, service, goal = self.settings.kafka, self.settings.service, self.context.goal
         store, writer = servers.store, Writer(servers.store.connection)
         topics = [kafka.topic("calls"), kafka.topic("lines")]
-        state, upkeep, hourly = store.state(), Every(2), Every(3600)
+        state, upkeep = store.state(), Every(2)
         start, method = state.start, state.method or self.settings.method
         with (
             GroupConsumer(kafka, kafka.topic("ingest"), topics, service.poll_interval) as group,
@@ -97,8 +100,6 @@ class Ingest(Role):
                     if self.waiting == "starting" or consumer.has_caught_up(lag):
                         self.working()
                     self._checks.review(store, method)
-                if kafka.trim_after and hourly.due():
-                    positions.trim(servers.cluster, servers.positions(), kafka.trim_after)
                 with self.metrics.stage.labels("read").time():
                     batch = consumer.read(self._batch_size)
                 # This write is queued first, so that Neo4j never waits for this thread.
@@ -106,7 +107,7 @@ class Ingest(Role):
                 if batch:
                     reached = [position._asdict() for position in batch.positions]
                     parts = writer.prepare(batch.calls, batch.events, reached)
-                    step = partial(self._store, batch, parts, servers.producer, writer, start)
+                    step = partial(self._store, batch, parts, servers, writer, start)
                     writing = background.submit(_after, earlier, step)
                     self._checks.add(batch)
                 if earlier:
@@ -117,7 +118,7 @@ class Ingest(Role):
                     return
 
     def _store(
-        self, batch: Batch, parts: list[Part], producer: Producer, writer: Writer, start: int
+        self, batch: Batch, parts: list[Part], servers: Servers, writer: Writer, start: int
     ) -> Batch:
         """The order of durable steps. A crash between any two repeats work, and loses none.
 
@@ -126,7 +127,7 @@ class Ingest(Role):
         3. The caller commits the offsets, which only lag tools read.
         """
         with self.metrics.stage.labels("write").time():
-            dead_letters.send(producer, batch.dead)
+            dead_letters.send(servers.producer, _not_erased(servers.store.connection, batch.dead))
             self._being_written = batch.size
             closed = writer.store(parts)
             self._being_written = 0
@@ -159,6 +160,21 @@ class Ingest(Role):
         for labels, count in outcomes.items():
             self.metrics.records.labels(*labels).inc(count)
         self.context.progress("records", outcomes.total())
+
+
+def _not_erased(
+    connection: Connection, dead: list[tuple[Record, Refusal]]
+) -> list[tuple[Record, Refusal]]:
+    """Leave out the refused records that name an erased number, as good ones are turned away."""
+    tombstones = read_tombstones(connection) if dead else None
+    if not tombstones:
+        return dead
+    kept = []
+    for record, refusal in dead:
+        text = dead_letters.text_of(record.key, record.value)
+        if not erased_in(connection, text, record.timestamp / 1000, tombstones):
+            kept.append((record, refusal))
+    return kept
 
 
 def _after(earlier: Future[Batch] | None, step: Callable[[], Batch]) -> Batch:

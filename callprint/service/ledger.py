@@ -1,26 +1,26 @@
-"""The ledger: a compacted topic with a copy of every erasure and hold.
+"""What must outlive the store, and is therefore kept in Kafka too.
 
-Each side is given what it lacks, so either can be lost, restored or upgraded.
+The compacted topic `ledger` has a copy of every erasure, hold and accepted setting. Each side is
+given what it lacks, so either can be lost, restored or upgraded. What was published is in its own
+topics, and a store that is new or restored reads it back from there.
 """
 
 import logging
-from threading import Event
-from time import monotonic
 
 from pydantic import TypeAdapter, ValidationError
 
-from callprint.settings import Settings
+from callprint.cases.published import read_matches
+from callprint_cypher.cases.kinds import FOR_PROGRAMS
 from callprint_cypher.connection import Connection
 from callprint_cypher.privacy.erasing import finish_erasures
 from callprint_cypher.privacy.ledger import LedgerEntry, stored_entries, take_in
+from callprint_cypher.privacy.recalling import has_to_recall, recall
+from callprint_cypher.tombstones import Tombstone, Tombstones
 from callprint_detector.errors import CallprintError
 from callprint_ingest.kafka import Cluster, KafkaSettings, Producer, read_topic
 
 log = logging.getLogger(__name__)
 _ENTRY: TypeAdapter[LedgerEntry] = TypeAdapter(LedgerEntry)
-_LOOK_SECONDS = 2
-# So that a topic that was emptied, or that expires its records, is filled again.
-_RENEW_SECONDS = 3600
 
 
 def read(cluster: Cluster) -> list[LedgerEntry]:
@@ -31,12 +31,19 @@ def read(cluster: Cluster) -> list[LedgerEntry]:
             try:
                 entries.append(_ENTRY.validate_json(record.value or b""))
             except ValidationError:
-                log.warning("%s has no erasure or hold at offset %d", record.topic, record.offset)
+                log.warning("%s has no valid entry at offset %d", record.topic, record.offset)
     return entries
 
 
+def erasures(cluster: Cluster) -> Tombstones:
+    """Read the erased numbers' hashes from the topic, for a command that has no store."""
+    found = (one for one in read(cluster) if isinstance(one, Tombstone))
+    rows = sorted([one.id, one.salt, one.through] for one in found)
+    return Tombstones(rows)
+
+
 def exchange(connection: Connection, cluster: Cluster) -> None:
-    """Return once the store and the topic both have every erasure and hold."""
+    """Return once the store and the topic both have every entry."""
     cluster.create_missing(["ledger"])
     take_in(connection, published := read(cluster))
     # Compaction keeps a key's last record, even if two senders have crossed.
@@ -49,9 +56,18 @@ def exchange(connection: Connection, cluster: Cluster) -> None:
             producer.confirm()
 
 
+def recall_published(connection: Connection, cluster: Cluster) -> None:
+    """Give a new or restored store the revisions and signals that went out before it."""
+    if has_to_recall(connection) and (
+        count := recall(connection, read_matches(cluster, FOR_PROGRAMS))
+    ):
+        log.info("took back %d messages that had been published, and that the store lacked", count)
+
+
 def catch_up(connection: Connection, cluster: Cluster) -> None:
-    """`exchange`, and erase whatever the store still has of an erased number."""
+    """Bring the store up to all that Kafka knows, and erase what it has of any erased number."""
     exchange(connection, cluster)
+    recall_published(connection, cluster)
     if count := finish_erasures(connection):
         log.info("erased %d numbers again", count)
 
@@ -65,21 +81,3 @@ def try_to_catch_up(connection: Connection, kafka: KafkaSettings) -> None:
             catch_up(connection, cluster)
     except CallprintError as error:
         log.warning("the ledger of erasures and holds was not read: %s", error)
-
-
-def keep_up(settings: Settings, stop: Event) -> None:
-    """Publish each new erasure and hold until told to stop, and wait out any failure."""
-    published, renew_at, failing = None, 0.0, False
-    with Connection(settings.neo4j) as connection:
-        while not stop.wait(_LOOK_SECONDS):
-            try:
-                version = connection.value("store/ledger_version")
-                if any(version) and (version != published or monotonic() > renew_at):
-                    with Cluster(settings.kafka) as cluster:
-                        exchange(connection, cluster)
-                    published, renew_at = version, monotonic() + _RENEW_SECONDS
-                failing = False
-            except CallprintError as error:
-                if not failing and not stop.is_set():
-                    log.warning("the ledger of erasures and holds cannot be kept up: %s", error)
-                failing = True

@@ -118,6 +118,9 @@ class Metrics:
         self.many_hubs = gauge(
             "too_many_hubs", "1 if many new lines went untested as hubs on the last closed day."
         )
+        self.idle_events = gauge(
+            "idle_line_events", "Line events that changed no line, such as a needless restoration."
+        )
         self.in_calls = gauge(
             "lines_in_calls_ratio", "The share of active lines with a call in 30 closed days."
         )

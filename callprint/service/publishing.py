@@ -7,6 +7,7 @@ is not repeated even after a crash or an outage of the store, as its short topic
 
 from contextlib import suppress
 
+from callprint_cypher.cases.kinds import Kind
 from callprint_cypher.store import outbox
 from callprint_cypher.store.state import Store
 from callprint_detector.errors import InputError
@@ -31,7 +32,7 @@ def send_unsent(store: Store, producer: Producer, *kinds: str, reconnect: bool =
         try:
             for message in (one for one in claim.messages if one.id not in arrived):
                 body = message.body.encode()
-                key = record_key(body) if message.kind == "lines" else message.key.encode()
+                key = record_key(body) if message.kind == Kind.LINES else message.key.encode()
                 receipts[message.id] = producer.send(message.kind, body, key)
             producer.confirm()
         finally:
@@ -41,10 +42,14 @@ def send_unsent(store: Store, producer: Producer, *kinds: str, reconnect: bool =
 
 def _arrived_verdicts(claim: outbox.Claim, producer: Producer) -> set[str]:
     """The ids of those that an earlier sender got to the topic, and could not mark as sent."""
-    doubtful = (one for one in claim.messages if one.kind == "verdicts" and one.id in claim.lapsed)
+    doubtful = (
+        one for one in claim.messages if one.kind == Kind.VERDICTS and one.id in claim.lapsed
+    )
     if ids := {one.body.encode(): one.id for one in doubtful}:
         # A sender that may not read the topic sends them again: a repeat is better than a loss.
         with suppress(InputError), Cluster(producer.settings) as cluster:
-            values = (record.value for batch in read_topic(cluster, "verdicts") for record in batch)
+            values = (
+                record.value for batch in read_topic(cluster, Kind.VERDICTS) for record in batch
+            )
             return {ids[value] for value in values if value in ids}
     return set()

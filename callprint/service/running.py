@@ -11,18 +11,23 @@ from time import time
 from callprint.files.stored_spelling import require_stored_spelling
 from callprint.health import warn_of_textbook_null
 from callprint.progress import Track, untracked
-from callprint.service import ledger, webhooks
+from callprint.service import housekeeping, ledger, webhooks
 from callprint.service.detecting import Detect
 from callprint.service.endpoints import serving
 from callprint.service.ingesting import Ingest
+from callprint.service.publishing import send_unsent
 from callprint.service.role import Context, Role
 from callprint.settings import Settings
+from callprint_cypher.cases.kinds import Kind
 from callprint_cypher.connection import Connection
+from callprint_cypher.console.audit import record_command
+from callprint_cypher.store.accepted import changes
 from callprint_cypher.store.state import Store
 from callprint_detector.errors import CallprintError, InputError
+from callprint_detector.method import Method
 from callprint_detector.records.traffic import SHORT_SILENCE, require_reached
 from callprint_detector.ticks import TICK, day_of, tick_of
-from callprint_ingest.kafka import Cluster
+from callprint_ingest.kafka import Cluster, Producer
 from callprint_ingest.stream.positions import Barrier, Gap, by_partition, lag, survey
 
 log = logging.getLogger(__name__)
@@ -73,7 +78,7 @@ def run(
         if "detect" in roles:
             stored_method = None if accept_settings else store.state().method
             settings.retention.periods.check(stored_method or settings.method)
-            warn_of_textbook_null(store.use_method(settings.method, accept=accept_settings))
+            warn_of_textbook_null(_use_method(store, settings.method, accept=accept_settings))
             if service.alert_from and (accept_jump or knows_the_calls):
                 store.skip_to(tick_of(service.alert_from), accept_jump=True)
         for risk in cluster.risks():
@@ -84,6 +89,10 @@ def run(
         if accept_gap:
             store.connection.run("store/set_state", state={_gap_mark(roles): True})
         if through:
+            # What verdicts have told the detector must be in the topic before its end is noted.
+            if store.unsent(1, Kind.LINES):
+                with Producer(settings.kafka) as producer:
+                    send_unsent(store, producer, Kind.LINES)
             goal = Barrier(cluster, tick_of(through))
             amounts = {
                 "records": goal.remaining(by_partition(store.positions())) * ("ingest" in roles),
@@ -95,9 +104,36 @@ def run(
     if "ingest" in roles:
         context.metrics.last_call.set_to_current_time()
     started = [ROLES[name](context) for name in roles]
-    with serving(service, context.metrics, started), webhooks.sending(settings, context.metrics):
-        Thread(target=ledger.keep_up, args=(settings, context.stop), daemon=True).start()
+    with (
+        serving(service, context.metrics, started),
+        webhooks.sending(settings, context.metrics),
+        housekeeping.doing(_chores(context, roles)),
+    ):
         _run_together(started, context)
+
+
+def _chores(context: Context, roles: Collection[str]) -> list[housekeeping.Chore]:
+    settings = context.settings
+    chores = [
+        housekeeping.CopyLedger(settings),
+        housekeeping.FinishErasures(settings),
+        housekeeping.EndSignals(settings, context.metrics),
+    ]
+    if "ingest" in roles and settings.kafka.trim_after:
+        chores.append(housekeeping.Trim(settings))
+    return chores
+
+
+def _use_method(store: Store, wanted: Method, *, accept: bool) -> Method:
+    """Give the method to close with. Each setting that changes is logged, and goes on record."""
+    before, method = store.state().method, store.use_method(wanted, accept=accept)
+    if before and (changed := changes(before, method)):
+        for name, change in changed.items():
+            why = "" if name in wanted.model_fields_set else ", its default, as it was left out"
+            log.warning("accepted: %s%s", change, why)
+        log.warning("the settings are now %s, and were %s", method.id, before.id)
+        record_command(store.connection, "accepted settings", detail="; ".join(changed.values()))
+    return method
 
 
 def _gap_mark(roles: Collection[str]) -> str:

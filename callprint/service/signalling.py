@@ -9,12 +9,12 @@ import numpy as np
 
 from callprint.service.publishing import send_unsent
 from callprint.service.role import Context, Every, Role, Servers
+from callprint_cypher.cases.kinds import Kind
 from callprint_cypher.graph.neo4j_graph import Neo4jGraph
 from callprint_cypher.store import signals
 from callprint_cypher.store.state import State, Store
 from callprint_detector.calibrating.calibration import Calibration
 from callprint_detector.cases.alerts import case_id
-from callprint_detector.live.ahead import Ahead
 from callprint_detector.live.signals import find_signals, young_since
 from callprint_detector.ticks import TICK
 from callprint_ingest.stream.consumer import Batch
@@ -69,8 +69,8 @@ class Signaller(Role):
 
     def work(self, servers: Servers) -> None:
         """A burst of records for one line gives one scoring."""
-        store, upkeep, settled = servers.store, Every(2), None
-        servers.cluster.create_missing([signals.KIND])
+        store, upkeep = servers.store, Every(2)
+        servers.cluster.create_missing([Kind.SIGNALS])
         while True:
             with self._news:
                 self._news.wait_for(lambda: self._touches or self._ending, 0.5)
@@ -82,11 +82,8 @@ class Signaller(Role):
             began, state = monotonic(), store.state()
             raised = self._signal(store, state, touches) if touches else 0
             self.metrics.signals.labels("signal").inc(raised)
-            if settled != state.closed:
-                self.metrics.signals.labels("cleared").inc(signals.settle(store.connection))
-                settled = state.closed
-            if raised or routine:
-                send_unsent(store, servers.producer, signals.KIND, reconnect=False)
+            if raised:
+                send_unsent(store, servers.producer, Kind.SIGNALS, reconnect=False)
             if touches:
                 self.metrics.signal_delay.observe(time() - min(one.arrived for one in touches))
             self.succeeded()
@@ -106,7 +103,7 @@ class Signaller(Role):
             self._young = key, signals.connected(connection, ticks)
         if not (times := _latest(touches, self._young[1], ticks)):
             return 0
-        graph = Ahead(Neo4jGraph(connection), max(state.closed + 1, max(times.values()) // TICK))
+        graph = Neo4jGraph(connection, max(state.closed + 1, max(times.values()) // TICK))
         lines = {case_id(k): line for k, line in graph.lines.of(times).items() if k.since in ticks}
         taken = signals.taken(connection, lines)
         touched = {

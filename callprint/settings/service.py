@@ -39,7 +39,9 @@ class ServiceSettings(BaseModel):
         description="Post signals, revisions and verdicts to this address.",
     )
     webhook_secret: SecretStr | None = Field(
-        None, description="Signs them: `whsec_`, then 24 to 64 random bytes in base64."
+        None,
+        description="Signs them: `whsec_`, then 24 to 64 random bytes in base64. While you change "
+        "it, give both with a space between.",
     )
     metrics_host: str = Field(
         "127.0.0.1", description="The address that serves /metrics, /healthz and /readyz."
@@ -53,17 +55,17 @@ class ServiceSettings(BaseModel):
     )
 
     @property
-    def webhook_key(self) -> bytes:
-        """The bytes of `webhook_secret`. Empty if there is none, or it is not base64."""
-        secret = self.webhook_secret.get_secret_value() if self.webhook_secret else ""
+    def webhook_keys(self) -> list[bytes]:
+        """The bytes of each secret in `webhook_secret`. Empty if any is not base64."""
+        secrets = self.webhook_secret.get_secret_value().split() if self.webhook_secret else []
         try:
-            return b64decode(secret.removeprefix("whsec_"), validate=True)
+            return [b64decode(one.removeprefix("whsec_"), validate=True) for one in secrets]
         except ValueError:
-            return b""
+            return []
 
     @model_validator(mode="after")
     def _webhooks_are_signed(self) -> Self:
-        if self.webhook_url and len(self.webhook_key) < 24:
+        if self.webhook_url and min(map(len, self.webhook_keys), default=0) < 24:
             raise ValueError(
                 "webhook_url needs webhook_secret: whsec_, then 24 or more bytes in base64"
             )

@@ -13,10 +13,11 @@ from pydantic import BaseModel
 
 from callprint_cypher.connection import Connection, Row
 from callprint_cypher.spellings import Spellings, possible_numbers
-from callprint_detector.cases.erasure import ERASED
+from callprint_detector.cases.alerts import Alert
+from callprint_detector.cases.erasure import ERASED, from_alert, numbers_in
 from callprint_detector.records.contacts import Pair
-from callprint_detector.records.lines import LineEvent
-from callprint_detector.ticks import TICK
+from callprint_detector.records.lines import ABOUT_ANOTHER, LineEvent
+from callprint_detector.ticks import TICK, tick_of
 
 
 class Tombstone(BaseModel, frozen=True):
@@ -30,6 +31,11 @@ class Tombstone(BaseModel, frozen=True):
 def mark_of(number: str, salt: str) -> str:
     """A tombstone's id."""
     return blake2b(number.encode(), digest_size=16, key=salt.encode()).hexdigest()
+
+
+def marks_of_lines(alerts: Iterable[Alert], salt: str) -> list[str]:
+    """Hash every number that these alerts name, as a hold records them."""
+    return sorted({mark_of(number, salt) for alert in alerts for number in numbers_in(alert)})
 
 
 class Tombstones:
@@ -56,6 +62,22 @@ class Tombstones:
         """The erased numbers that free text names, however it spells them."""
         return {one for one in self.among(possible_numbers(text)) if Spellings(one).occur_in(text)}
 
+    def names_erased(self, text: str, written: float) -> bool:
+        """Whether text from this time, in seconds since 1970, names a number erased since."""
+        return bool(self) and any(self.through(n) >= written // TICK for n in self.named_in(text))
+
+    def without_erased_lines(self, alert: Alert) -> Alert | None:
+        """Take out of a published alert the numbers erased since. None if its new line was."""
+        if not self:
+            return alert
+        if self.through(alert.new_number) >= tick_of(alert.new_connected):
+            return None
+        for number in sorted(numbers_in(alert) - {alert.new_number}):
+            # What a later day raised can be only about the number's next subscriber.
+            if self.through(number) >= tick_of(alert.raised) - 1:
+                alert = from_alert(alert, number)
+        return alert
+
     def pairs(self, pairs: Sequence[Pair]) -> Sequence[Pair]:
         """The pairs without their forgotten ticks."""
         if not self:
@@ -65,14 +87,19 @@ class Tombstones:
         return [pair for pair in kept if pair[2]]
 
     def events(self, events: Sequence[LineEvent]) -> Sequence[LineEvent]:
-        """The events that name no forgotten number."""
+        """Give the events less those of erased numbers. A change of number loses just its link."""
         if not self:
             return events
-        return [
-            event
-            for event in events
-            if all(event.time // TICK > self.through(n) for n in (event.number, event.other) if n)
-        ]
+        kept = []
+        for event in events:
+            tick = event.time // TICK
+            if tick <= self.through(event.number):
+                continue
+            if not event.other or tick > self.through(event.other):
+                kept.append(event)
+            elif event.event not in ABOUT_ANOTHER:
+                kept.append(event._replace(other=None))
+        return kept
 
 
 def read_tombstones(connection: Connection) -> Tombstones:
@@ -93,14 +120,24 @@ def stored_numbers(connection: Connection, numbers: Collection[str]) -> set[str]
 
 
 def without_erased(connection: Connection, text: str, written: float | None = None) -> str:
-    """Text that is about to be stored, with no erased number in it. `written` defaults to now.
-
-    A number stays if it has a new holder, and the text was written after the day of its erasure.
-    """
+    """Take the erased numbers out of text that is to be stored. `written` defaults to now."""
     if not text:
         return text
-    tombstones, tick = read_tombstones(connection), (time() if written is None else written) // TICK
-    for number in sorted(tombstones.named_in(text)):
-        if tick <= tombstones.through(number) or not stored_numbers(connection, [number]):
-            text = Spellings(number).replace(text, ERASED)
+    when = time() if written is None else written
+    for number in erased_in(connection, text, when, read_tombstones(connection)):
+        text = Spellings(number).replace(text, ERASED)
     return text
+
+
+def erased_in(
+    connection: Connection, text: str, written: float, tombstones: Tombstones
+) -> list[str]:
+    """Give the erased numbers that a text names.
+
+    One does not count if it has a new subscriber, and the text is later than its erasure's day.
+    """
+    return [
+        number
+        for number in sorted(tombstones.named_in(text))
+        if written // TICK <= tombstones.through(number) or not stored_numbers(connection, [number])
+    ]

@@ -34,10 +34,10 @@ class KafkaSettings(BaseModel):
     )
     trim_after: int | None = Field(
         None,
-        ge=1,
+        ge=0,
         le=36_500,
-        description="Days after which `run` deletes calls, line events, alerts and leads from "
-        "Kafka, once they have been read. 30 in the local stack and Compose.",
+        description="Days after which `run` deletes messages from Kafka, once they have been read. "
+        "0 is never. 30 in the local stack and Compose.",
     )
     kafka_compression: Literal["lz4", "gzip", "snappy", "zstd", "none"] = Field(
         "lz4", description="How to compress what is sent. Not every service takes every codec."
@@ -77,6 +77,11 @@ class KafkaSettings(BaseModel):
         {}, description="SASL extensions to send with a token, such as logicalCluster=ID."
     )
     kafka_service: str = Field("kafka", description="For GSSAPI: the brokers' Kerberos service.")
+    kafka_options: dict[str, str | int | float | bool] = Field(
+        {},
+        description="Any other options of kafka-python's clients, in place of callprint's own, "
+        "such as request_timeout_ms=60000.",
+    )
 
     @property
     def tls(self) -> bool:

@@ -6,14 +6,18 @@ from time import monotonic, time
 import pytest
 from kafka import KafkaConsumer, OffsetAndMetadata, TopicPartition
 
+from callprint.service.housekeeping import Trim
 from callprint.service.ingesting import Ingest
 from callprint.service.publishing import send_unsent
-from callprint_detector.errors import CallprintError
-from callprint_detector.ticks import TICK
-from callprint_ingest.kafka import Cluster, GroupConsumer, KafkaSettings
+from callprint_cypher.cases.casebook import Casebook
+from callprint_detector.cases.verdicts import Verdict
+from callprint_detector.errors import CallprintError, InputError
+from callprint_detector.ticks import TICK, day_of
+from callprint_ingest.kafka import Cluster, GroupConsumer, KafkaSettings, Producer
 from harness.deployment import eventually
 from harness.feed import call, create_store, drained
 from harness.histories import START
+from tests.callprint.console.cases import add, alert, on
 from tests.faults.test_outbox import queue
 from tests.faults.test_stuck import admin_of
 from tests.faults.workers import Worker, in_background
@@ -70,6 +74,7 @@ def test_trimming_takes_only_what_is_old_and_read_and_alerts_still_prints_it(dep
         producer.confirm()
 
     def kept_after_a_start(kind):
+        Trim(deployment.settings).do(deployment.store)
         worker = Worker(deployment, Ingest)
         eventually(lambda: worker.has_written() and drained(deployment))
         worker.stop()
@@ -98,6 +103,46 @@ def test_trimming_takes_only_what_is_old_and_read_and_alerts_still_prints_it(dep
     assert deployment.cli("alerts", "--format=jsonl").stdout.encode().splitlines() == alerts
     alone = deployment.cli("alerts", "--format=jsonl", env={"CALLPRINT_NEO4J_URI": ""})
     assert alone.stdout.encode().splitlines() == alerts[2:] and "first 4 messages" in alone.stderr
+
+
+def test_a_topic_that_cannot_be_trimmed_stops_neither_ingest_nor_the_others_trimming(deployment):
+    kafka, old = deployment.settings.kafka, round((time() - 31 * 86_400) * 1000)
+    compacted = {
+        "num_partitions": 1,
+        "replication_factor": 1,
+        "configs": {"cleanup.policy": "compact"},
+    }
+    admin_of(deployment).create_topics({kafka.topic("alerts"): compacted})
+    create_store(deployment, START, trim_after=30)
+    [case], producer = add(deployment.store, alert(0)), deployment.producer
+    verdict = Verdict(case_id=case, verdict="unsure", analyst="case manager", time=on(14))
+    for kind, value in {
+        "alerts": alert(0).to_bytes(),
+        "verdicts": verdict.model_dump_json().encode(),
+        "dead-letters": b"a letter",
+        "calls": call("a", "b", START * TICK),
+    }.items():
+        producer.send(kind, value, b"key", timestamp=old)
+    producer.confirm()
+    said = deployment.cli("run", "--role", "ingest", "--through", day_of(START)).stderr
+    assert f"Kafka is not trimmed: Kafka would not delete from {kafka.topic('alerts')}" in said
+    assert len(deployment.contacts()) == len(deployment.records("alerts")) == 1
+    assert deployment.records("verdicts") == deployment.records("dead-letters") == []
+    assert Casebook(deployment.connection).history(case).current.analyst == "case manager"
+    with Cluster(deployment.settings.kafka) as cluster:
+        days = cluster.retention_days()
+    assert (days[kafka.topic("alerts")], days[kafka.topic("verdicts")]) == (None, 30)
+
+
+def test_a_user_may_set_any_client_option_on_which_no_record_depends(deployment):
+    def producer(**options):
+        return Producer(deployment.settings.kafka.model_copy(update={"kafka_options": options}))
+
+    with producer(**{"request.timeout.ms": "20000", "session_timeout_ms": "30000"}) as made:
+        assert made._client.config["request_timeout_ms"] == 20_000
+    for name, words in {"acks": "is fixed", "request_timeout": "no option"}.items():
+        with pytest.raises(InputError, match=words):
+            producer(**{name: "0"})
 
 
 def test_brokers_may_give_no_topic_ids_and_begin_to(deployment, monkeypatch):

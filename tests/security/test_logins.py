@@ -16,7 +16,7 @@ from urllib.parse import parse_qs
 import pytest
 from cryptography.hazmat.primitives import hashes
 from cryptography.hazmat.primitives.asymmetric import padding, rsa
-from kafka import KafkaAdminClient
+from kafka import KafkaAdminClient, KafkaConsumer, OffsetAndMetadata, TopicPartition
 from kafka.admin import (
     ACL,
     ACLOperation,
@@ -306,3 +306,22 @@ def test_everything_works_under_exactly_the_documented_rights(broker, tmp_path):
             assert [len(batch) for batch in read_topic(cluster, "verdicts") if batch] == [1]
         for command in (["status"], ["alerts", "--leads"], ["forget", "a"]):
             deployment.cli(*command, env=operator)
+
+        # Kafka hides a group that the service may not describe, and gives no sign of it.
+        dead = TopicPartition(kafka.topic("dead-letters"), 0)
+        with closing(KafkaConsumer(**kafka.client_options(), group_id="crm")) as reader:
+            reader.commit({dead: OffsetAndMetadata(0, "", -1)})
+        trimming = Settings.load(environment=deployment.variables | service).kafka
+        for resource, name, words in (
+            ("CLUSTER", "kafka-cluster", "Describe on the cluster"),
+            ("GROUP", "*", "Describe on the group"),
+        ):
+            with Cluster(trimming) as cluster, pytest.raises(InputError, match=words):
+                cluster.trim(0, {})
+            pattern = ResourcePattern(ResourceType[resource], name)
+            right = ACL(
+                "User:service", "*", ACLOperation.DESCRIBE, ACLPermissionType.ALLOW, pattern
+            )
+            with closing(KafkaAdminClient(**kafka.client_options())) as admin:
+                admin.create_acls([right])
+        assert len(deployment.records("dead-letters")) == 1

@@ -27,6 +27,7 @@ def _list(kind: Any) -> Any:
 
 
 ON = shape("On", on=(date | None, None))
+BY_HAND = shape("ByHand", by_hand=(bool, False))
 DAYS = shape("Days", days=(int, 90))
 SEARCH = shape("Text", search=(str, ""))
 
@@ -51,7 +52,8 @@ CASE = shape(
     **_HANDLING,
 )
 CUSTOMER = shape("ForTheCustomer", number=str, paragraphs=list[str])
-OPENED = shape("Opened", id=str)
+OPENED = shape("Opened", id=str, revision=int)
+SETTINGS = shape("Settings", settings_id=str, first_day=date, values=dict[str, Any])
 SIGNALS = shape("Signals", guaranteed=Literal[False], signals=list[Signal])
 _FIGURES = dict.fromkeys(("score", "p_value", "q_value", "chance"), float | None)
 _WEAK = shape("WeakMatch", new_number=str, old_number=str, overlap=int, **_FIGURES)

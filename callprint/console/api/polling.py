@@ -1,10 +1,14 @@
 """What has changed since a program last asked."""
 
-from pydantic import BaseModel, Field
+import re
+
+from flask import abort
+from pydantic import BaseModel
 
 from callprint.console import audit
 from callprint.console.backend import backend
 from callprint_cypher.cases.changes import between
+from callprint_cypher.cases.kinds import Kind
 
 PAGE = 200
 
@@ -12,7 +16,7 @@ PAGE = 200
 class Polling(BaseModel):
     """With no `after`, from the beginning."""
 
-    after: str = Field("", pattern=r"^([0-9a-f]{8}-[0-9]{1,18})?$")
+    after: str = ""
     leads: bool = False
     signals: bool = False
 
@@ -22,10 +26,20 @@ def read_changes(asked: Polling) -> dict[str, object]:
     connection = backend().connection
     state = connection.value("store/state")
     epoch, (given, _, place) = state["epoch"][:8], asked.after.partition("-")
-    kinds = ["alerts", *["leads"] * asked.leads, *["signals"] * asked.signals]
+    is_ours = re.fullmatch("[0-9a-f]{8}-[0-9]{1,18}", asked.after)
+    if asked.after and (not is_ours or (given == epoch and int(place) > state["messages"])):
+        abort(400, "after: give what the last answer gave, or leave it out.")
+    wanted = {Kind.ALERTS: True, Kind.LEADS: asked.leads, Kind.SIGNALS: asked.signals}
+    kinds = [kind for kind in wanted if wanted[kind]]
     found = between(connection, int(place) if given == epoch else 0, state["messages"], kinds, PAGE)
     if found:
-        audit.record("listed changes", cases=dict.fromkeys(one.case_id for one in found))
+        # A signal may never get a case, and then only its numbers lead to who was given it.
+        signals = [one.event["data"] for one in found if one.kind == Kind.SIGNALS]
+        numbers = dict.fromkeys(
+            one[side] for one in signals for side in ("new_number", "old_number")
+        )
+        cases = dict.fromkeys(one.case_id for one in found)
+        audit.record("listed changes", cases=cases, numbers=numbers)
     more = len(found) == PAGE
     after = f"{epoch}-{found[-1].place if more else state['messages']}"
     return {"changes": [one.event for one in found], "after": after, "more": more}

@@ -1,5 +1,7 @@
 """The JSON API. docs/console.md describes it. Leads are given only to those who ask for them."""
 
+import json
+
 from flask import Blueprint, Response, abort, current_app, request
 from pydantic_core import to_json
 
@@ -7,7 +9,7 @@ from callprint.cases import sentences
 from callprint.cases.customers import for_customer
 from callprint.cases.debts import read_debts
 from callprint.cases.explaining import explain
-from callprint.cases.people import PersonLine, describe
+from callprint.cases.people import PersonLine, with_money
 from callprint.cases.screening import Applicant, Screening
 from callprint.console import audit, screening
 from callprint.console.api import answers
@@ -16,12 +18,13 @@ from callprint.console.api.polling import Polling, read_changes
 from callprint.console.backend import backend
 from callprint.console.casework import judging, lookups
 from callprint.console.casework.filters import Filters
-from callprint.console.casework.listing import debts_of, read_page, read_signals
+from callprint.console.casework.listing import debts_of, read_page, read_signals, record_signals
 from callprint.console.figures.dealers import read_dealers
 from callprint.console.figures.overview import Overview, read_overview
 from callprint.console.pages.audit import Search, read_entries
 from callprint.console.roles import needs
 from callprint_cypher.cases.history import judged_together, seen_mark
+from callprint_cypher.store.accepted import accepted
 from callprint_detector.cases.verdicts import Verdict
 from callprint_detector.ticks import day_of
 
@@ -61,18 +64,21 @@ def cases() -> Response:
 
 @api.get("/cases/<case_id>")
 @needs("viewer")
-@gives(answers.CASE)
+@gives(answers.CASE, answers.BY_HAND)
 def case(case_id: str) -> Response:
     """One case, with its history."""
     history = backend().case(case_id)
-    audit.record("viewed case", cases=[case_id])
+    if history.only_signal:
+        abort(404, "There is no such case. Its line has only a signal.")
+    audit.record("viewed case", cases=[case_id := history.alert.id])
     together = judged_together(history, backend().casebook.group(history.alert.group))
     ledger = read_debts(backend().results(), [history.alert.new_number])
-    leads = _filters().leads or history.last_tier == "lead"
+    # A program that has not asked for them meets neither tier, unless the case is of it now.
+    asked = {"lead": _filters().leads, "by_hand": _filters().by_hand, history.last_tier: True}
     return _json(
         {
             "sentence": sentences.sentence(history.alert),
-            "revisions": [alert for alert in history.revisions if leads or alert.tier != "lead"],
+            "revisions": [alert for alert in history.revisions if asked.get(alert.tier, True)],
             "verdicts": [one.verdict for one in history.verdicts],
             "verdict": history.current,
             "seen": seen_mark(history, together),
@@ -90,7 +96,7 @@ def case(case_id: str) -> Response:
 def customer(case_id: str) -> Response:
     """An explanation that names nobody else."""
     history = backend().case(case_id)
-    audit.record("read the customer's explanation", cases=[case_id])
+    audit.record("read the customer's explanation", cases=[history.alert.id])
     return _json({"number": history.alert.new_number, "paragraphs": for_customer(history)})
 
 
@@ -107,10 +113,10 @@ def judge(case_id: str) -> Response:
 @needs("analyst")
 @gives(answers.OPENED, body=lookups.Pair, statuses=[200, 201])
 def open_case() -> Response:
-    """Answers 201 if the case was opened by hand now, and 200 if the pair had one."""
+    """Answers 201 if the pair was matched by hand now, and 200 if its line's case had it."""
     pair = lookups.Pair.model_validate_json(request.data)
-    case_id, opened = lookups.open_case(backend().results(), pair)
-    return _json({"id": case_id}, 201 if opened else 200)
+    match, opened = lookups.open_case(backend().results(), pair)
+    return _json({"id": match.id, "revision": match.revision}, 201 if opened else 200)
 
 
 @api.get("/below-threshold")
@@ -141,6 +147,7 @@ def number(number: str) -> Response:
     results = backend().results()
     number, person = lookups.look_up(results, number)
     found = explain(results, number, leads=_filters().leads, on=lookups.day_asked())
+    record_signals(found.signals)
     verdicts = {case.alert.id: case.current for case in person.cases if case.current}
     money = {"totals": person.totals, "owed": person.owed}
     return _json(vars(found) | {"lines": person.lines, "verdicts": verdicts} | money)
@@ -161,7 +168,7 @@ def lines() -> Response:
 def similar(number: str) -> Response:
     """The lines that this one calls most like."""
     line, candidates = lookups.similar(backend().results(), number)
-    return _json({"guaranteed": False, "line": describe(line), "candidates": candidates})
+    return _json({"guaranteed": False, "line": line, "candidates": candidates})
 
 
 @api.get("/compare")
@@ -186,7 +193,7 @@ def overview() -> Response:
 @gives(answers.DEALERS, answers.DAYS)
 def dealers() -> Response:
     """Ranked by returners per hundred activations."""
-    days, ranked = read_dealers()
+    days, (ranked, _) = read_dealers()
     return _json({"days": days, "dealers": ranked})
 
 
@@ -204,7 +211,8 @@ def audit_log() -> Response:
 @gives(answers.SIGNALS)
 def signals() -> Response:
     """The provisional matches that no closing has yet confirmed or cleared."""
-    return _json({"guaranteed": False, "signals": read_signals(Filters())})
+    record_signals(found := read_signals(Filters()))
+    return _json({"guaranteed": False, "signals": found})
 
 
 @api.post("/screen")
@@ -221,7 +229,7 @@ def screen() -> Response:
 def referenced(reference: str) -> Response:
     """The line behind a screening's match."""
     line = screening.line_behind(reference) or abort(404, "No screening on record gave that.")
-    return _json(describe(line))
+    return _json(with_money(backend().results(), [line])[0])
 
 
 @api.get("/changes")
@@ -230,6 +238,17 @@ def referenced(reference: str) -> Response:
 def changes() -> Response:
     """Revisions and verdicts in the order stored, and `after`, to pass next time."""
     return _json(read_changes(Polling.model_validate(request.args.to_dict())))
+
+
+@api.get("/settings/<settings_id>")
+@needs("viewer")
+@gives(answers.SETTINGS)
+def settings(settings_id: str) -> Response:
+    """The values of the method settings that raised a case."""
+    found = (one for one in accepted(backend().connection) if one.settings_id == settings_id)
+    one = next(found, None) or abort(404, "The store has no record of these settings.")
+    first_day, values = day_of(one.first_tick), json.loads(one.values)
+    return _json({"settings_id": settings_id, "first_day": first_day, "values": values})
 
 
 @api.get("/openapi.json")

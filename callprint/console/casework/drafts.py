@@ -1,4 +1,4 @@
-"""A verdict as it was typed. Whatever keeps it from being saved, it is shown again."""
+"""A verdict or a hold as it was typed. Whatever keeps it from being saved, it is shown again."""
 
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ _TYPED = ("verdict", "note", "recovered", "action", "ticket")
 
 
 class Draft(NamedTuple):
-    """The fields of the case page's form, not yet checked."""
+    """The fields of the case page's two forms, not yet checked."""
 
     case: str
     verdict: str = ""
@@ -23,6 +23,14 @@ class Draft(NamedTuple):
     alone: str = ""
     revision: str = ""
     seen: str = ""
+    # The reason for a hold, or the time of the hold that is to be lifted.
+    reason: str = ""
+    lift: str = ""
+
+    @property
+    def has_verdict(self) -> bool:
+        """Whether any part of a verdict was given."""
+        return any(getattr(self, name) for name in _TYPED)
 
     @property
     def case_url(self) -> str:
@@ -31,8 +39,8 @@ class Draft(NamedTuple):
 
     @property
     def save_url(self) -> str:
-        """Where the form is sent."""
-        return self._url("cases.judge")
+        """Where the form was sent."""
+        return self._url("holds.hold" if self.reason or self.lift else "cases.judge")
 
     def _url(self, endpoint: str) -> str:
         filters = {name: request.args[name] for name in FILTER_NAMES if name in request.args}
@@ -40,8 +48,10 @@ class Draft(NamedTuple):
 
 
 def posted_draft() -> Draft | None:
-    """The verdict that the request's form holds, if it holds one."""
-    if (request.content_length or 0) > _MOST_BYTES or not any(map(request.form.get, _TYPED)):
+    """Give the verdict or the hold that the request's form holds, if it holds either."""
+    if (request.content_length or 0) > _MOST_BYTES:
+        return None
+    if not any(map(request.form.get, (*_TYPED, "reason", "lift"))):
         return None
     given = {name: request.form.get(name, "") for name in Draft._fields}
     given["case"] = (request.view_args or {}).get("case_id") or given["case"]

@@ -3,12 +3,14 @@
 from collections.abc import Mapping
 from typing import Any, Literal
 
+from flask import abort
 from pydantic import BaseModel, Field
 
 from callprint.cases.numbers import search_parts
-from callprint_cypher.cases.casebook import Order, Selection
-from callprint_detector.cases.verdicts import Judgement
-from callprint_ingest.parsing.reading import Reading
+from callprint.console.backend import backend
+from callprint.console.figures.dealers import MOST_DAYS, counted_returners
+from callprint_cypher.cases.casebook import Order, Selection, is_place
+from callprint_detector.cases.verdicts import Judgement, Measure
 
 _VERDICTS: dict[str, tuple[str, ...] | None] = {
     "open": ("none", "unsure"),
@@ -21,9 +23,12 @@ class Filters(BaseModel):
     """A case is open until it is cleared, or its pair has a firm verdict."""
 
     # If none is given: the open cases, but for a search all.
-    show: Literal["open", "cleared", "all"] | Judgement | None = None
+    show: Literal["open", "cleared", "all", Judgement] | None = None
     tier: Literal["alert", "review", "lead", "by_hand"] | None = None
     dealer: str | None = Field(None, max_length=200)
+    # Only the cases that the dealers' ranking counts over so many days.
+    returners: int | None = Field(None, ge=1, le=MOST_DAYS)
+    action: Measure | None = None
     reason: str | None = Field(None, max_length=200)
     alike: bool = False
     search: str | None = Field(None, max_length=200)
@@ -36,7 +41,12 @@ class Filters(BaseModel):
     def of(cls, arguments: Mapping[str, str], **defaults: object) -> "Filters":
         """From a query string, in which an empty value counts as not given."""
         given = {name: value.strip() for name, value in arguments.items() if value.strip()}
-        return cls.model_validate(defaults | given)
+        filters = cls.model_validate(defaults | given)
+        if filters.after and not is_place(filters.after, filters.sort):
+            abort(
+                400, "after: give what the page before gave, with the same sort, or leave it out."
+            )
+        return filters
 
     @property
     def shown(self) -> str:
@@ -48,8 +58,12 @@ class Filters(BaseModel):
         """For a link that keeps these filters."""
         return self.model_dump(exclude_defaults=True, exclude={"after"})
 
-    def selection(self, reading: Reading, *, grouped: bool = False) -> Selection:
-        """`reading` says how a typed number is spelt in the records."""
+    def selection(self, *, grouped: bool = False) -> Selection:
+        """Turn these filters into what the store is asked."""
+        reading, dealer = backend().reading, self.dealer and self.dealer.lower()
+        if self.sort in ("debt", "owed"):
+            # Working the ledger out puts the cases in these orders.
+            backend().ledger()
         return Selection(
             order=self.sort,
             cleared={"open": False, "cleared": True}.get(self.shown),
@@ -57,7 +71,9 @@ class Filters(BaseModel):
             leads=self.leads or self.tier == "lead",
             by_hand=self.by_hand or self.tier == "by_hand",
             grouped=grouped,
-            dealer=self.dealer,
+            dealer=dealer,
+            action=self.action,
+            ids=counted_returners(backend(), self.returners, dealer) if self.returners else None,
             verdicts=_VERDICTS.get(self.shown, (self.shown,)),
             reason=self.reason,
             alike=self.alike,

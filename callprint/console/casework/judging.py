@@ -54,8 +54,8 @@ def judge(case_id: str, new: NewVerdict) -> list[Verdict]:
     except StaleVerdict as stale:
         raise Overtaken(_what_changed(case_id, stale)) from None
     backend().queued.set()
-    if stored[0].time == verdict.time:
-        audit.record("judged case", cases=(one.case_id for one in stored), detail=verdict.verdict)
+    if fresh := [one.case_id for one in stored if one.time == verdict.time]:
+        audit.record("judged case", cases=fresh, detail=verdict.verdict)
     return stored
 
 

@@ -1,7 +1,7 @@
 """A page of the queue, for people and programs alike."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from callprint.cases.debts import DebtLedger, read_debts
 from callprint.cases.numbers import known_number
@@ -34,10 +34,15 @@ class Page:
 def read_page(filters: Filters, *, grouped: bool = False) -> Page:
     """Records who was shown which cases, and what they searched for."""
     casebook, reading = backend().casebook, backend().reading
-    selection = filters.selection(reading, grouped=grouped)
-    counts = casebook.count(selection)
+    selection = filters.selection(grouped=grouped)
+    if selection.text or selection.ids is not None:
+        counts, as_of = casebook.count(selection), None
+    else:
+        counted = replace(selection, order="strength", grouped=False)
+        counts, as_of = backend().kept.get(counted, lambda: casebook.count(counted))
     # The index is read until the page is full, so a short list must not ask for a full one.
-    found = casebook.page(selection, filters.after, min(PAGE + 1, sum(counts.values())))
+    most = PAGE + 1 if as_of else min(PAGE + 1, sum(counts.values()))
+    found = casebook.page(selection, filters.after, most)
     shown = [case_id for entry in found[:PAGE] for case_id in (entry.alert.id, *entry.others)]
     number = known_number(backend().results(), filters.search, reading) if filters.search else None
     if filters.search:
@@ -49,29 +54,36 @@ def read_page(filters: Filters, *, grouped: bool = False) -> Page:
 
 
 def read_signals(filters: Filters) -> list[Signal]:
-    """The waiting signals that pass the filters, likeliest first. Records who was shown them."""
-    if filters.tier or filters.after or filters.shown not in ("open", "all"):
+    """Give the waiting signals that pass the filters, likeliest first."""
+    of_cases = filters.tier or filters.action or filters.returners or filters.after
+    if of_cases or filters.shown not in ("open", "all"):
         return []
-    wanted = filters.selection(backend().reading)
+    wanted = filters.selection()
 
     def passes(one: Signal) -> bool:
         accounts = f"{one.new_account or ''}\n{one.old_account or ''}".lower()
         named = any(part in n for part in wanted.numbers for n in (one.new_number, one.old_number))
         return (
-            wanted.dealer in (None, one.dealer)
+            wanted.dealer in (None, (one.dealer or "").lower())
             and wanted.reason in (None, one.old_reason or NO_REASON)
             and (not wanted.alike or bool(likeness_words(one)))
             and (not wanted.text or named or wanted.text in accounts)
         )
 
-    found = sorted(filter(passes, waiting(backend().connection)), key=lambda s: -(s.chance or 0))
-    if found:
-        audit.record("listed signals", numbers=(one.new_number for one in found))
-    return found
+    return sorted(filter(passes, waiting(backend().connection)), key=lambda s: -(s.chance or 0))
+
+
+def record_signals(signals: Sequence[Signal]) -> None:
+    """Record that the visitor is shown these signals, under both lines of each."""
+    if signals:
+        numbers = dict.fromkeys(n for one in signals for n in (one.new_number, one.old_number))
+        audit.record("listed signals", numbers=numbers)
 
 
 def debts_of(entries: Sequence[Entry]) -> DebtLedger:
-    """As much of the ledger as these rows, and the rest of their groups, need."""
-    others = backend().casebook.histories([one for entry in entries for one in entry.others])
-    alerts = [entry.alert for entry in entries] + [case.alert for case in others]
-    return read_debts(backend().results(), {alert.new_number for alert in alerts})
+    """Read as much of the ledger as these rows, and the rest of their groups, need."""
+    groups = {entry.alert.group for entry in entries if entry.alert.group}
+    numbers = {entry.alert.new_number for entry in entries}
+    return read_debts(
+        backend().results(), numbers.union(backend().casebook.numbers_in_groups(groups))
+    )

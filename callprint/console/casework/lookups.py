@@ -10,12 +10,13 @@ from callprint.cases import comparing, near_misses
 from callprint.cases.comparing import Candidate, SideBySide
 from callprint.cases.numbers import resolve, spellings
 from callprint.cases.opening import hand_case
-from callprint.cases.people import Person, PersonLine, describe, find_person
+from callprint.cases.people import Person, PersonLine, find_person, with_money
 from callprint.cases.results import Results
 from callprint.console import audit
 from callprint.console.backend import backend
-from callprint_cypher.cases.rows import add_hand_case
+from callprint_cypher.cases.rows import add_by_hand
 from callprint_cypher.console.finding import lines_with
+from callprint_detector.cases.alerts import Alert
 from callprint_detector.records.lines import Line
 
 MOST_FOUND = 100
@@ -42,23 +43,27 @@ def find_lines(text: str) -> list[tuple[PersonLine, str]]:
     found = lines_with(backend().connection, text[:200], MOST_FOUND)
     # A name in the log would outlive its line's erasure, so only what was found is recorded.
     audit.record("searched", numbers=(line.number for line in found))
-    return [(describe(line), trait) for line, trait in found.items()]
+    return list(zip(with_money(backend().results(), list(found)), found.values(), strict=True))
 
 
 def look_up(results: Results, typed: str) -> tuple[str, Person]:
     """The number as the records spell it, and what is known around it."""
     number = _number(results, typed)
     person = find_person(results, number, day_asked())
-    audit.record("looked up a number", numbers=[number], cases=(c.alert.id for c in person.cases))
+    numbers = dict.fromkeys([number, *(line.number for line in person.lines)])
+    audit.record("looked up a number", numbers=numbers, cases=(c.alert.id for c in person.cases))
     return number, person
 
 
-def similar(results: Results, typed: str) -> tuple[Line, list[Candidate]]:
+def similar(results: Results, typed: str) -> tuple[PersonLine, list[Candidate]]:
     """The number's line, and those that it calls most like. Answers 404 if it has none."""
-    number = _number(results, typed)
-    audit.record("asked whom a line calls like", numbers=[number])
-    line = _line(results, number, day_asked())
-    return line, comparing.similar(results, line)
+    number, found = _number(results, typed), list[Candidate]()
+    try:
+        found = comparing.similar(results, line := _line(results, number, day_asked()))
+    finally:
+        shown = (one.line.number for one in found)
+        audit.record("asked whom a line calls like", numbers=dict.fromkeys([number, *shown]))
+    return with_money(results, [line])[0], found
 
 
 def compare(results: Results, pair: Pair) -> SideBySide:
@@ -74,23 +79,22 @@ def compare(results: Results, pair: Pair) -> SideBySide:
     return comparing.compare(results, line, other, afresh=pair.afresh)
 
 
-def open_case(results: Results, pair: Pair) -> tuple[str, bool]:
-    """The id of the pair's case, and whether it had none and has been opened by hand."""
-    found = compare(results, pair)
-    if found.case_id:
-        return found.case_id, False
-    case = hand_case(results, found, g.visitor.name)
+def open_case(results: Results, pair: Pair) -> tuple[Alert, bool]:
+    """Give the pair's match in the later line's case, and whether it has just been made by hand."""
+    match = hand_case(results, compare(results, pair), g.visitor.name)
     with backend().connection.write() as transaction:
-        added = add_hand_case(transaction, case)
+        stored, added = add_by_hand(transaction, match)
     if added:
-        audit.record("opened a case by hand", cases=[case.id])
-    return case.id, added
+        audit.record("opened a case by hand", cases=[stored.id])
+    return stored, added
 
 
 def below_threshold(results: Results) -> list[near_misses.WeakMatch]:
     """The strongest watched matches that have no case."""
-    audit.record("listed matches below the threshold")
-    return near_misses.below_threshold(results)
+    found = near_misses.below_threshold(results)
+    numbers = dict.fromkeys(line.number for one in found for line in (one.new, one.old))
+    audit.record("listed matches below the threshold", numbers=numbers)
+    return found
 
 
 def _number(results: Results, typed: str) -> str:

@@ -67,7 +67,7 @@ class Access:
         app.extensions["access"] = self
 
     def login_page(self, wanted: str | None, problem: str | None = None) -> str:
-        """The form. It carries any verdict that came with the request on to the page `wanted`."""
+        """The form. It carries a verdict or a hold that was posted on to the page `wanted`."""
         return render_template(
             "login.html",
             wanted=wanted,

@@ -3,20 +3,20 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 from decimal import Decimal
 from statistics import median
 
 from scipy.stats import binomtest
 
 from callprint.cases.avoided import Avoided, loss_avoided
-from callprint.cases.debts import DebtLedger, Totals, read_debts
+from callprint.cases.debts import DebtLedger, Totals
 from callprint.console.backend import Backend
 from callprint.console.health import HealthFigure, detector_checks, feed_checks
 from callprint.service.status import Status
-from callprint_cypher.cases.casebook import VerdictCount
+from callprint_cypher.cases.casebook import CaseCount, VerdictCount
 from callprint_detector.deciding.report import Health
-from callprint_detector.ticks import day_of
+from callprint_detector.ticks import day_of, moment
 
 WEEKS = 12
 # In tenths of chance.
@@ -85,12 +85,25 @@ class Overview:
     detector_checks: list[HealthFigure]
     feed_checks: list[HealthFigure]
     problems: list[str]
+    # On a large store, when the figures of cases and money were worked out, if they are not of now.
+    as_of: datetime | None = None
 
 
 def read_overview(backend: Backend) -> Overview:
-    """Reads every case and verdict. The feed's state is as it was last read in the background."""
+    """Gather the overview's figures. The feed's state is as it was last read in the background."""
     state, report, casebook = backend.store.state(), backend.store.last_report(), backend.casebook
-    counts, verdicts, feed = casebook.case_counts(), casebook.verdict_counts(), backend.feed.status
+    feed = backend.feed.status
+
+    def read_cases() -> tuple[
+        list[CaseCount], list[VerdictCount], list[MonthMoney], Totals, Avoided
+    ]:
+        ledger = backend.ledger().value
+        avoided = loss_avoided(backend.results(), ledger, ledger.cases.values())
+        counts = casebook.case_counts(), casebook.verdict_counts()
+        return *counts, by_month(ledger), ledger.totals(), avoided
+
+    kept = backend.kept.get("overview", read_cases, money=True)
+    counts, verdicts, money, totals, avoided = kept.value
     weeks, days, waiting = Counter[date](), Counter[int](), Counter[str]()
     for count in counts:
         if count.alerted is not None and count.days_to_alert is not None:
@@ -100,7 +113,6 @@ def read_overview(backend: Backend) -> Overview:
             waiting[count.tier] += count.cases
     mondays = [_monday(state.closed + 1) - timedelta(weeks=back) for back in range(WEEKS)][::-1]
     middle = median(days.elements()) if days else None
-    ledger = read_debts(results := backend.results())
     return Overview(
         q=state.method.q if state.method else None,
         open_cases=waiting["alert"] + waiting["review"],
@@ -111,9 +123,10 @@ def read_overview(backend: Backend) -> Overview:
         weeks={str(week): weeks[week] for week in mondays if week >= _monday(state.start)},
         judged=judged(verdicts),
         chances=chance_bands(verdicts),
-        money=by_month(ledger),
-        totals=ledger.totals(),
-        avoided=loss_avoided(results, ledger, ledger.cases.values()),
+        money=money,
+        totals=totals,
+        avoided=avoided,
+        as_of=moment(int(kept.as_of)) if kept.as_of else None,
         days_to_alert=dict(sorted(days.items())),
         median_days=int(middle) if middle is not None and middle % 1 == 0 else middle,
         health=report.health if report else None,

@@ -9,14 +9,16 @@ from decimal import Decimal
 from statistics import median, quantiles
 
 from callprint.cases.avoided import loss_avoided
-from callprint.cases.dealers import rank_dealers, returners
-from callprint.cases.debts import DebtLedger, Totals, read_debts
+from callprint.cases.debts import DebtLedger, Totals
 from callprint.cases.sentences import JUDGEMENTS, MEASURES
+from callprint.cases.zone import local_date
 from callprint.console.backend import Backend
+from callprint.console.figures.dealers import ranked
+from callprint.console.figures.kept import Figure
 from callprint.console.health import detector_checks
 from callprint_cypher.cases.summaries import CaseSummary
 from callprint_detector.deciding.report import Report
-from callprint_detector.ticks import day_of, tick_of
+from callprint_detector.ticks import day_of, moment, tick_of
 
 Cell = str | int | float | Decimal | date | None
 _TIERS = {"alert": "Alert", "review": "Review", "lead": "Lead", "by_hand": "Opened by hand"}
@@ -32,48 +34,101 @@ class Table:
     rows: Sequence[Sequence[Cell]] = field(default_factory=list)
 
 
-def read_pack(backend: Backend, month: date, *, with_lines: bool) -> list[Table]:
-    """Of the cases opened in the month that begins on `month`, as they stand now.
+@dataclass(frozen=True)
+class Pack:
+    """The cases that were opened in one month, as they stand now."""
 
-    Only the table that `with_lines` adds holds phone numbers.
-    """
+    # These name no line, so they can be handed on.
+    tables: list[Table]
+    # These have a line's number first in each row.
+    actions: Table
+    ledger: Table
+
+
+def read_pack(backend: Backend, month: date) -> Figure[Pack]:
+    """Give the pack of the month that begins on this day."""
+    return backend.kept.get(("pack", month), lambda: _pack(backend, month), money=True)
+
+
+def _pack(backend: Backend, month: date) -> Pack:
     results, first = backend.results(), tick_of(month)
     ticks = range(first, first + monthrange(month.year, month.month)[1])
-    ledger = read_debts(results)
+    ledger = backend.ledger().value
     cases = [case for case in ledger.cases.values() if case.opened in ticks]
     avoided = loss_avoided(results, ledger, cases)
     examined = range(max(ticks.start, results.start + 1), min(ticks.stop, results.closed + 1))
-    dealers = rank_dealers(backend.casebook.activations(examined), returners(ledger, examined))
-    actions = Counter(case.action for case in cases)
-    return [
+    tables = [
         _money(ledger, ticks),
         Table(
             "Loss avoided (an estimate)",
             avoided.method,
-            ("Lines barred", "Estimate"),
+            ("Barred, and the match stands", "Estimate"),
             [(avoided.barred, avoided.estimate)],
         ),
         _verdicts(cases),
         _waits(cases),
-        Table(
-            "Actions",
-            "The latest that a verdict recorded on each case.",
-            ("Action", "Cases"),
-            [(words, actions[action]) for action, words in MEASURES.items() if actions[action]],
-        ),
+        _actions(ledger, cases),
         Table(
             "Dealers",
             "Lines connected in the month. Low and high are a 95% interval, ordered by the "
             "low end. A dealer stands out only if chance does not explain its rate.",
             ("Dealer", "Activations", "Returners", "Per 100", "Low", "High", "Stands out"),
             [
-                (d.dealer, d.activations, d.returners, d.rate, d.low, d.high, "yes" * d.stands_out)
-                for d in dealers
+                (d.dealer, d.activations, d.returners, d.rate, d.low, d.high, _yes(d.stands_out))
+                for d in ranked(backend, examined)
             ],
         ),
         _health([report for report in backend.store.reports(first) if report.tick in ticks]),
-        *[_lines(ledger, ticks)] * with_lines,
     ]
+    return Pack(tables, _actions_by_line(ledger, cases), _lines(ledger, ticks))
+
+
+def _yes(is_so: bool) -> str:
+    return "yes" if is_so else ""
+
+
+def _actions(ledger: DebtLedger, cases: Sequence[CaseSummary]) -> Table:
+    rows: list[Sequence[Cell]] = []
+    for action, words in MEASURES.items():
+        if taken := [case for case in cases if case.action == action]:
+            standing = sum(ledger.stands(case.id) for case in taken)
+            different = sum(case.conclusion == "different_person" for case in taken)
+            rows.append((words, len(taken), standing, len(taken) - standing, different))
+    return Table(
+        "Actions",
+        "The latest action on each new line. Where the match no longer stands, the action may "
+        "need undoing: callprint lifts no bar itself.",
+        ("Action", "Lines", "Match stands", "No longer stands", "Of those, a different person"),
+        rows,
+    )
+
+
+def _actions_by_line(ledger: DebtLedger, cases: Sequence[CaseSummary]) -> Table:
+    acted = [case for case in cases if case.action not in (None, "none") or case.tickets]
+    acted.sort(key=lambda one: (not _to_undo(ledger, one), one.conclusion != "different_person"))
+    rows: list[Sequence[Cell]] = [
+        (
+            case.new.number,
+            case.id,
+            MEASURES[case.action] if case.action else "",
+            local_date(moment(int(case.acted))) if case.acted else None,
+            ", ".join(case.tickets),
+            JUDGEMENTS[case.conclusion] if case.conclusion else "",
+            _yes(_to_undo(ledger, case)),
+        )
+        for case in acted
+    ]
+    return Table(
+        "Actions by line",
+        "Every line with an action or a ticket. First come those to look at again, as the match "
+        "behind the action no longer stands.",
+        ("Line", "Case", "Action", "Since", "Tickets", "Verdict", "Look again"),
+        rows,
+    )
+
+
+def _to_undo(ledger: DebtLedger, case: CaseSummary) -> bool:
+    return case.action not in (None, "none") and not ledger.stands(case.id)
 
 
 def _money(ledger: DebtLedger, ticks: range) -> Table:
@@ -94,13 +149,16 @@ def _money(ledger: DebtLedger, ticks: range) -> Table:
 def _verdicts(cases: Sequence[CaseSummary]) -> Table:
     rows: list[Sequence[Cell]] = []
     for tier, name in _TIERS.items():
-        pairs = [case.pairings[-1] for case in cases if case.tier == tier]
-        verdicts = Counter(pair.verdict for pair in pairs)
-        judged, cleared = (verdicts[one] for one in JUDGEMENTS), sum(bool(p.cleared) for p in pairs)
-        rows.append((name, len(pairs), *judged, verdicts[None], cleared))
+        own = [case for case in cases if case.tier == tier]
+        verdicts = Counter(case.conclusion for case in own)
+        cleared = sum(bool(case.pairings[-1].cleared) for case in own)
+        rows.append(
+            (name, len(own), *(verdicts[one] for one in JUDGEMENTS), verdicts[None], cleared)
+        )
     return Table(
         "Cases and verdicts",
-        "Only alerts carry the guarantee. A cleared case counts under the tier that it had.",
+        "Only alerts carry the guarantee. A cleared case counts under the tier that it had, and "
+        "one with several old lines under its gravest verdict.",
         ("Tier", "Cases", *JUDGEMENTS.values(), "No verdict", "Since cleared"),
         rows,
     )
@@ -153,7 +211,7 @@ def _lines(ledger: DebtLedger, ticks: range) -> Table:
             debt.case_id,
             day_of(debt.tick),
             *vars(Totals.of([debt])).values(),
-            ("billing" if debt.billed else "an analyst") * bool(debt.recovered),
+            "billing" if debt.billed else "an analyst" if debt.recovered else "",
         )
         for debt in debts
     ]

@@ -1,16 +1,19 @@
 """Two lines as pictures, drawn from nothing but the evidence in an alert or a comparison."""
 
-from collections.abc import Sequence
-from datetime import date, timedelta
+from collections.abc import Callable, Sequence
+from datetime import date, datetime, timedelta
 from math import cos, pi, sin, sqrt
 
 from markupsafe import Markup
 
 from callprint.cases.comparing import SideBySide
 from callprint.cases.people import PersonLine
+from callprint.cases.rings import Ring
+from callprint.cases.zone import local_date
 from callprint.reports import charts
 from callprint.reports.charts import Axis, tag, text
 from callprint_detector.cases.alerts import Alert, SharedContact
+from callprint_detector.ticks import day_of, tick_of
 
 # The contacts with the largest shares. The table beside the pictures has all.
 MOST_DRAWN = 12
@@ -79,7 +82,7 @@ def timeline(
     evidence: Sequence[SharedContact],
     connected: date,
     look_days: int,
-    cut_on: date | None,
+    cut_on: datetime | None,
     begins: str = "connected",
 ) -> Markup:
     """A row for each shared contact, and a mark for each day on which a line called it.
@@ -87,7 +90,9 @@ def timeline(
     The evidence counts its days from `connected`, which is labelled `begins`.
     """
     shown = evidence[:MOST_DRAWN]
-    cut = (cut_on - connected).days if cut_on else 0
+    # Calls are counted by UTC's days, but billing's two moments are named as billing names them.
+    named, connected = local_date(connected), day_of(tick_of(connected))
+    cut = tick_of(cut_on) - tick_of(connected) if cut_on else 0
     first = min(cut - 1, -7, *(days for shared in shown for days in shared.old_days))
     days, top = Axis("", first, max(look_days, cut + 1)), 36
     bottom, left, right = top + _ROW * len(shown), 108, _WIDTH - 8
@@ -108,9 +113,12 @@ def timeline(
                 box = {"x": x(day + 0.5) - width / 2, "y": y - 6, "width": width, "height": 12}
                 parts.append(tag("rect", colour, hint, rx=1, **box))
     # Labels lie left of their lines, so the later one goes above the other line's top.
-    moments = sorted([(0, begins, "orange"), *[(cut, "cut", "blue")] * bool(cut_on)], reverse=True)
-    for (day, name, colour), level in zip(moments, (11, 28), strict=False):
-        when = connected + timedelta(day)
+    moments = [(0, begins, "orange", named)]
+    if cut_on:
+        moments.append((cut, "cut", "blue", local_date(cut_on)))
+    for (day, name, colour, when), level in zip(
+        sorted(moments, reverse=True), (11, 28), strict=False
+    ):
         ends = {"x1": x(day), "x2": x(day), "y1": level - 10, "y2": bottom}
         parts += [
             tag("line", f"line dashed {colour}", "", **ends),
@@ -144,7 +152,8 @@ def chain(lines: Sequence[PersonLine], today: date) -> Markup:
         y, begun = 40 * at + 22, line.connected.date() if line.connected else first
         start, end = x(begun), x(line.cut.date()) if line.cut else right
         colour = "blue" if line.cut else "orange" if line.state == "active" else "grey"
-        ended = f"cut {line.cut.day} {line.cut:%b}" if line.cut else line.state
+        cut = local_date(line.cut) if line.cut else None
+        ended = f"cut {cut.day} {cut:%b}" if cut else line.state
         anchor, place = ("end", end) if start > _WIDTH / 2 else ("", start)
         parts += [
             tag("line", "grid", x1=left, x2=right, y1=y + 6, y2=y + 6),
@@ -155,6 +164,38 @@ def chain(lines: Sequence[PersonLine], today: date) -> Markup:
         place = right if when == last else x(when)
         parts.append(text(f"{when.day} {when:%b %Y}", anchor, place, bottom + 12))
     return _drawing("The person's lines, one after another", bottom + 18, parts)
+
+
+def ring(found: Ring, here: str, link: Callable[[str], str]) -> Markup:
+    """Draw a row of lines for each person, with an arc between each two people who are tied.
+
+    `here` is the id of the case in hand, and `link` gives the address of a case's page.
+    """
+    box, gap, row = 124, 26, 38
+    right = max(map(len, found.people)) * (box + gap) - gap
+    parts = []
+    for first, second in found.ties:
+        top, bottom = row * first + 16, row * second + 16
+        bulge = right + 24 + 130 * (second - first) / len(found.people)
+        path = f"M{right},{top} C{bulge},{top} {bulge},{bottom} {right},{bottom}"
+        parts.append(tag("path", "line purple", "", d=path))
+    for at, person in enumerate(found.people):
+        for back, line in enumerate(reversed(person)):
+            x, y, case_id = right - box - back * (box + gap), row * at + 3, found.cases.get(line)
+            shape = "pill here" if case_id == here else "pill"
+            label = Markup().join(
+                [
+                    tag("rect", shape, "", x=x + 1, y=y, width=box - 2, height=26, rx=13),
+                    text(_short(line.number), "middle value", x + box / 2, y + 17),
+                ]
+            )
+            parts.append(tag("a", "", label, href=link(case_id)) if case_id else label)
+            if back:
+                parts.append(text("→", "middle", x + box + gap / 2, y + 17))
+    width = right + (130 if found.ties else 0)
+    inside = Markup().join([tag("title", "", "The lines that cases join to this one"), *parts])
+    box_of_all = f"0 0 {width} {row * len(found.people)}"
+    return tag("svg", "chart ring", inside, viewBox=box_of_all, width=round(1.15 * width))
 
 
 def among_controls(alert: Alert) -> Markup:

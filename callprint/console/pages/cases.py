@@ -11,6 +11,7 @@ from callprint.cases import sentences
 from callprint.cases.customers import for_customer
 from callprint.cases.debts import read_debts
 from callprint.cases.people import find_person
+from callprint.cases.rings import find_ring
 from callprint.console import audit
 from callprint.console.backend import backend
 from callprint.console.casework import judging
@@ -25,15 +26,18 @@ pages = Blueprint("cases", __name__, url_prefix="/cases/<case_id>")
 
 @pages.get("")
 @needs("viewer")
-def case(case_id: str) -> str:
-    """Opening a case claims it, unless somebody else has."""
+def case(case_id: str) -> ResponseReturnValue:
+    """Opening a case claims it, unless somebody else has. An id that it once had leads to it."""
+    real_id, revision = backend().connection.value("cases/real_id", id=case_id)
+    if real_id != case_id:
+        return redirect(url_for(".case", case_id=real_id, revision=revision), 301)
     return case_page(case_id)
 
 
 @pages.post("")
 @needs("analyst")
 def reopen_draft(case_id: str) -> str:
-    """Where a login brings a verdict that was typed before it. This saves nothing."""
+    """Where a login brings a verdict or a hold that was typed before it. This saves nothing."""
     return case_page(case_id, posted_draft(), "You are logged in again.")
 
 
@@ -41,36 +45,45 @@ def case_page(
     case_id: str, draft: Draft | None = None, problem: str | None = None, *, told: bool = False
 ) -> str:
     """A draft stays bound to the case as its author saw it, until they are `told` what changed."""
-    history, filters, results = (
-        backend().case(case_id),
-        Filters.of(request.args),
-        backend().results(),
-    )
-    alert, ring = history.alert, sentences.ring(history.alert)
+    history, results = backend().case(case_id), backend().results()
+    asked = draft.revision if draft and not told else request.args.get("revision", "")
+    match = history.revision(int(asked) if asked.isdecimal() and len(asked) < 10 else None)
+    # The page shows one pair of lines, as its latest revision has it.
+    alert = history.matches().get(history.old_line(match), match)
+    case_id, is_present = alert.id, alert is history.alert
     group = [one for one in backend().casebook.group(alert.group) if one.alert.id != case_id]
-    together = judged_together(history, group)
-    audit.record("viewed case", cases=[case_id, *(one.alert.id for one in group)])
+    together = judged_together(history, group) if is_present else []
+    ring = find_ring(results, history, group)
+    audit.record(
+        "viewed case",
+        cases=dict.fromkeys([case_id, *(one.alert.id for one in group), *ring.cases.values()]),
+        # A signal is pruned in time, and then only its numbers lead to who saw it.
+        numbers=[alert.new_number, alert.old_number] if history.only_signal else [],
+    )
     claimed_by = backend().claims.of_others(g.visitor.holder).get(case_id)
     if may("analyst") and not claimed_by:
         backend().claims.add(g.visitor.holder, case_id)
-    if draft is None or told:
+    if draft is None or told or not draft.has_verdict:
         seen = {"revision": str(alert.revision), "seen": seen_mark(history, together)}
         draft = (draft or Draft(case_id))._replace(**seen)
     person = find_person(results, alert.new_number, alert.new_connected.date())
     ledger, lines = person.ledger, {line.key: line for line in person.lines}
-    members = {c.alert.new_number: c.alert for c in backend().casebook.naming(list(ring))}
     return render_template(
         "case.html",
         history=history,
         alert=alert,
+        verdict=history.verdict_on(alert),
+        other_matches=[one for one in history.matches().values() if one is not alert],
         new_line=person.line,
         totals=ledger.of_case(case_id),
         stands=ledger.stands(case_id),
         chain=[lines[key] for key in ledger.chains.get(case_id, ()) if key in lines],
         group=group,
         together=together,
-        ring=[(new, old, members.get(new)) for new, old in ring.items()],
-        filters=filters,
+        ring=sentences.ring(alert),
+        people=ring,
+        case_url=lambda other: url_for("cases.case", case_id=other),
+        filters=Filters.of(request.args),
         draft=draft,
         problem=problem,
         claimed_by=claimed_by,
@@ -102,13 +115,17 @@ def judge(case_id: str) -> ResponseReturnValue:
         "seen": request.form.get("seen"),
     }
     verdict, *others = judging.judge(case_id, judging.NewVerdict.model_validate(given))
-    each = f", for each of the group's {len(others) + 1} cases" * bool(others)
-    flash(f"Recorded: {sentences.JUDGEMENTS[verdict.verdict].lower()}{each}.", case_id)
+    each = f", for each of the group's {len(others) + 1} cases" if others else ""
+    flash(f"Recorded: {sentences.JUDGEMENTS[verdict.verdict].lower()}{each}.", f"{case_id}/verdict")
     if verdict.recovered:
         _say_what_counts(case_id, verdict.recovered)
     if "next" in request.form:
         return _go_on(case_id, filters)
-    return redirect(draft.case_url, 303)
+    history = backend().case(case_id)
+    judged, arguments = history.revision(verdict.revision), filters.arguments
+    if history.old_line(judged) != history.old_line(history.alert):
+        arguments["revision"] = judged.revision
+    return redirect(url_for(".case", case_id=case_id, **arguments), 303)
 
 
 def _say_what_counts(case_id: str, typed: Decimal) -> None:
@@ -139,7 +156,7 @@ def skip(case_id: str) -> ResponseReturnValue:
 
 def _go_on(case_id: str, filters: Filters) -> ResponseReturnValue:
     """Down the filtered queue from this case, so that one that was passed over stays behind."""
-    selection = filters.selection(backend().reading, grouped=True)
+    selection = filters.selection(grouped=True)
     if filters.shown in ("open", "all"):
         selection = replace(selection, verdicts=("none",), cleared=False)
     backend().claims.release(g.visitor.holder, case_id)
@@ -166,5 +183,5 @@ def _amount(typed: str) -> str | None:
 def customer(case_id: str) -> str:
     """A page to print or copy from, which names nobody else."""
     history = backend().case(case_id)
-    audit.record("read the customer's explanation", cases=[case_id])
+    audit.record("read the customer's explanation", cases=[history.alert.id])
     return render_template("customer.html", alert=history.alert, paragraphs=for_customer(history))

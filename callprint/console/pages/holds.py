@@ -10,7 +10,6 @@ from callprint.console.casework.filters import Filters
 from callprint.console.pages.cases import case_page
 from callprint.console.roles import needs
 from callprint_cypher.privacy import holds
-from callprint_detector.errors import InputError
 
 pages = Blueprint("holds", __name__)
 
@@ -29,22 +28,37 @@ def listed() -> str:
 @needs("admin")
 def hold(case_id: str) -> ResponseReturnValue:
     """Keep a case from retention and erasure, or with `lift` let it go. A typed verdict is kept."""
-    backend().case(case_id)
-    if "lift" in request.form:
-        if holds.lift_hold(backend().connection, case_id):
-            audit.record("lifted a hold", cases=[case_id])
-    else:
-        reason = request.form.get("reason", "").strip()
-        if not 0 < len(reason) <= holds.LONGEST_REASON:
-            abort(400, f"Give the hold a reason of up to {holds.LONGEST_REASON} characters.")
-        try:
-            holds.place_hold(backend().connection, case_id, reason, g.visitor.name)
-        except InputError as refused:
-            abort(409, f"{refused}.")
-        audit.record("placed a hold", cases=[case_id], detail=reason)
-    done = "The hold is lifted." if "lift" in request.form else "The case is on hold."
-    if draft := posted_draft():
-        return case_page(case_id, draft, done)
-    flash(done, case_id)
+    case_id, form = backend().case(case_id).alert.id, request.form
+    try:
+        done = (
+            _lift(case_id, form["lift"])
+            if form.get("lift")
+            else _place(case_id, form.get("reason", ""))
+        )
+    except holds.HoldChanged as changed:
+        abort(409, f"{changed}.")
+    flash(done, f"{case_id}/hold")
+    if (draft := posted_draft()) and draft.has_verdict:
+        return case_page(case_id, draft._replace(reason="", lift=""), "")
     filters = Filters.of(request.args).arguments
     return redirect(url_for("cases.case", case_id=case_id, **filters), 303)
+
+
+def _place(case_id: str, reason: str) -> str:
+    if not 0 < len(reason := reason.strip()) <= holds.LONGEST_REASON:
+        abort(400, f"Give the hold a reason of up to {holds.LONGEST_REASON} characters.")
+    holds.place_hold(backend().connection, case_id, reason, g.visitor.name)
+    audit.record("placed a hold", cases=[case_id], detail=reason)
+    return "The case is on hold."
+
+
+def _lift(case_id: str, seen: str) -> str:
+    """`seen` is the time of the hold that the admin's page showed."""
+    try:
+        time = float(seen)
+    except ValueError:
+        abort(400, "Open the case again, and lift the hold that it shows.")
+    if not holds.lift_hold(backend().connection, case_id, time):
+        return "The hold had been lifted already."
+    audit.record("lifted a hold", cases=[case_id])
+    return "The hold is lifted."

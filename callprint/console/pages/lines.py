@@ -5,12 +5,12 @@ from flask.typing import ResponseReturnValue
 
 from callprint.cases.explaining import signals_of, why_not
 from callprint.cases.numbers import digits_of, known_number
-from callprint.cases.people import describe
+from callprint.cases.people import describe, is_new_line
 from callprint.console import screening
 from callprint.console.backend import backend
 from callprint.console.casework import lookups
+from callprint.console.casework.listing import record_signals
 from callprint.console.roles import needs
-from callprint_detector.cases.alerts import case_id
 from callprint_detector.ticks import day_of
 
 pages = Blueprint("lines", __name__)
@@ -38,11 +38,12 @@ def number(typed: str) -> str:
     results = backend().results()
     number, person = lookups.look_up(results, typed)
     line = results.line(number, person.line.connected if person.line else None)
-    has_case = line and any(case.alert.id == case_id(line.key) for case in person.cases)
+    has_case = line and any(is_new_line(case.alert, line) for case in person.cases)
+    record_signals(signals := signals_of(results, line))
     dated = (time.date() for one in person.lines for time in (one.connected, one.cut) if time)
     return render_template(
         "number.html",
-        signals=signals_of(results, line),
+        signals=signals,
         number=number,
         person=person,
         why_not=None if has_case else why_not(results, number, line),
@@ -55,7 +56,7 @@ def number(typed: str) -> str:
 def similar(typed: str) -> str:
     """Who does this line call like?"""
     line, candidates = lookups.similar(backend().results(), typed)
-    return render_template("similar.html", line=describe(line), candidates=candidates)
+    return render_template("similar.html", line=line, candidates=candidates)
 
 
 @pages.get("/compare")
@@ -66,17 +67,21 @@ def compare() -> str:
     found = lookups.compare(results, lookups.Pair.of(request.args))
     line = results.line(found.new.number, found.new.connected)
     cases = results.cases_naming([found.new.number])
-    case = next((c for c in cases if line and c.alert.id == case_id(line.key)), None)
+    case = next((c for c in cases if line and is_new_line(c.alert, line)), None)
     reason = None if case else why_not(results, found.new.number, line)
-    return render_template("compare.html", comparison=found, case=case, why_not=reason)
+    match = case.matches().get(found.old.key) if case else None
+    revision = match.revision if match else None
+    return render_template(
+        "compare.html", comparison=found, case=case, revision=revision, why_not=reason
+    )
 
 
 @pages.post("/cases")
 @needs("analyst")
 def open_case() -> ResponseReturnValue:
-    """By hand, unless the pair has a case already."""
-    opened, _ = lookups.open_case(backend().results(), lookups.Pair.of(request.form))
-    return redirect(url_for("cases.case", case_id=opened), 303)
+    """Match two lines by hand, unless the later one's case has that pair already."""
+    match, _ = lookups.open_case(backend().results(), lookups.Pair.of(request.form))
+    return redirect(url_for("cases.case", case_id=match.id, revision=match.revision), 303)
 
 
 @pages.get("/below-threshold")

@@ -4,12 +4,11 @@ from datetime import date
 
 from flask import Blueprint, Response, render_template
 
-from callprint.cases.debts import read_debts
 from callprint.console import audit
 from callprint.console.backend import backend
 from callprint.console.figures.dealers import read_dealers
 from callprint.console.figures.downloads import csv_download
-from callprint.console.figures.overview import by_month, read_overview
+from callprint.console.figures.overview import read_overview
 from callprint.console.roles import needs
 from callprint.reports.charts import Axis, bars
 
@@ -46,9 +45,9 @@ def overview() -> str:
 @pages.get("/dealers")
 @needs("viewer")
 def dealers() -> str:
-    """Each dealer leads to its cases."""
-    days, ranked = read_dealers()
-    return render_template("dealers.html", days=days, dealers=ranked)
+    """Each dealer leads to the returners that were counted."""
+    days, (ranked, as_of) = read_dealers()
+    return render_template("dealers.html", days=days, dealers=ranked, as_of=as_of)
 
 
 @pages.get("/money.csv")
@@ -56,7 +55,7 @@ def dealers() -> str:
 def export() -> Response:
     """A row a month."""
     audit.record("exported money")
-    months = by_month(read_debts(backend().results()))
+    months = read_overview(backend()).money
     return csv_download(
         "money.csv", ("month", "found", "confirmed", "recovered", "outstanding"), map(vars, months)
     )

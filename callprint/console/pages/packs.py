@@ -16,19 +16,25 @@ from callprint.console.roles import needs
 from callprint_detector.ticks import day_of
 
 pages = Blueprint("packs", __name__)
+_MOST_ACTIONS = 200
 
 
 @pages.get("/pack")
 @needs("viewer")
 def pack() -> str:
-    """It names no line, so it can be handed on."""
+    """As printed it names no line, so it can be handed on. On screen it lists the actions too."""
     month, state = _month(), backend().store.state()
+    found, as_of = read_pack(backend(), month)
+    if actions := found.actions.rows[:_MOST_ACTIONS]:
+        audit.record("listed actions", cases=(str(case_id) for _, case_id, *_ in actions))
     return render_template(
         "pack.html",
         month=month,
         months=sorted({f"{month:%Y-%m}", *map(month_of, range(state.start, state.closed + 2))}),
         closed=day_of(state.closed),
-        tables=read_pack(backend(), month, with_lines=False),
+        pack=found,
+        actions=actions,
+        as_of=as_of,
         shown=_shown,
     )
 
@@ -36,12 +42,13 @@ def pack() -> str:
 @pages.get("/pack.xlsx")
 @needs("admin")
 def workbook() -> Response:
-    """The page's tables, and the ledger line by line."""
+    """The page's tables, and the ledger and the actions line by line."""
     month = _month()
-    tables = read_pack(backend(), month, with_lines=True)
-    numbers = (str(number) for number, *_ in tables[-1].rows)
+    found = read_pack(backend(), month).value
+    by_line = [found.ledger, found.actions]
+    numbers = dict.fromkeys(str(number) for table in by_line for number, *_ in table.rows)
     audit.record("exported a month's pack", numbers=numbers, detail=f"{month:%Y-%m}")
-    return workbook_download(f"callprint-{month:%Y-%m}.xlsx", tables)
+    return workbook_download(f"callprint-{month:%Y-%m}.xlsx", [*found.tables, *by_line])
 
 
 def _month() -> date:

@@ -1,8 +1,10 @@
 """The queue, and its export."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from hashlib import sha256
 
 from flask import Blueprint, Response, g, render_template, request
+from flask.typing import ResponseReturnValue
 
 from callprint.cases.debts import read_debts
 from callprint.cases.explaining import why_not
@@ -12,9 +14,17 @@ from callprint.console import audit
 from callprint.console.api.contract import refuse_unknown
 from callprint.console.backend import backend
 from callprint.console.casework.filters import Filters
-from callprint.console.casework.listing import PAGE, debts_of, read_page, read_signals
+from callprint.console.casework.listing import (
+    PAGE,
+    debts_of,
+    read_page,
+    read_signals,
+    record_signals,
+)
 from callprint.console.figures.downloads import csv_download
 from callprint.console.roles import needs
+from callprint_cypher.privacy.holds import holds
+from callprint_detector.cases.signals import Signal
 
 pages = Blueprint("queue", __name__)
 _MONEY = ("found", "recovered", "outstanding")
@@ -29,28 +39,53 @@ def queue() -> str:
     filters, casebook, results = Filters.of(request.args), backend().casebook, backend().results()
     page, hidden, reason = read_page(filters, grouped=True), [], None
     if filters.search and not page.after and not filters.after:
-        everywhere = Filters(search=filters.search, sort=filters.sort).selection(backend().reading)
+        everywhere = Filters(search=filters.search, sort=filters.sort).selection()
         listed = {one for entry in page.entries for one in (entry.alert.id, *entry.others)}
-        if everywhere != filters.selection(backend().reading):
+        if everywhere != filters.selection():
             hidden = [e for e in casebook.page(everywhere, "", PAGE) if e.alert.id not in listed]
         if hidden:
             audit.record("listed cases", cases=(entry.alert.id for entry in hidden))
         if page.number and not results.cases_naming([page.number]):
             reason = why_not(results, page.number, results.line(page.number))
+    record_signals(signals := read_signals(filters))
+    reasons, dealers = (
+        backend().kept.get("choices", lambda: (casebook.reasons(), casebook.dealers())).value
+    )
+    if filters.dealer:
+        dealers = [filters.dealer, *(d for d in dealers if d.lower() != filters.dealer.lower())]
     return render_template(
         "queue.html",
         filters=filters,
         page=page,
         hidden=hidden,
-        signals=read_signals(filters),
+        signals=signals,
+        signals_mark=_mark_of(signals),
+        held=holds(backend().connection),
         why_not=reason,
         dialled=bool(digits_of(filters.search or "")),
-        reasons=sorted({*casebook.reasons(), *filter(None, [filters.reason])}),
-        dealers=sorted({*casebook.dealers(), *filter(None, [filters.dealer])}),
+        reasons=sorted({*reasons, *filter(None, [filters.reason])}),
+        dealers=sorted(dealers, key=str.lower),
         ledger=debts_of([*page.entries, *hidden]),
         claims=backend().claims.of_others(g.visitor.holder),
         today=results.closed + 1,
     )
+
+
+@pages.get("/signals")
+@needs("viewer")
+def signals() -> ResponseReturnValue:
+    """Give an open queue its table of signals afresh, or 204 if its `mark` is still right."""
+    found = read_signals(filters := Filters.of(request.args))
+    if request.args.get("mark") == _mark_of(found):
+        return "", 204
+    record_signals(found)
+    return render_template(
+        "signals.html", signals=found, signals_mark=_mark_of(found), filters=filters
+    )
+
+
+def _mark_of(signals: Sequence[Signal]) -> str:
+    return sha256(" ".join(one.id for one in signals).encode()).hexdigest()[:16]
 
 
 @pages.get("/cases.csv")
@@ -63,7 +98,7 @@ def export() -> Response:
     ledger, exported = read_debts(backend().results()), []
 
     def rows() -> Iterator[dict[str, object]]:
-        for entry in backend().casebook.entries(filters.selection(backend().reading)):
+        for entry in backend().casebook.entries(filters.selection()):
             exported.append(entry.alert.id)
             totals = ledger.of_case(entry.alert.id)
             money = {name: getattr(totals, name, None) for name in _MONEY}

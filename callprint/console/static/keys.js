@@ -1,7 +1,8 @@
 // Keyboard shortcuts. Every page works without them.
 document.addEventListener("keydown", (event) => {
   const typing = event.target.matches("textarea, select, input:not([type=radio])");
-  const save = document.querySelector("#verdict .primary");
+  // In the hold's form, it is the hold that is meant.
+  const save = event.target.closest("form.hold")?.querySelector("button") ?? document.querySelector("#verdict .primary");
   if (event.key === "Enter" && (event.ctrlKey || event.metaKey) && save) {
     event.preventDefault();
     save.click();
@@ -16,8 +17,7 @@ document.addEventListener("keydown", (event) => {
     if (wanted) {
       event.preventDefault();
       wanted.focus();
-      if (wanted.type === "radio") wanted.checked = true;
-      if ("follow" in wanted.dataset) wanted.click();
+      if (wanted.type === "radio" || "follow" in wanted.dataset) wanted.click();
     }
   }
 });

@@ -1,19 +1,19 @@
-"""Cases that analysts open themselves. The detector never sees one, and none is published."""
+"""Matches that analysts add to a case themselves. The detector never sees one, nor is it sent."""
 
 from datetime import date
-from hashlib import sha256
-from typing import Literal
+from typing import Literal, Self
 
-from callprint_detector.cases.alerts import Alert, Tier, case_id
-from callprint_detector.records.lines import LineKey
+from callprint_detector.cases.alerts import Alert, Tier
 
-# The kind of its stored message, and its tier.
 BY_HAND: Literal["by_hand"] = "by_hand"
 CaseTier = Tier | Literal["by_hand"]
+# The revision that stands for a line's signal within its case. Matches by hand count on from it,
+# far above the detector's own, so that no analyst's work changes what a closing publishes.
+SIGNALLED = 1_000_000
 
 
 class HandCase(Alert):
-    """The one revision of such a case. It has an alert's evidence, but was put to no test."""
+    """A revision that an analyst opened. It has an alert's evidence, but was put to no test."""
 
     tier: Literal["by_hand"] = BY_HAND  # type: ignore[assignment]
     opened_by: str
@@ -22,12 +22,9 @@ class HandCase(Alert):
     # If not, `old_cut` is only the end of the old line's calls that were compared.
     was_cut: bool
 
-
-def hand_case_id(new: LineKey, old: LineKey) -> str:
-    """One for each pair, and never that of a case which the detector may raise."""
-    return sha256(f"{case_id(new)}\n{case_id(old)}".encode()).hexdigest()[:20]
-
-
-def read_revision(body: str) -> Alert:
-    """From a stored message. Inside a JSON string the quotes would be escaped."""
-    return (HandCase if f'"tier":"{BY_HAND}"' in body else Alert).model_validate_json(body)
+    @classmethod
+    def of_signal(cls, signal: Alert, analyst: str) -> Self:
+        """Copy a signal that somebody has acted on, since signals themselves are pruned."""
+        opening = {"opened_by": analyst, "since": signal.new_connected.date(), "was_cut": True}
+        standing = {"tier": BY_HAND, "cleared_because": None}
+        return cls.model_validate(dict(signal) | opening | standing)

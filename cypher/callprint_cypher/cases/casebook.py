@@ -2,12 +2,13 @@
 
 import json
 import re
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
-from callprint_cypher.cases.by_hand import CaseTier, read_revision
+from callprint_cypher.cases.by_hand import CaseTier
 from callprint_cypher.cases.history import CaseHistory, read_histories
+from callprint_cypher.cases.kinds import MATCHES, read_match
 from callprint_cypher.cases.summaries import SUMMARY, CaseSummary
 from callprint_cypher.connection import Connection, query
 from callprint_detector.cases.alerts import Alert
@@ -23,6 +24,21 @@ _PLACES: dict[Order, str] = {
     "owed": "place_by_owed",
 }
 
+_BY_STRENGTH = r"\d\d+\.\d{15}-?\d\.\d{9}\w+"
+_SHAPES: dict[Order, str] = {
+    "strength": _BY_STRENGTH,
+    "chance": rf"\d\d\.\d{{9}}{_BY_STRENGTH}",
+    "debt": rf"\d{{18}}\.\d{{9}}{_BY_STRENGTH}",
+    "owed": rf"\d{{18}}\.\d{{9}}{_BY_STRENGTH}",
+}
+_PLACES_AT_ONCE = 2000
+_FEW = 500
+
+
+def is_place(text: str, order: Order) -> bool:
+    """Whether a case could have this place in this order."""
+    return bool(re.fullmatch(_SHAPES[order], text))
+
 
 @dataclass(frozen=True)
 class Selection:
@@ -37,7 +53,10 @@ class Selection:
     by_hand: bool = True
     # Whether a page has only the first selected case of each group.
     grouped: bool = False
+    # In lower case.
     dealer: str | None = None
+    action: Measure | None = None
+    ids: Sequence[str] | None = None
     # "none" stands for a case without a verdict.
     verdicts: Sequence[str] | None = None
     reason: str | None = None
@@ -94,9 +113,15 @@ class Casebook:
 
     def page(self, selection: Selection, after: str, count: int) -> list[Entry]:
         """Up to `count` cases whose place follows `after`, which is "" for the first page."""
-        text = _selecting("cases/queue").replace("PLACE", _PLACES[selection.order])
+        selection = self._narrowed(selection)
+        in_order = "USING INDEX c:CallprintCase(PLACE) WHERE"
+        text = _selecting("cases/queue", selection, in_order)
+        text = text.replace("PLACE", _PLACES[selection.order])
         found = self._connection.run_text(text, after=after, count=count, **vars(selection))
-        return [Entry(read_revision(body), *rest) for body, *rest in found]
+        return [
+            Entry(read_match(kind, body), opened, verdict, action, ticket, others, place)
+            for kind, body, opened, verdict, action, ticket, others, place in found
+        ]
 
     def entries(self, selection: Selection) -> Iterator[Entry]:
         """Every selected case, read a page at a time."""
@@ -107,8 +132,19 @@ class Casebook:
 
     def count(self, selection: Selection) -> dict[CaseTier, int]:
         """The selected cases by tier."""
-        found = self._connection.run_text(_selecting("cases/count"), **vars(selection))
+        selection = self._narrowed(selection)
+        text = _selecting("cases/count", selection, "WHERE")
+        found = self._connection.run_text(text, **vars(selection))
         return {tier: cases for tier, cases in found}  # noqa: C416
+
+    def _narrowed(self, selection: Selection) -> Selection:
+        """Name the cases that a search finds, if they are few, so that no query reads the rest."""
+        if not selection.text or selection.ids is not None:
+            return selection
+        wanted = {"text": selection.text, "numbers": selection.numbers}
+        # A case may be found by several spellings, so far more rows than that are asked for.
+        ids = self._connection.value("cases/search", most=10 * _FEW, **wanted)
+        return replace(selection, ids=ids) if len(ids) < _FEW else selection
 
     def place(self, case_id: str, order: Order) -> str:
         """A case's place in this order, or "" if there is no such case."""
@@ -118,17 +154,29 @@ class Casebook:
         """The reasons for which any case's old line was cut, in order."""
         return sorted(self._connection.value("cases/reasons"))
 
+    def place_by_debts(self, places: Mapping[str, tuple[str, str]]) -> None:
+        """Move each of these cases to the `debt_places` that are given, if it is not there."""
+        moved = [
+            (case_id, *places[case_id])
+            for case_id, *held in self._connection.stream("cases/debt_places")
+            if case_id in places and tuple(held) != places[case_id]
+        ]
+        for at in range(0, len(moved), _PLACES_AT_ONCE):
+            with self._connection.write() as transaction:
+                transaction.run("cases/set_debt_places", rows=moved[at : at + _PLACES_AT_ONCE])
+
     def dealers(self) -> list[str]:
-        """Those who sold any case's new line, in order."""
-        return sorted(self._connection.value("cases/dealers"))
+        """Those who sold any case's new line, in order, and once whatever their letter case."""
+        return sorted(self._connection.value("cases/dealers"), key=str.lower)
 
     def history(self, case_id: str) -> CaseHistory | None:
-        """None if there is no such case."""
+        """Read one case, by its id or by one that it once had. None if there is no such case."""
+        case_id, _ = self._connection.value("cases/real_id", id=case_id)
         return next(iter(self.histories([case_id])), None)
 
     def histories(self, ids: Sequence[str]) -> list[CaseHistory]:
         """Of those of these cases that exist, in the same order."""
-        found = read_histories(self._connection.read("cases/case_history", ids=ids))
+        found = read_histories(self._connection, ids)
         return [found[case_id] for case_id in ids if case_id in found]
 
     def naming(self, numbers: Sequence[str]) -> list[CaseHistory]:
@@ -138,11 +186,15 @@ class Casebook:
     def quoting(self, number: str) -> list[str]:
         """The ids of the cases that name this number in any role. It reads every revision."""
         quoted = json.dumps(number, ensure_ascii=False)
-        return list(self._connection.value("cases/quoting", quoted=quoted))
+        return list(self._connection.value("cases/quoting", quoted=quoted, kinds=list(MATCHES)))
 
     def group(self, name: str | None) -> list[CaseHistory]:
         """The cases of lines that returned together."""
         return self.histories(self._connection.value("cases/group", group=name)) if name else []
+
+    def numbers_in_groups(self, names: Collection[str]) -> list[str]:
+        """Give the new numbers of all the cases in these groups."""
+        return list(self._connection.value("cases/group_numbers", groups=list(names)))
 
     def summaries(self, numbers: Collection[str] | None) -> list[CaseSummary]:
         """Of the cases that `naming` would give or, with None, of all."""
@@ -159,7 +211,7 @@ class Casebook:
         return {number: list(map(LineEvent._make, rows)) for number, rows in found}
 
     def activations(self, ticks: range) -> dict[str, int]:
-        """How many lines each dealer connected on these ticks."""
+        """Count the lines that each dealer connected on these ticks, under one spelling."""
         found = self._connection.read("cases/activations", lo=ticks.start, hi=ticks.stop)
         return {dealer: lines for dealer, lines in found}  # noqa: C416
 
@@ -176,7 +228,11 @@ class Casebook:
         return set(self._connection.value("cases/verdict_ids"))
 
 
-def _selecting(name: str) -> str:
+def _selecting(name: str, selection: Selection, otherwise: str) -> str:
+    """Fill in a query. It finds its cases by their ids if it has those, and else `otherwise`."""
+    by_id = "USING INDEX c:CallprintCase(id) WHERE c.id IN $ids AND"
     selected = query("cases/selected")
-    of_other = re.sub(r"\bc\.", "o.", selected)
-    return query(name).replace("OTHER_CHOSEN", of_other).replace("SELECTED", selected)
+    text = query(name).replace("FOUND_BY", otherwise if selection.ids is None else by_id)
+    return text.replace("OTHER_CHOSEN", re.sub(r"\bc\.", "o.", selected)).replace(
+        "SELECTED", selected
+    )

@@ -3,12 +3,9 @@
 from collections.abc import Collection
 from typing import Any, NamedTuple
 
+from callprint_cypher.cases.kinds import MATCHES, Kind
 from callprint_cypher.connection import Connection
-from callprint_detector.cases.alerts import Alert
-from callprint_detector.cases.signals import Signal
 from callprint_detector.cases.verdicts import Verdict
-
-_MODELS: dict[str, type[Alert | Verdict]] = {"signals": Signal, "verdicts": Verdict}
 
 
 class Change(NamedTuple):
@@ -24,9 +21,9 @@ class Change(NamedTuple):
     def event(self) -> dict[str, Any]:
         """As programs are given it. `type` is `alert`, `lead`, `signal` or `verdict`."""
         # Through its model, so that a body that an older release stored has every field.
-        model = _MODELS.get(self.kind, Alert)
+        model = MATCHES.get(self.kind, Verdict)
         data = model.model_validate_json(self.body).model_dump(mode="json", by_alias=True)
-        when = data["time" if self.kind == "verdicts" else "raised"]
+        when = data["time" if self.kind == Kind.VERDICTS else "raised"]
         return {"type": self.kind.removesuffix("s"), "timestamp": when, "data": data}
 
 

@@ -2,28 +2,36 @@
 
 from typing import Literal
 
+from callprint_cypher.cases.by_hand import SIGNALLED
 from callprint_cypher.cases.history import (
     CaseHistory,
     StoredVerdict,
     judged_together,
+    line_key,
     read_histories,
     seen_mark,
 )
-from callprint_cypher.cases.rows import refresh_cases
-from callprint_cypher.cases.unrelated import declare_unrelated
+from callprint_cypher.cases.kinds import Kind
+from callprint_cypher.cases.relating import declare
+from callprint_cypher.cases.rows import refresh_cases, take_up_signal
 from callprint_cypher.connection import Connection, Transaction
 from callprint_cypher.tombstones import without_erased
+from callprint_detector.cases.alerts import Alert
+from callprint_detector.cases.erasure import ERASED
 from callprint_detector.cases.verdicts import FREE_TEXT, Verdict
+
+Change = Literal["verdict", "pair", "group", "revision"]
+_SAID = {"analyst", "verdict", "note", "recovered", "action", "ticket"}
 
 
 class UnknownCase(Exception):
-    """The store has no case with that id, or has not yet raised that revision."""
+    """The store has no case with that id, or has not yet matched it with that old line."""
 
 
 class StaleVerdict(Exception):
     """Nothing was stored, because the case has changed since the analyst saw it."""
 
-    def __init__(self, change: Literal["verdict", "pair", "group", "revision"]) -> None:
+    def __init__(self, change: Change) -> None:
         self.change = change
 
 
@@ -38,46 +46,26 @@ def record_verdict(
     since been judged, or matched with another line, raises `StaleVerdict`.
     """
     with connection.write() as transaction:
-        history = _history(transaction, verdict.case_id)
-        if (verdict.revision or 0) > history.alert.revision:
+        case, judged = _judged(transaction, verdict)
+        if judged is None:
             raise StaleVerdict("revision")
         verdict = _without_erased(connection, verdict)
-        judged = history.revision(verdict.revision)
-        last = history.verdicts[-1] if history.verdicts else None
-        if last and history.revision(last.revision).old_number == judged.old_number:
-            said = {"analyst", "verdict", "note", "recovered", "action", "ticket"}
-            if last.verdict.model_dump(include=said) == verdict.model_dump(include=said):
-                return [last.verdict]
-        others = _rest_of_group(transaction, history) if group else []
-        if seen is not None:
-            if judged.old_number != history.alert.old_number:
+        on_present = case.old_line(judged) == case.old_line(case.alert)
+        others = _rest_of_group(transaction, case) if group and on_present else []
+        shared = verdict.model_copy(update={"recovered": None})
+        wanted = [(case, judged, verdict), *((one, one.alert, shared) for one in others)]
+        repeats = [_repeated(*one) for one in wanted]
+        if seen is not None and not all(repeats):
+            then, now = [*seen.split("."), "", ""], seen_mark(case, others).split(".")
+            if then[1] != now[1]:
                 raise StaleVerdict("pair")
-            if seen.partition(".")[0] != history.last_verdict_id:
+            if then[0] != now[0] and not repeats[0]:
                 raise StaleVerdict("verdict")
-            if group and seen != seen_mark(history, others):
+            if others and then[2] != now[2]:
                 raise StaleVerdict("group")
-        shared = verdict.model_copy(update={"revision": None, "recovered": None})
         return [
-            _queue(transaction, history, verdict),
-            *(_queue(transaction, other, shared) for other in others),
+            repeat or _queue(transaction, *one) for repeat, one in zip(repeats, wanted, strict=True)
         ]
-
-
-def _rest_of_group(transaction: Transaction, history: CaseHistory) -> list[CaseHistory]:
-    [[ids]] = transaction.run("cases/group", group=history.alert.group)
-    group = read_histories(transaction.run("cases/case_history", ids=ids))
-    return judged_together(history, group.values())
-
-
-def _queue(transaction: Transaction, history: CaseHistory, verdict: Verdict) -> Verdict:
-    judged = history.revision(verdict.revision)
-    verdict = verdict.model_copy(update={"case_id": judged.id, "revision": judged.revision})
-    # It follows all that are stored, even if another console's clock is ahead of this one's.
-    effective = max([verdict.time.timestamp(), *(v.effective + 0.001 for v in history.verdicts)])
-    message = {"id": verdict.id, "kind": "verdicts", "key": verdict.case_id}
-    transaction.run("outbox/add_messages", messages=[message | {"body": verdict.model_dump_json()}])
-    _add(transaction, history, verdict.id, verdict, effective)
-    return verdict
 
 
 def take_in_verdict(connection: Connection, verdict: Verdict, arrived: float) -> None:
@@ -86,14 +74,62 @@ def take_in_verdict(connection: Connection, verdict: Verdict, arrived: float) ->
     A repeat changes nothing.
     """
     with connection.write() as transaction:
-        history = _history(transaction, verdict.case_id)
-        if any(one.id == verdict.id for one in history.verdicts):
+        case, judged = _judged(transaction, verdict)
+        if any(one.id == verdict.id for one in case.verdicts):
             return
-        if (verdict.revision or 0) > history.alert.revision:
+        if judged is None:
             raise UnknownCase
         effective = max(0.0, min(verdict.time.timestamp(), arrived))
-        kept = _without_erased(connection, verdict, arrived)
-        _add(transaction, history, verdict.id, kept, effective)
+        kept = _naming(judged, _without_erased(connection, verdict, arrived))
+        _add(transaction, case, StoredVerdict(verdict.id, kept, judged.revision, effective))
+
+
+def _judged(transaction: Transaction, verdict: Verdict) -> tuple[CaseHistory, Alert | None]:
+    """Find a verdict's case, and the match that it is about if the case has that."""
+    [[[case_id, by_hand]]] = transaction.run("cases/real_id", id=verdict.case_id)
+    if not (case := read_histories(transaction, [case_id]).get(case_id)):
+        raise UnknownCase
+    revision = by_hand or verdict.revision
+    if case.only_signal and revision == 1:
+        revision = SIGNALLED
+    seen = case.find(revision) if revision else case.alert
+    if verdict.old_number is None or (seen and revision and seen.old_number == ERASED):
+        return case, seen
+    named = line_key(verdict.old_number, verdict.old_connected)
+    for match in filter(None, (seen, *reversed(case.revisions), case.signal)):
+        old = line_key(match.old_number, match.old_connected)
+        if old == named or (old.number == named.number and verdict.old_connected is None):
+            return case, match
+    return case, None
+
+
+def _rest_of_group(transaction: Transaction, case: CaseHistory) -> list[CaseHistory]:
+    [[ids]] = transaction.run("cases/group", group=case.alert.group)
+    return judged_together(case, read_histories(transaction, ids).values())
+
+
+def _repeated(case: CaseHistory, judged: Alert, verdict: Verdict) -> Verdict | None:
+    """Give the case's last verdict, if this one only says the same again of the same pair."""
+    for last in case.on_pair(judged)[-1:]:
+        said_again = last.verdict.model_dump(include=_SAID) == verdict.model_dump(include=_SAID)
+        if said_again and last.id == case.last_verdict_id:
+            return last.verdict
+    return None
+
+
+def _naming(judged: Alert, verdict: Verdict) -> Verdict:
+    pair = {"old_number": judged.old_number, "old_connected": judged.old_connected}
+    return verdict.model_copy(update={"case_id": judged.id, "revision": judged.revision, **pair})
+
+
+def _queue(transaction: Transaction, case: CaseHistory, judged: Alert, verdict: Verdict) -> Verdict:
+    verdict = _naming(judged, verdict)
+    # It follows all that are stored, even if another console's clock is ahead of this one's.
+    effective = max([verdict.time.timestamp(), *(v.effective + 0.001 for v in case.verdicts)])
+    message = {"id": verdict.id, "kind": Kind.VERDICTS, "key": verdict.case_id}
+    transaction.run("outbox/add_messages", messages=[message | {"body": verdict.model_dump_json()}])
+    _add(transaction, case, StoredVerdict(verdict.id, verdict, judged.revision, effective))
+    return verdict
 
 
 def _without_erased(connection: Connection, verdict: Verdict, at: float | None = None) -> Verdict:
@@ -105,22 +141,10 @@ def _without_erased(connection: Connection, verdict: Verdict, at: float | None =
     return verdict.model_copy(update=kept)
 
 
-def _history(transaction: Transaction, case_id: str) -> CaseHistory:
-    found = read_histories(transaction.run("cases/case_history", ids=[case_id]))
-    if not found:
-        raise UnknownCase
-    return found[case_id]
-
-
-def _add(
-    transaction: Transaction,
-    history: CaseHistory,
-    verdict_id: str,
-    verdict: Verdict,
-    effective: float,
-) -> None:
-    judged = history.revision(verdict.revision)
-    stored = StoredVerdict(verdict_id, verdict, judged.revision, effective)
+def _add(transaction: Transaction, case: CaseHistory, stored: StoredVerdict) -> None:
+    verdict, judged = stored.verdict, case.revision(stored.revision)
+    if judged is case.signal:
+        take_up_signal(transaction, judged, verdict.analyst)
     row = stored._asdict() | {
         "case_id": verdict.case_id,
         "verdict": verdict.verdict,
@@ -129,8 +153,5 @@ def _add(
     }
     transaction.run("cases/add_verdict", verdict=row)
     refresh_cases(transaction, [verdict.case_id])
-    before = history.by_pair().get(judged.old_number)
-    if before is None or (before.effective, before.id) < (effective, verdict_id):
-        unrelated = verdict.verdict == "different_person"
-        if unrelated or (before and before.verdict.verdict == "different_person"):
-            declare_unrelated(transaction, judged, unrelated=unrelated)
+    if all((one.effective, one.id) < (stored.effective, stored.id) for one in case.on_pair(judged)):
+        declare(transaction, judged, verdict.verdict)

@@ -7,10 +7,11 @@ revisions and verdicts, so `refresh_cases` can work it out again at any time.
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
 
-from callprint_cypher.cases.by_hand import BY_HAND, HandCase
+from callprint_cypher.cases.by_hand import BY_HAND, SIGNALLED, HandCase
 from callprint_cypher.cases.history import CaseHistory, read_histories
+from callprint_cypher.cases.kinds import MATCHES, Kind
 from callprint_cypher.cases.summaries import SUMMARY, summarise
-from callprint_cypher.connection import Transaction
+from callprint_cypher.connection import Connection, Transaction
 from callprint_cypher.rows import Properties
 from callprint_detector.cases.alerts import Alert
 from callprint_detector.method import NO_REASON
@@ -27,46 +28,74 @@ def add_alerts(
     transaction: Transaction, alerts: Sequence[Alert], leads: Sequence[Alert] = ()
 ) -> None:
     """Queue these revisions for their two topics, and bring their cases up to them."""
-    messages = [*map(alert_row, alerts), *(alert_row(lead, "leads") for lead in leads)]
+    messages = [*map(alert_row, alerts), *(alert_row(lead, Kind.LEADS) for lead in leads)]
     transaction.run("outbox/add_messages", messages=messages)
     refresh_cases(transaction, (alert.id for alert in (*alerts, *leads)))
 
 
-def add_hand_case(transaction: Transaction, case: HandCase) -> bool:
-    """Store it, queued for no topic. Gives False, and changes nothing, if it is open already."""
-    [[added]] = transaction.run("cases/add_by_hand", message=alert_row(case, BY_HAND))
-    refresh_cases(transaction, [case.id])
-    return bool(added)
+def add_by_hand(transaction: Transaction, match: HandCase) -> tuple[Alert, bool]:
+    """Add a match to its new line's case, unless the case has that pair. No topic is told.
+
+    Gives the case's latest revision on the pair, and whether it was added now.
+    """
+    case = read_histories(transaction, [match.id]).get(match.id)
+    if case and not case.only_signal and (known := case.matches().get(case.old_line(match))):
+        return known, False
+    last = max([SIGNALLED, *(one.revision for one in case.revisions)]) if case else SIGNALLED
+    match = match.model_copy(update={"revision": last + 1})
+    transaction.run("cases/add_by_hand", message=alert_row(match, Kind.BY_HAND))
+    refresh_cases(transaction, [match.id])
+    return match, True
+
+
+def refresh_all_cases(connection: Connection) -> None:
+    """Work out every case's node again, a few at a time."""
+    ids = [case_id for (case_id,) in connection.stream("cases/all_ids", kinds=list(MATCHES))]
+    for at in range(0, len(ids), _CASES_AT_ONCE):
+        with connection.write() as transaction:
+            refresh_cases(transaction, ids[at : at + _CASES_AT_ONCE])
+
+
+def take_up_signal(transaction: Transaction, signal: Alert, analyst: str) -> None:
+    """Make a case's `signal` a lasting part of it, as somebody has judged it or put it on hold."""
+    match = HandCase.of_signal(signal, analyst)
+    transaction.run("cases/add_by_hand", message=alert_row(match, Kind.BY_HAND))
+    refresh_cases(transaction, [match.id])
 
 
 def refresh_cases(transaction: Transaction, case_ids: Iterable[str]) -> None:
     """Work out these cases' nodes from their stored revisions and verdicts."""
     ids = sorted(set(case_ids))
     for at in range(0, len(ids), _CASES_AT_ONCE):
-        rows = transaction.run("cases/case_history", ids=ids[at : at + _CASES_AT_ONCE])
-        histories = read_histories(rows).values()
+        found = read_histories(transaction, ids[at : at + _CASES_AT_ONCE]).values()
+        histories = [history for history in found if not history.only_signal]
         transaction.run(
             "cases/set_cases",
             cases=list(map(case_row, histories)),
             verdicts=[row for history in histories for row in _verdict_rows(history)],
         )
-    transaction.run("changes/place_verdicts", ids=ids)
 
 
-def alert_row(alert: Alert, kind: str = "alerts") -> Properties:
-    """A revision as a message of the outbox."""
-    return {
-        "id": f"{alert.id}/{alert.revision}",
-        "kind": kind,
-        "key": alert.id,
-        "body": alert.to_bytes().decode(),
+def alert_row(alert: Alert, kind: Kind = Kind.ALERTS) -> Properties:
+    """Make the stored message of a revision, or of a signal."""
+    row = {"kind": kind, "key": alert.id, "body": alert.to_bytes().decode()}
+    if kind != Kind.SIGNALS:
+        return row | {"id": f"{alert.id}/{alert.revision}"}
+    return row | {
+        "id": f"{alert.id}/signal/{alert.revision}",
+        "since": tick_of(alert.new_connected),
+        "open": alert.tier != "cleared" or None,
     }
 
 
 def case_row(history: CaseHistory) -> Properties:
     """The properties of a case's node."""
-    alert, verdict = history.alert, history.current
-    alerted = (tick_of(one.raised) for one in history.revisions if one.tier == "alert")
+    alert, verdict, published = history.alert, history.current, history.published
+    alerted = (tick_of(one.raised) for one in published if one.tier == "alert")
+    summary = summarise(history)
+    olds = history.matches().values()
+    searched = [alert.new_number, alert.new_account, *history.tickets]
+    searched += [text for one in olds for text in (one.old_number, one.old_account)]
     return {
         "id": alert.id,
         "new_number": alert.new_number,
@@ -77,8 +106,10 @@ def case_row(history: CaseHistory) -> Properties:
         "last_tier": history.last_tier,
         "only_lead": history.only_lead,
         "revision": alert.revision,
-        "raised": tick_of(alert.raised),
-        "opened": tick_of(history.revisions[0].raised),
+        "published": published[-1].revision if published else None,
+        "published_on": tick_of(published[-1].raised) if published else None,
+        "raised": max(tick_of(one.raised) for one in history.revisions),
+        "opened": tick_of(history.opened),
         "alerted": next(alerted, None),
         "new_account": alert.new_account,
         "old_account": alert.old_account,
@@ -87,41 +118,43 @@ def case_row(history: CaseHistory) -> Properties:
         "verdict": verdict.verdict if verdict else None,
         "action": history.action,
         "ticket": history.ticket,
+        "search": "\n".join(filter(None, searched)).lower(),
         "group": alert.group,
         "dealer": alert.dealer,
-        "summary": SUMMARY.dump_json(summarise(history)).decode(),
-        **_places(alert),
+        "summary": SUMMARY.dump_json(summary).decode(),
+        **_places(alert, summary.chance),
     }
 
 
-def _places(alert: Alert) -> Properties:
+def _places(alert: Alert, chance: float) -> Properties:
     """For each order of the queue, text that sorts the first case first, so an index can page."""
-    # A case with no `chance`, as under a textbook null, is placed by its q-value.
-    chance = max(0.0, 1 - alert.q_value) if alert.chance is None else alert.chance
     strength = f"{_TIERS.index(alert.tier)}{alert.q_value:.15f}{1 - alert.score:.9f}{alert.id}"
     cleared, likely = int(alert.tier == "cleared"), f"{1 - chance:.9f}{strength}"
-    at_stake = round(chance * _parts(alert.old_debt))
+    # The published debt stands in until `Casebook.place_by_debts` is given the ledger's.
+    at_stake, owed = debt_places(chance, alert.old_debt)
     return {
         "place": strength,
         "place_by_chance": f"{cleared}{likely}",
-        "place_by_debt": f"{cleared}{_MOST_PARTS - at_stake:016}{likely}",
-        "place_by_owed": f"{cleared}{_MOST_PARTS - _parts(alert.old_debt):016}{likely}",
+        "place_by_debt": f"{cleared}{at_stake}{likely}",
+        "place_by_owed": f"{cleared}{owed}{likely}",
     }
 
 
-def _parts(amount: Decimal | None) -> int:
-    return max(0, min(_MOST_PARTS, round((amount or 0) * _PARTS)))
+def debt_places(chance: float, debt: Decimal | None) -> tuple[str, str]:
+    """Give 16 digits that sort the largest first: for chance times debt, and for the debt."""
+    parts = max(0, min(_MOST_PARTS, round((debt or 0) * _PARTS)))
+    return f"{_MOST_PARTS - min(parts, round(chance * parts)):016}", f"{_MOST_PARTS - parts:016}"
 
 
 def _verdict_rows(history: CaseHistory) -> Iterable[Properties]:
     """What the overview needs to set verdicts against what the detector claimed of each pair."""
     latest = {one.id for one in history.by_pair().values()}
-    alerted = {alert.old_number for alert in history.revisions if alert.tier == "alert"}
+    alerted = {history.old_line(one) for one in history.published if one.tier == "alert"}
     for one in history.verdicts:
         judged = history.revision(one.revision)
         yield {
             "id": one.id,
             "latest": one.id in latest,
-            "alerted": judged.old_number in alerted,
+            "alerted": history.old_line(judged) in alerted,
             "chance": judged.chance,
         }

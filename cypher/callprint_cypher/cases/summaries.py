@@ -1,18 +1,17 @@
 """As much of a case as money and counts need, so that no report reads every revision."""
 
-from datetime import datetime
 from decimal import Decimal
 from typing import NamedTuple
 
 from pydantic import TypeAdapter
 
-from callprint_cypher.cases.by_hand import CaseTier
-from callprint_cypher.cases.history import CaseHistory
+from callprint_cypher.cases.by_hand import CaseTier, HandCase
+from callprint_cypher.cases.history import CaseHistory, line_key
 from callprint_detector.cases.alerts import Alert, Clearance
 from callprint_detector.cases.chains import earlier_lines
 from callprint_detector.cases.erasure import ERASED
 from callprint_detector.cases.verdicts import Judgement, Measure
-from callprint_detector.records.lines import ALWAYS, LineKey
+from callprint_detector.records.lines import LineKey
 from callprint_detector.ticks import tick_of
 
 
@@ -36,6 +35,9 @@ class Pairing(NamedTuple):
     chain: tuple[NamedLine, ...]
     verdict: Judgement | None
     cleared: Clearance | None
+    # Whether it is the detector's latest match, and whether no closing has ever raised it.
+    detected: bool
+    by_hand: bool
 
 
 class CaseSummary(NamedTuple):
@@ -52,48 +54,49 @@ class CaseSummary(NamedTuple):
     pairings: tuple[Pairing, ...]
     # When it first had a verdict other than "unsure".
     judged: float | None
+    # What staff have concluded of the new line, over all its pairs.
+    conclusion: Judgement | None
     action: Measure | None
     acted: float | None
+    tickets: tuple[str, ...]
     # The amount that was last typed as recovered.
     typed: Decimal | None
     dealer: str | None
+    group: str | None
+    chance: float
 
 
 SUMMARY = TypeAdapter(CaseSummary)
 
 
-def line_key(number: str, connected: datetime | None) -> LineKey:
-    """Of a line as an alert gives it."""
-    return LineKey(number, tick_of(connected) if connected else ALWAYS)
-
-
 def summarise(history: CaseHistory) -> CaseSummary:
-    """An erased line is in no chain."""
-    alert, first, verdicts = history.alert, history.revisions[0], history.by_pair()
-    by_pair: dict[str, list[Alert]] = {}
+    """Work out a case's summary. An erased line is in no chain."""
+    alert, by_pair = history.alert, dict[LineKey, list[Alert]]()
     for one in history.revisions:
-        by_pair[one.old_number] = [*by_pair.pop(one.old_number, ()), one]
-    pairings = (
-        _pairing(revisions, verdicts[old].verdict.verdict if old in verdicts else None)
-        for old, revisions in by_pair.items()
-    )
+        old = history.old_line(one)
+        by_pair[old] = [*by_pair.pop(old, ()), one]
     firm = (one.effective for one in history.verdicts if one.verdict.verdict != "unsure")
     return CaseSummary(
         id=alert.id,
         new=line_key(alert.new_number, alert.new_connected),
-        opened=tick_of(first.raised),
-        raised=first.raised.timestamp(),
+        opened=tick_of(history.opened),
+        raised=history.opened.timestamp(),
         tier=history.last_tier,
-        pairings=tuple(pairings),
+        pairings=tuple(_pairing(history, revisions) for revisions in by_pair.values()),
         judged=next(firm, None),
+        conclusion=history.conclusion,
         action=history.action,
         acted=history.acted.effective if history.acted else None,
+        tickets=tuple(history.tickets),
         typed=history.recovered,
         dealer=alert.dealer,
+        group=alert.group,
+        # A case with no `chance`, as under a textbook null, is placed by its q-value.
+        chance=max(0.0, 1 - alert.q_value) if alert.chance is None else alert.chance,
     )
 
 
-def _pairing(revisions: list[Alert], verdict: Judgement | None) -> Pairing:
+def _pairing(history: CaseHistory, revisions: list[Alert]) -> Pairing:
     named: dict[LineKey, NamedLine] = {}
     for alert in revisions:
         for link in earlier_lines(alert):
@@ -108,4 +111,12 @@ def _pairing(revisions: list[Alert], verdict: Judgement | None) -> Pairing:
     keys = (line_key(link.number, link.connected) for link in earlier_lines(last))
     chain = tuple(named[key] for key in keys if key.number != ERASED)
     old = line_key(last.old_number, last.old_connected)
-    return Pairing(old, chain, verdict, last.cleared_because)
+    verdict = history.verdict_on(last)
+    return Pairing(
+        old=old,
+        chain=chain,
+        verdict=verdict.verdict if verdict else None,
+        cleared=None if history.is_reinstated(last) else last.cleared_because,
+        detected=last in history.published[-1:],
+        by_hand=isinstance(last, HandCase),
+    )

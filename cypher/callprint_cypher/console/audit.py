@@ -28,8 +28,8 @@ Action = Literal[
     "looked up a number",
     "asked whom a line calls like",
     "compared lines",
-    "screened an applicant",
     "listed matches below the threshold",
+    "listed actions",
     "exported cases",
     "exported money",
     "exported a month's pack",
@@ -41,6 +41,7 @@ Action = Literal[
     "exported a number",
     "erased a number",
     "deleted what had expired",
+    "accepted settings",
     "made a backup",
     "restored a backup",
 ]

@@ -5,7 +5,6 @@ from itertools import islice
 from callprint_cypher import rows
 from callprint_cypher.connection import Connection
 from callprint_cypher.graph.neo4j_graph import Neo4jGraph
-from callprint_detector.live.ahead import Ahead
 from callprint_detector.records.lines import ALWAYS, NEVER, Line
 from callprint_detector.scoring.likeness import spelling, trait_key
 
@@ -26,7 +25,7 @@ def lines_with(connection: Connection, text: str, most: int) -> dict[Line, str]:
     asked = {"text": text, "devices": [text, handset], "is_name": bool(name)}
     pending = connection.value("console/pending_lines", **asked)
     numbers.update(islice((n for n, found, other in pending if found or is_name(other)), most))
-    graph = Ahead(Neo4jGraph(connection))
+    graph = Neo4jGraph(connection, NEVER)
     used = graph.contacts.users([handset], range(ALWAYS, NEVER), most).get(handset, {})
     found = {}
     for line in graph.lines.of({*numbers, *used}).values():

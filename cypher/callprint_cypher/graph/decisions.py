@@ -8,6 +8,7 @@ import numpy as np
 from pydantic import TypeAdapter
 
 from callprint_cypher import rows
+from callprint_cypher.cases.replaying import as_last_closed, overtaken
 from callprint_cypher.cases.rows import add_alerts
 from callprint_cypher.connection import Connection
 from callprint_cypher.graph.turn import Turn
@@ -15,6 +16,7 @@ from callprint_cypher.graph.writer import chunks
 from callprint_detector.calibrating.calibration import Calibration
 from callprint_detector.calibrating.fits import Fit
 from callprint_detector.cases.alerts import Alert, Case
+from callprint_detector.cases.erasure import ERASED
 from callprint_detector.graph import Closing
 from callprint_detector.records.lines import LineKey
 from callprint_detector.records.volumes import Sketches
@@ -44,12 +46,34 @@ class Neo4jDecisions:
         return rows.CALIBRATION.validate_json(body) if body else Calibration()
 
     def cases(self, ticks: range, touched: int) -> list[Case]:
-        found = self._connection.stream("decisions/cases", touched=touched, **rows.bounds(ticks))
-        return [Case(LineKey(number, since), *rest) for number, since, *rest in found]
+        cases, ahead = [], []
+        for (
+            case_id,
+            is_ahead,
+            number,
+            since,
+            old_number,
+            old_cut,
+            tier,
+            revision,
+        ) in self._connection.stream(
+            "decisions/cases", touched=touched, erased=ERASED, **rows.bounds(ticks)
+        ):
+            if is_ahead:
+                ahead.append(case_id)
+            else:
+                cases.append(Case(LineKey(number, since), old_number, old_cut, tier, revision))
+        return cases + [one.case for one in as_last_closed(self._connection, ahead).values()]
 
     def alerts(self, case_ids: Sequence[str]) -> Mapping[str, Alert]:
         pages = (self._connection.read("decisions/alerts", ids=some) for some in chunks(case_ids))
-        return {name: Alert.model_validate_json(body) for page in pages for name, body in page}
+        found, ahead = {}, []
+        for case_id, is_ahead, body in (row for page in pages for row in page):
+            if is_ahead:
+                ahead.append(case_id)
+            else:
+                found[case_id] = Alert.model_validate_json(body)
+        return found | as_last_closed(self._connection, ahead)
 
     def volumes(self, ticks: range) -> Sketches:
         found = self._connection.read("decisions/volumes", **rows.bounds(ticks))
@@ -60,7 +84,12 @@ class Neo4jDecisions:
         with self._turn.write(closing.report.tick) as transaction:
             for some in chunks(looks):
                 transaction.run("decisions/add_looks", looks=some)
-            add_alerts(transaction, closing.alerts, closing.leads)
+            told = overtaken(transaction, closing.report.tick, closing.revisions)
+            add_alerts(
+                transaction,
+                [one for one in closing.alerts if one.id not in told],
+                [one for one in closing.leads if one.id not in told],
+            )
             transaction.run(
                 "decisions/close",
                 tick=closing.report.tick,

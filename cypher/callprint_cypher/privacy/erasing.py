@@ -3,13 +3,14 @@
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
+from callprint_cypher.cases.kinds import MATCHES
 from callprint_cypher.cases.rows import refresh_cases
 from callprint_cypher.connection import Connection, Transaction
 from callprint_cypher.graph.neo4j_graph import Neo4jGraph
 from callprint_cypher.graph.writer import ROWS_AT_ONCE, chunks
+from callprint_cypher.privacy.clearings import erase_cases
 from callprint_cypher.privacy.holds import holds
 from callprint_cypher.privacy.mentions import (
-    REVISIONS,
     Mention,
     erased_numbers,
     find_mentions,
@@ -50,7 +51,9 @@ def erase(connection: Connection, number: str, through: int) -> Erased | None:
     if not mentions and not stored_numbers(connection, [number]):
         return None
     own = map(case_id, Neo4jGraph(connection).lines.of([number]))
-    if held := sorted(holds(connection).keys() & {*own, *(one.case_id for one in mentions)}):
+    naming = {*own, *(one.case_id for one in mentions)}
+    in_force = holds(connection).items()
+    if held := sorted(case for case, hold in in_force if case in naming or hold.protects(number)):
         raise InputError(
             f"nothing was erased, as a held case names this number: {', '.join(held)}. "
             "Lift the hold with `callprint hold --lift CASE`"
@@ -92,7 +95,7 @@ def _take_out(connection: Connection, number: str, mentions: Sequence[Mention]) 
     with connection.write() as transaction:
         _interrupt_detector(transaction)
         [[events, own]] = transaction.run("erasure/forget_events", number=number, erased=ERASED)
-        transaction.run("cases/delete_cases", ids=list({*own, *case_ids}))
+        _erase_cases(transaction, {*own, *case_ids})
         remove_unrelated(connection, transaction, [number], before=None)
     # The number's home holds all its pairs and handsets.
     home = connection.shards[homes([number], len(connection.shards))[0]]
@@ -136,7 +139,7 @@ def _interrupt_detector(transaction: Transaction) -> None:
 
 def _own_cases(mentions: Iterable[Mention]) -> set[str]:
     """The cases in which the number is the new line."""
-    return {m.node["key"] for m in mentions if m.erased is None and m.kind in REVISIONS}
+    return {m.node["key"] for m in mentions if m.erased is None and m.kind in MATCHES}
 
 
 def _erase_case_ids_from_audit(connection: Connection, case_ids: Collection[str]) -> set[str]:
@@ -165,11 +168,14 @@ def _rewrite(
     spellings = Spellings(number)
     now = transaction.run("erasure/nodes", ids=[mention.element_id for mention in found])
     mentions = [mention for row in now if (mention := mention_in(row, number, spellings))]
-    transaction.run("erasure/rewrite_nodes", rows=[(m.element_id, m.erased) for m in mentions])
     deleted = _own_cases(mentions)
+    _erase_cases(transaction, deleted)
+    transaction.run("erasure/rewrite_nodes", rows=[(m.element_id, m.erased) for m in mentions])
     changed = {mention.case_id for mention in mentions if mention.case_id} - deleted
-    transaction.run("cases/delete_cases", ids=list(deleted))
     refresh_cases(transaction, changed)
-    next_tick = transaction.state["closed"] + 1
-    transaction.run("erasure/touch_cases", ids=list(changed), erased=ERASED, tick=next_tick)
     return deleted, changed
+
+
+def _erase_cases(transaction: Transaction, ids: Collection[str]) -> None:
+    """A restore only repeats an erasure, and what it has to clear it learns from the topics."""
+    erase_cases(transaction, ids, tell="restoring" not in transaction.state)

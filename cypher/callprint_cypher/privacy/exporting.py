@@ -1,37 +1,27 @@
 """All that the store holds on one number, with nobody else's number, name or account."""
 
-import json
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from math import isfinite
 from typing import Any
 
 from callprint_cypher import rows
-from callprint_cypher.cases.by_hand import read_revision
+from callprint_cypher.cases.history import read_histories
+from callprint_cypher.cases.kinds import Kind
 from callprint_cypher.connection import Connection
+from callprint_cypher.privacy.holds import holds
 from callprint_cypher.privacy.mentions import Mention, find_mentions
 from callprint_cypher.spellings import Spellings, without_numbers
 from callprint_cypher.tombstones import read_tombstones
 from callprint_detector.cases.alerts import Alert, SharedContact
-from callprint_detector.cases.erasure import ERASED
+from callprint_detector.cases.erasure import ERASED, numbers_in
 from callprint_detector.cases.signals import Signal
-from callprint_detector.records.lines import ALWAYS, NEVER, Line, LineEvent, derive_lines
+from callprint_detector.records.lines import ALWAYS, DETAILS, NEVER, Line, LineEvent, derive_lines
 from callprint_detector.scoring.shards import homes
 from callprint_detector.ticks import day_of, moment, tick_of
 
 Record = dict[str, Any]
 OTHER = "(another number)"
-_DETAILS = (
-    "account",
-    "segment",
-    "name",
-    "address",
-    "device",
-    "identifiers",
-    "dealer",
-    "debt",
-    "settled",
-)
+_DETAILS = (*DETAILS, "identifiers", "debt", "settled")
 # What a revision says of the pair, and not of either line alone.
 _OF_THE_PAIR = {"revision", "tier", "raised", "cleared_because", "chance", "q_value", "overlap"}
 # No note holds this character, so it can stand for the number while others are hidden.
@@ -50,12 +40,9 @@ def export(connection: Connection, number: str) -> Record:
     home = connection.shards[homes([number], len(connection.shards))[0]]
     [[contacts, handsets]] = home.read("export/links", number=number)
 
-    mentions, by_case = list(find_mentions(connection, number)), defaultdict(list)
-    for mention in mentions:
-        by_case[mention.case_id].append(mention)
-    cases = [
-        _case(connection, name, by_case[name], number) for name in sorted(filter(None, by_case))
-    ]
+    mentions = list(find_mentions(connection, number))
+    case_ids = sorted({mention.case_id for mention in mentions if mention.case_id})
+    cases = [_case(connection, case_id, number) for case_id in case_ids]
     audit = {one.element_id: one.node for one in mentions if one.kind == "Audit"}
     own = [case["id"] for case in cases if {"new_line", "old_line"} & set(case["roles"])]
     audit |= {row[0]: row[1] for row in connection.stream("erasure/audit_of_cases", ids=own)}
@@ -67,7 +54,7 @@ def export(connection: Connection, number: str) -> Record:
         "contacts": [{"days": days} for days in sorted(map(_days, contacts))],
         "handsets": [{"id": name, "days": _days(ticks)} for name, ticks in sorted(handsets)],
         "examinations": [_look(one, number) for one in mentions if one.kind == "Look"],
-        "signals": [_signal(one, number) for one in mentions if one.kind == "signals"],
+        "signals": [_signal(one, number) for one in mentions if one.kind == Kind.SIGNALS],
         "cases": cases,
         "console_access": [
             {"time": _time(entry["time"]), "action": entry["action"]}
@@ -107,19 +94,22 @@ def _signal(mention: Mention, number: str) -> Record:
     }
 
 
-def _case(connection: Connection, case_id: str, mentions: Sequence[Mention], number: str) -> Record:
+def _case(connection: Connection, case_id: str, number: str) -> Record:
     """A party to a case sees what was decided. Anybody else sees only their own part in it."""
-    [[messages, verdicts, hold]] = connection.read("export/case", id=case_id)
-    alerts = sorted(map(read_revision, messages), key=lambda alert: alert.revision)
+    case = read_histories(connection, [case_id]).get(case_id)
+    alerts, verdicts = (case.revisions, case.verdicts) if case else ([], [])
+    hold = held.reason if (held := holds(connection).get(case_id)) else None
     roles = {role for alert in alerts for role in _roles(alert, number)}
-    if any(mention.kind in ("Verdict", "verdicts", "Hold") for mention in mentions):
+    spellings = Spellings(number)
+    notes = [hold, *(text for one in verdicts for text in (one.verdict.note, one.verdict.ticket))]
+    if any(map(spellings.occur_in, filter(None, notes))):
         roles.add("named_in_a_note")
     own = {a.revision: a for a in alerts if number in (a.new_number, a.old_number)}
     others = {name for alert in alerts for name in _numbers(alert)} - {number, ERASED}
-    spellings, shown = Spellings(number), []
-    for body, revision in verdicts:
-        verdict = json.loads(body)
-        is_party = revision in own
+    shown = []
+    for stored in verdicts:
+        verdict = stored.verdict.model_dump(mode="json")
+        is_party = stored.revision in own
         if is_party or spellings.occur_in(f"{verdict['note']}\n{verdict.get('ticket')}"):
             fields = ("time", "verdict", "recovered", "action") if is_party else ("time",)
             note = _without_others(verdict["note"], number, others)
@@ -157,10 +147,7 @@ def _roles(alert: Alert, number: str) -> Iterable[str]:
 
 
 def _numbers(alert: Alert) -> Iterable[str]:
-    contacts = (name for one in alert.evidence for name in (one.contact, one.old_contact))
-    lines = alert.new_number, alert.old_number, alert.runner_up_number
-    accounts = alert.new_account, alert.old_account
-    return filter(None, (*lines, *accounts, *contacts, *(link.number for link in alert.chain)))
+    return filter(None, (*numbers_in(alert), alert.new_account, alert.old_account))
 
 
 def _own_days(alert: Alert, shared: SharedContact, number: str) -> tuple[int, ...]:

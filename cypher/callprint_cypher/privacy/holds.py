@@ -1,6 +1,7 @@
 """Holds on cases in dispute. Neither retention nor erasure touches a held case or its lines.
 
-A hold is a node of its own, so that it stands while a restored store has yet to raise its case.
+A hold is a node of its own, and records the numbers that it protects, so that it stands even
+in a store that has lost its case.
 """
 
 from hashlib import sha256
@@ -8,8 +9,10 @@ from time import time
 
 from pydantic import BaseModel
 
-from callprint_cypher.connection import Connection
-from callprint_cypher.tombstones import without_erased
+from callprint_cypher.cases.history import read_histories
+from callprint_cypher.cases.rows import take_up_signal
+from callprint_cypher.connection import Connection, Transaction
+from callprint_cypher.tombstones import mark_of, marks_of_lines, without_erased
 from callprint_detector.errors import InputError
 
 LONGEST_REASON = 500
@@ -27,6 +30,16 @@ class Hold(BaseModel, frozen=True):
     case_id: str | None = None
     reason: str | None = None
     by: str | None = None
+    # A hash of each number that the case named when it was held.
+    lines: tuple[str, ...] | None = None
+
+    def protects(self, number: str) -> bool:
+        """Whether the case named this number when it was held."""
+        return mark_of(number, self.id) in (self.lines or ())
+
+
+class HoldChanged(InputError):
+    """Nothing was changed, because another hold is on the case."""
 
 
 def place_hold(connection: Connection, case_id: str, reason: str, by: str) -> None:
@@ -36,32 +49,53 @@ def place_hold(connection: Connection, case_id: str, reason: str, by: str) -> No
     """
     if not 0 < len(reason := reason.strip()) <= LONGEST_REASON:
         raise InputError(f"a hold needs a reason, of at most {LONGEST_REASON} characters")
-    held = {"case_id": case_id, "reason": without_erased(connection, reason), "by": by}
-    if not _change(connection, case_id, held):
-        raise InputError(f"there is no case {case_id!r}")
-
-
-def lift_hold(connection: Connection, case_id: str) -> bool:
-    """Whether the case was held. If its period has passed, the next expiry deletes it."""
-    return _change(connection, case_id, {})
-
-
-def holds(connection: Connection) -> dict[str, Hold]:
-    """Every hold in force by its case's id, oldest first."""
-    return {node["case_id"]: Hold(**node) for (node,) in connection.stream("holds/holds")}
-
-
-def _change(connection: Connection, case_id: str, held: dict[str, str]) -> bool:
+    reason, case_id = without_erased(connection, reason), _real_id(connection, case_id)
     hold_id = sha256(case_id.encode()).hexdigest()[:32]
     with connection.write() as transaction:
-        [[before, is_case]] = transaction.run("holds/hold", id=hold_id, case_id=case_id)
-        if not ((before and "case_id" in before) or (held and is_case)):
+        if before := holds(transaction).get(case_id):
+            if before.reason == reason:
+                return
+            raise HoldChanged(f"{before.by} holds this case already: lift that hold first")
+        if not (case := read_histories(transaction, [case_id]).get(case_id)):
+            raise InputError(f"there is no case {case_id!r}")
+        if case.only_signal:
+            take_up_signal(transaction, case.alert, by)
+        lines = marks_of_lines(case.revisions, hold_id)
+        _change(transaction, hold_id, case_id=case_id, reason=reason, by=by, lines=lines)
+
+
+def lift_hold(connection: Connection, case_id: str, seen: float | None = None) -> bool:
+    """Give whether the case was held. If its period has passed, the next expiry deletes it.
+
+    `seen` is the `time` of the hold that is meant. Raises `HoldChanged` if it is now another.
+    """
+    case_id = _real_id(connection, case_id)
+    with connection.write() as transaction:
+        if not (hold := holds(transaction).get(case_id)):
             return False
-        if held and before and "case_id" in before:
-            if before["reason"] == held["reason"]:
-                return True
-            raise InputError(f"{before['by']} holds this case already: lift that hold first")
-        # It follows the last change, even if another computer's clock is ahead of this one's.
-        now = max(time(), before["time"] + 0.01 if before else 0)
-        transaction.run("holds/merge", nodes=[{"id": hold_id, "time": now, **held}])
+        if seen not in (None, hold.time):
+            raise HoldChanged(f"{hold.by} has placed another hold since, and it was not lifted")
+        _change(transaction, hold.id)
     return True
+
+
+def holds(store: Connection | Transaction) -> dict[str, Hold]:
+    """Give every hold in force by its case's id, oldest first.
+
+    Where an upgrade has merged two held cases, the later hold shows once the earlier is lifted.
+    """
+    found: dict[str, Hold] = {}
+    for (node,) in store.run("holds/holds"):
+        found.setdefault(node["case_id"], Hold(**node))
+    return found
+
+
+def _real_id(connection: Connection, case_id: str) -> str:
+    return str(connection.value("cases/real_id", id=case_id)[0])
+
+
+def _change(transaction: Transaction, hold_id: str, **held: object) -> None:
+    [[before]] = transaction.run("holds/last_change", id=hold_id)
+    # It follows the last change, even if another computer's clock is ahead of this one's.
+    now = max(time(), (before or 0) + 0.01)
+    transaction.run("holds/merge", nodes=[{"id": hold_id, "time": now, **held}])

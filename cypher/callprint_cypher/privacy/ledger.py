@@ -1,4 +1,4 @@
-"""Erasures and holds as records to keep outside the store, so that they outlive it."""
+"""Erasures, holds and settings as records to keep outside the store, so that they outlive it."""
 
 from collections.abc import Sequence
 
@@ -6,9 +6,10 @@ from callprint_cypher.connection import Connection
 from callprint_cypher.privacy.erasing import add_tombstones
 from callprint_cypher.privacy.holds import Hold
 from callprint_cypher.spellings import without_numbers
+from callprint_cypher.store.accepted import Accepted, accepted, take_in_accepted
 from callprint_cypher.tombstones import Tombstone
 
-LedgerEntry = Tombstone | Hold
+LedgerEntry = Tombstone | Hold | Accepted
 
 
 def stored_entries(connection: Connection) -> list[LedgerEntry]:
@@ -21,7 +22,7 @@ def stored_entries(connection: Connection) -> list[LedgerEntry]:
         if "reason" in hold:
             hold["reason"] = without_numbers(hold["reason"], "(a number)")
         entries.append(Hold(**hold))
-    return entries
+    return [*entries, *accepted(connection)]
 
 
 def take_in(connection: Connection, entries: Sequence[LedgerEntry]) -> None:
@@ -34,3 +35,6 @@ def take_in(connection: Connection, entries: Sequence[LedgerEntry]) -> None:
     if holds := [dict(one) for one in entries if isinstance(one, Hold)]:
         with connection.write() as transaction:
             transaction.run("holds/merge", nodes=holds)
+    known = accepted(connection)
+    if settings := [one for one in entries if isinstance(one, Accepted) and one not in known]:
+        take_in_accepted(connection, settings)

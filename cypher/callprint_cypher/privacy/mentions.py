@@ -10,17 +10,14 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from callprint_cypher import rows
-from callprint_cypher.cases.by_hand import BY_HAND, read_revision
+from callprint_cypher.cases.kinds import MATCHES, Kind, read_match
 from callprint_cypher.connection import Connection
 from callprint_cypher.spellings import Spellings
 from callprint_cypher.tombstones import Tombstones
 from callprint_detector.cases import erasure
 from callprint_detector.cases.erasure import ERASED
-from callprint_detector.cases.signals import Signal
 from callprint_detector.cases.verdicts import FREE_TEXT
 
-# The kinds of message that are revisions of a case.
-REVISIONS = ("alerts", "leads", BY_HAND)
 _JSON_STRING = re.compile(r'"(?:[^"\\]|\\.)*"')
 
 
@@ -37,7 +34,7 @@ class Mention(NamedTuple):
     @property
     def case_id(self) -> str | None:
         """The case that the node belongs to, if any."""
-        if self.kind in ("Look", "Audit", "signals"):
+        if self.kind in ("Look", "Audit", Kind.SIGNALS):
             return None
         return str(self.node.get("case_id") or self.node["key"])
 
@@ -90,22 +87,24 @@ def _erased(
         if (kept := erasure.from_look(look, number)) is None:
             return None
         return {"body": rows.LOOK.dump_json(kept).decode()} if kept != look else {}
-    if kind in (*REVISIONS, "signals"):
-        alert = (Signal.model_validate_json if kind == "signals" else read_revision)(node["body"])
+    if kind in MATCHES:
+        alert = read_match(kind, node["body"])
         if alert.new_number == number:
             return None
         rest = erasure.from_alert(alert, number)
         return {"body": rest.to_bytes().decode()} if rest != alert else {}
-    if kind == "lines":
+    if kind == Kind.LINES:
         event = json.loads(node["body"])
         return None if number in (event["number"], event.get("other")) else {}
-    if kind in ("Verdict", "verdicts"):
+    if kind in ("Verdict", Kind.VERDICTS):
         verdict = json.loads(node["body"])
-        changes = {
+        changes: dict[str, str | None] = {
             name: spellings.replace(verdict[name], ERASED)[:longest]
             for name, longest in FREE_TEXT.items()
             if spellings.occur_in(verdict.get(name) or "")
         }
+        if verdict.get("old_number") == number:
+            changes |= {"old_number": ERASED, "old_connected": None}
         if not changes:
             return {}
         verdict |= changes

@@ -78,7 +78,7 @@ def _lines(transaction: Transaction, ids: Sequence[str]) -> dict[str, list[str]]
             {n for one in case.revisions for n in (one.new_number, one.old_number)}
             | {link.number for one in case.revisions for link in one.chain}
         )
-        for case_id, case in read_histories(transaction.run("cases/case_history", ids=ids)).items()
+        for case_id, case in read_histories(transaction, ids).items()
     }
 
 

@@ -20,11 +20,13 @@ BACKED_UP: Mapping[str, Mapping[str, type]] = {
     "Verdict": {"id": str, "case_id": str, "body": str},
     "Forgotten": {"id": str, "through": int},
     "Hold": {"id": str},
+    "Settings": {"id": str, "settings_id": str, "values": str, "first_tick": int},
     "Event": {"id": str, "number": str, "event": str, "time": int},
     "Audit": {"id": str},
 }
-# A restore keeps these, and adds the backup's to them: no replay of the input would remake them.
-LASTING = ("Forgotten", "Hold", "Verdict", "Audit")
+# A restore keeps these, and adds the backup's to them. They are what people have decided,
+# and what consumers have been told, and no replay of the input is sure to make them again.
+LASTING = ("Forgotten", "Hold", "Settings", "Message", "Verdict", "Audit")
 # Lines are derived from events. Logins and analysts' claims on cases are not worth keeping.
 OTHERS = ("Line", "Number", "Handset", "Session", "Claim")
 

@@ -54,7 +54,7 @@ MIGRATIONS: Mapping[int, Sequence[Callable[[Connection], None]]] = {
         summaries.migrate,
         places.migrate,
     ),
-    3: (create_indexes, *lines_4.STEPS, *evidence_4.STEPS, *cases_4.STEPS),
+    3: (create_indexes, *cases_4.STEPS, *lines_4.STEPS, *evidence_4.STEPS),
 }
 
 
@@ -118,6 +118,7 @@ def _create(connection: Connection, start: int) -> Properties:
         "pruned": start,
         "epoch": str(uuid4()),
         "salt": str(uuid4()),
+        "recalling": True,
         "shards": len(connection.shards),
         "forming": bool(connection.shards[1:]) or None,
         **dict.fromkeys(("messages", "prunings", "erasures"), 0),

@@ -7,13 +7,14 @@ from uuid import uuid4
 
 from pydantic import BaseModel
 
-from callprint_cypher.cases.rows import refresh_cases
+from callprint_cypher.cases.rows import refresh_all_cases
 from callprint_cypher.connection import Connection, Row
 from callprint_cypher.graph.history import write_history
 from callprint_cypher.graph.neo4j_graph import Neo4jGraph
 from callprint_cypher.graph.writer import ROWS_AT_ONCE, chunks
 from callprint_cypher.rows import Properties
 from callprint_cypher.store import schema, shards
+from callprint_cypher.store.accepted import take_in_accepted
 from callprint_cypher.store.labels import BACKED_UP, LASTING, OTHERS, PREFIX, is_whole
 from callprint_cypher.store.state import Store
 from callprint_cypher.tombstones import Tombstone
@@ -24,15 +25,11 @@ from callprint_detector.ticks import TICK
 
 CONTACT, USED = "CONTACT", "USED"
 _NODES_AT_ONCE = 1000
+# A part is one line of the file, and a day's report or a fit is large.
+_NODES_IN_A_PART = 200
 # A label that is given as a parameter would make Neo4j read every node.
-_DELETE = "MATCH (n:{}) {} WITH n LIMIT $count DETACH DELETE n RETURN count(*)"
+_DELETE = "MATCH (n:{}) WITH n LIMIT $count DETACH DELETE n RETURN count(*)"
 _ADD_MISSING = "UNWIND $nodes AS row MERGE (n:{} {{id: row.id}}) ON CREATE SET n = row"
-# A verdict that stays must still be published, with the line event that it gave rise to.
-# No replay would open a case by hand again, or clear a signal that has gone out.
-_BUT_LASTING = (
-    "WHERE NOT n.kind IN ['by_hand', 'signals'] "
-    "AND (n.unsent IS NULL OR NOT n.kind IN ['verdicts', 'lines'])"
-)
 _STATE = ("format", "start", "closed", "pruned", "messages", "prunings", "erasures")
 
 
@@ -98,8 +95,8 @@ def restore(
 ) -> None:
     """Make the store, on as many shards as the connection has, from parts that are `checked`.
 
-    The present store's `LASTING` nodes stay. `catch_up` must carry out the erasures that came after
-    the backup. Until it has, every other command refuses the store.
+    The present store's `LASTING` nodes stay. `catch_up` must take in what was published and erased
+    after the backup. Until it has, every other command refuses the store.
     """
     parts = read()
     [state] = next(parts).nodes
@@ -115,9 +112,9 @@ def restore(
     write_history(connection, edges(CONTACT), edges(USED), {}, progress)
     schema.migrate(connection, state["format"])
     Neo4jGraph(connection).lines.rebuild()
-    for some in chunks(connection.value("backup/judged_cases"), _NODES_AT_ONCE):
-        with connection.write() as transaction:
-            refresh_cases(transaction, some)
+    refresh_all_cases(connection)
+    take_in_accepted(connection, [])
+    connection.run("signals/end_cleared")
     catch_up()
     for shard in reversed(connection.shards):
         with shard.write() as transaction:
@@ -126,7 +123,7 @@ def restore(
 
 def _add_nodes(connection: Connection, part: Part, salt: str) -> None:
     nodes = list(map(_pending, part.nodes)) if part.label == "Event" else part.nodes
-    if part.label in ("Audit", "Verdict", "Message"):
+    if part.label in ("Audit", "Verdict", "Message", "Settings"):
         connection.run_text(_ADD_MISSING.format(PREFIX + part.label), nodes=nodes)
         return
     merging = {"Forgotten": "backup/restore_forgotten", "Hold": "holds/merge"}
@@ -154,26 +151,27 @@ def _empty(connection: Connection, state: Properties, *, replace: bool) -> None:
         schema.check_format(present["format"], "the store")
         if not present.get("restoring"):
             schema.migrate(connection, present.get("upgrading", present["format"]))
-    first = state | {"epoch": str(uuid4()), "shards": len(connection.shards)}
+    first = state | {"epoch": str(uuid4()), "shards": len(connection.shards), "recalling": True}
     # New messages must follow those that are kept.
     first["messages"] = max(state["messages"], present["messages"] if present else 0)
-    if present and "webhooks_reached" in present:
-        first.setdefault("webhooks_reached", state["messages"])
+    for name in ("webhooks_reached", "method"):
+        if present and name in present:
+            first[name] = present[name]
     for number, shard in reversed(list(enumerate(connection.shards, 1))):
         schema.create_indexes(shard)
         own = shards.shard_state(first, number) if number > 1 else first
         shard.read("backup/begin_restore", state=own | {"restoring": True})
-    connection.run("backup/keep", last_place=state["messages"])
+    connection.run("backup/keep")
     for shard in connection.shards:
         for label in (one for one in (*BACKED_UP, *OTHERS) if one not in LASTING):
-            delete = _DELETE.format(PREFIX + label, _BUT_LASTING * (label == "Message"))
+            delete = _DELETE.format(PREFIX + label)
             while shard.run_text(delete, count=ROWS_AT_ONCE) != [[0]]:
                 pass
 
 
 def _parts(found: Iterable[Row]) -> Iterator[Part]:
     for label, group in groupby(found, itemgetter(0)):
-        for some in chunks(map(itemgetter(1), group), _NODES_AT_ONCE):
+        for some in chunks(map(itemgetter(1), group), _NODES_IN_A_PART):
             yield Part(label=label.removeprefix(PREFIX), nodes=some)
 
 

@@ -11,7 +11,7 @@ from callprint_cypher import rows
 from callprint_cypher.connection import Connection
 from callprint_cypher.failures import Clash
 from callprint_cypher.rows import Properties
-from callprint_cypher.store import shards
+from callprint_cypher.store import accepted, shards
 from callprint_cypher.store.outbox import Message
 from callprint_cypher.store.schema import ensure_store
 from callprint_detector.deciding.report import Report
@@ -80,8 +80,10 @@ class Store:
         """The method to close with: this one on first use or if accepted, else as `same_method`."""
         with self.connection.write() as transaction:
             if "method" in transaction.state and not accept:
-                return same_method(Method.model_validate_json(transaction.state["method"]), method)
-            transaction.run("store/set_state", state={"method": method.model_dump_json()})
+                method = same_method(
+                    Method.model_validate_json(transaction.state["method"]), method
+                )
+            accepted.accept(transaction, method)
         return method
 
     def activity(self, first: int) -> dict[tuple[str, int], Activity]:
@@ -159,15 +161,10 @@ def same_method(stored: Method, wanted: Method) -> Method:
 
     So a release with new defaults changes no store. Raises `InputError` if a given one differs.
     """
-    before, after = stored.model_dump(mode="json"), wanted.model_dump(mode="json")
-    changes = [
-        f"{name} {before[name]} to {after[name]}"
-        for name in after
-        if name in wanted.model_fields_set and before[name] != after[name]
-    ]
-    if changes:
+    differing = accepted.changes(stored, wanted)
+    if changes := [words for name, words in differing.items() if name in wanted.model_fields_set]:
         raise InputError(
             f"these settings change the store's method ({'; '.join(changes)}): "
-            "add --accept-settings to apply them from the next tick"
+            "add --accept-settings to apply them from the next day"
         )
     return stored

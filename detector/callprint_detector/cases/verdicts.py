@@ -31,12 +31,17 @@ class Verdict(BaseModel):
     analyst: str = Field(min_length=1, max_length=200)
     time: AwareDatetime
     revision: int | None = Field(None, ge=1)
-    """The revision that the analyst saw, which names the pair. Null is the latest on arrival."""
+    """The revision that the analyst saw. From 1,000,000 on it is a signal, or a match opened by
+    hand, which no closing published. Null is the latest on arrival."""
+    old_number: str | None = Field(None, max_length=256)
+    """The old line that was judged against the case's new line. Null is that of `revision`."""
+    old_connected: AwareDatetime | None = None
+    """Tells that line from others that have had its number."""
     recovered: Amount | None = None
     """All that has been recovered in this case so far. The latest amount given stands, within
-    the debt, and only for lines whose debt billing has not changed."""
+    the debt, and only for lines whose debt billing has not lowered."""
     action: Measure | None = None
-    """What was done about the new line. Null leaves the pair's last action standing."""
+    """What was done about the new line. Null leaves its last action standing."""
     ticket: str | None = Field(None, max_length=LONGEST_TICKET)
     """The case's reference in another system. Null leaves the last one standing."""
 

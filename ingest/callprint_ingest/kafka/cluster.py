@@ -20,8 +20,8 @@ TOPICS = (*ESSENTIAL, "signals")
 _COMPACTED = {"cleanup.policy": "compact", "max.compaction.lag.ms": "86400000"}
 # A topic's id, as a broker that gives none leaves it.
 NO_ID = "None"
-# The store has all that these topics have given it, or been given by it.
-_TRIMMED = ("calls", "lines", "alerts", "leads", "signals")
+# All but the ledger, which names nobody and must last.
+_TRIMMED = ("calls", "lines", "alerts", "leads", "signals", "verdicts", "dead-letters", "replayed")
 _MOST_REPLICAS = 3
 
 
@@ -94,33 +94,78 @@ class Cluster:
             expires = kept >= 0 and "delete" in config["cleanup.policy"]
             days[topic] = kept / 86_400_000 if expires else None
         if trim := self.settings.trim_after:
-            for topic in days.keys() & set(map(self.settings.topic, _TRIMMED)):
+            untrimmed = self._compacted(_TRIMMED) if self._can_trim() else days.keys()
+            for topic in (days.keys() - untrimmed) & set(map(self.settings.topic, _TRIMMED)):
                 days[topic] = min(days[topic] or trim, trim)
         return days
 
     def trim(self, days: int, stored: Mapping[Partition, int]) -> None:
         """Delete the records of this age that the store holds, and that every group has read.
 
-        `stored` is how far the store reaches into the input partitions.
+        `stored` is how far the store reaches into the input partitions. It deletes nothing unless
+        it can see every group's position. If a topic refuses, the others are trimmed all the same.
         """
-        topic = self.settings.topic
-        partitions = self.partitions(list(map(topic, _TRIMMED)))
+        read = self._readers_offsets()
+        partitions = self.partitions(list(map(self.settings.topic, _TRIMMED)))
         # Ends first: a partition with no younger record gives -1, and may get one meanwhile.
         limits = self.end_offsets(partitions)
         young = self._offsets(partitions, round((time() - days * 86_400) * 1000))
-        read = [(p, at) for p, at in young.items() if at >= 0]
+        read += [(p, at) for p, at in young.items() if at >= 0]
         read += [(p, stored.get(p, 0)) for p in self.input_partitions()]
+        for partition, offset in read:
+            if partition in limits:
+                limits[partition] = min(limits[partition], offset)
+        firsts, refusals = self.first_offsets(partitions), []
+        due = {p: offset for p, offset in limits.items() if offset > firsts[p]}
+        for topic in sorted({partition.topic for partition in due}):
+            try:
+                with explained(self.settings):
+                    self._admin.delete_records(
+                        {TopicPartition(*p): at for p, at in due.items() if p.topic == topic}
+                    )
+            except (InputError, Refused):
+                refusals.append(topic)
+        if refusals:
+            raise Refused(
+                f"Kafka would not delete from {', '.join(refusals)}: trimming needs the right "
+                "Delete, and a topic whose cleanup.policy has delete"
+            )
+
+    def _readers_offsets(self) -> list[tuple[Partition, int]]:
+        """Give every other group's positions. Raises `InputError` if any may be hidden from us."""
         with explained(self.settings):
-            groups = {group["group_id"] for group in self._admin.list_groups()} - {topic("ingest")}
-            for group in groups:
-                committed = self._admin.list_group_offsets(group)[group]
-                read += [(Partition(*p), max(0, at.offset)) for p, at in committed.items()]
-            for partition, offset in read:
-                if partition in limits:
-                    limits[partition] = min(limits[partition], offset)
-            firsts = self.first_offsets(partitions)
-            if due := {TopicPartition(*p): at for p, at in limits.items() if at > firsts[p]}:
-                self._admin.delete_records(due)
+            # Without this right, Kafka lists just the groups that we may describe, and no error.
+            if "DESCRIBE" not in (
+                self._admin.describe_cluster().get("authorized_operations") or ()
+            ):
+                raise InputError(
+                    "trimming needs the right Describe on the cluster. Without it Kafka may leave "
+                    "a reader's group out of its list, and what that has not read would be lost"
+                )
+            offsets = []
+            groups = {group["group_id"] for group in self._admin.list_groups()}
+            for group in sorted(groups - {self.settings.topic("ingest")}):
+                try:
+                    committed = self._admin.list_group_offsets(group)[group]
+                except errors.AuthorizationError:
+                    raise InputError(
+                        f"trimming needs the right Describe on the group {group}, to see how far "
+                        "it has read"
+                    ) from None
+                offsets += [(Partition(*p), max(0, at.offset)) for p, at in committed.items()]
+        return offsets
+
+    def _can_trim(self) -> bool:
+        try:
+            self._readers_offsets()
+        except InputError:
+            return False
+        return True
+
+    def _compacted(self, kinds: Collection[str]) -> set[str]:
+        """Give the topics of these kinds from which nothing can be deleted by age."""
+        configs = self._configs(kinds).items()
+        return {topic for topic, config in configs if "delete" not in config["cleanup.policy"]}
 
     def risks(self) -> list[str]:
         """Ways in which our topics, as they are set up, could lose records."""

@@ -1,15 +1,18 @@
 """Opening a client, and saying why the brokers would not have it."""
 
+import json
 import re
-from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
-from kafka import errors
+from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, errors
 from kafka.net.compat import KafkaNetClient
 
 from callprint_detector.errors import CallprintError, InputError, Outage
 from callprint_ingest.kafka_settings import KafkaSettings
 
+_CLIENTS = (KafkaAdminClient, KafkaConsumer, KafkaProducer)
+_FIXED = ("acks", "auto_offset_reset", "enable_auto_commit", "group_id", "isolation_level")
 _HANDSHAKE_SECONDS = 10
 _TIMEOUTS = (errors.KafkaTimeoutError, errors.RequestTimedOutError)
 # As against a KDC that cannot be reached, which may pass.
@@ -19,17 +22,41 @@ _KERBEROS_MISTAKES = (
 )
 
 
-def connect(kind: Callable[..., Any], settings: KafkaSettings, **options: object) -> Any:
+def connect(kind: Any, settings: KafkaSettings, **options: object) -> Any:
     """A producer, consumer or admin client that has reached a broker."""
+    options = settings.client_options() | options | _users_options(kind, settings)
     watch = _Watch(settings)
     try:
-        client = kind(**settings.client_options(), **options, kafka_client=watch.network)
+        client = kind(**options, kafka_client=watch.network)
+    except (errors.KafkaConfigurationError, AssertionError, TypeError, ValueError) as error:
+        if not settings.kafka_options:
+            raise
+        watch.close()
+        raise InputError(f"the Kafka client does not take these kafka_options: {error}") from None
     except errors.KafkaError as error:
         cause = watch.cause_of(error)
         watch.close()
         raise cause from None
     watch.opening = False
     return client
+
+
+def _users_options(kind: Any, settings: KafkaSettings) -> dict[str, object]:
+    """Give those of `kafka_options` that this kind of client has. Java's dotted names will do."""
+    options: dict[str, object] = {}
+    for given, value in settings.kafka_options.items():
+        name = given.replace(".", "_")
+        if not any(name in client.DEFAULT_CONFIG for client in _CLIENTS):
+            raise InputError(f"kafka_options: kafka-python has no option {given}")
+        if name in _FIXED:
+            raise InputError(
+                f"kafka_options: {given} is fixed, as records could be lost without it"
+            )
+        if name in kind.DEFAULT_CONFIG:
+            options[name] = value
+            with suppress(ValueError):
+                options[name] = json.loads(str(value).lower())
+    return options
 
 
 class _Watch:

@@ -6,7 +6,7 @@ topic `replayed` holds a receipt for each copy that has been sent back.
 
 import re
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from hashlib import blake2b
 from typing import NamedTuple
 
@@ -68,6 +68,15 @@ class Letter(NamedTuple):
         return blake2b(named, digest_size=16).digest()
 
 
+# Says whether a letter must be neither shown nor sent again.
+Hidden = Callable[[Letter], bool]
+
+
+def text_of(key: bytes | None, value: bytes | None) -> str:
+    """Give as much of a record as a letter keeps, as text in which to look for a number."""
+    return b"\n".join((key or b"", (value or b"")[:_MOST_BYTES])).decode(errors="replace")
+
+
 def send(producer: Producer, refused: Sequence[tuple[Record, Refusal]]) -> None:
     """Return once Kafka holds a letter for each record. One that is too large is cut to fit."""
     try:
@@ -105,20 +114,27 @@ def _naming(frame: bytes) -> list[tuple[str, bytes]]:
     return [(SCHEMA_HEADER, frame)] if frame else []
 
 
-def waiting(cluster: Cluster, cause: str | None = None) -> Iterator[Letter]:
+def waiting(
+    cluster: Cluster, cause: str | None = None, hidden: Hidden | None = None
+) -> Iterator[Letter]:
     """Each letter that has not been sent back, once."""
-    for letters, _ in _unreplayed(cluster, cause):
+    for letters, _ in _unreplayed(cluster, cause, hidden):
         yield from letters
 
 
 def replay_waiting(
-    cluster: Cluster, producer: Producer, decoder: Decoder, lateness: int, cause: str | None = None
+    cluster: Cluster,
+    producer: Producer,
+    decoder: Decoder,
+    lateness: int,
+    cause: str | None = None,
+    hidden: Hidden | None = None,
 ) -> Iterator[tuple[Letter, bool]]:
     """Each waiting letter and whether it went back. One that did not has its present fault."""
     cluster.create_missing(["replayed"])
     kinds = {cluster.settings.topic(kind): kind for kind in _KINDS}
     sent: set[bytes] = set()
-    for letters, repeats in _unreplayed(cluster, cause):
+    for letters, repeats in _unreplayed(cluster, cause, hidden):
         whole = [one for one in letters if one.topic in kinds and one.size == len(one.value)]
         copies = {letter.copy for letter in whole}
         outcomes = [(letter, False) for letter in letters if letter.copy not in copies]
@@ -160,7 +176,9 @@ def _faults(
     return {refusal.row: refusal for refusal in decoder.calls(values, latest).refused}
 
 
-def _unreplayed(cluster: Cluster, cause: str | None) -> Iterator[tuple[list[Letter], list[Letter]]]:
+def _unreplayed(
+    cluster: Cluster, cause: str | None, hidden: Hidden | None
+) -> Iterator[tuple[list[Letter], list[Letter]]]:
     """Batches of the copies that have no receipt: each letter's first, and the repeats."""
     receipts = {record.value for batch in read_topic(cluster, "replayed") for record in batch}
     seen: set[bytes] = set()
@@ -168,7 +186,7 @@ def _unreplayed(cluster: Cluster, cause: str | None) -> Iterator[tuple[list[Lett
         firsts: list[Letter] = []
         repeats: list[Letter] = []
         for letter in map(_letter, batch):
-            if letter.copy.to_bytes() in receipts:
+            if letter.copy.to_bytes() in receipts or (hidden and hidden(letter)):
                 continue
             if letter.id in seen:
                 repeats.append(letter)

@@ -19,6 +19,7 @@ from tests.callprint.console.cases import (
     listed,
     log_in,
     new_number,
+    old_number,
 )
 from tests.callprint.console.served import Served
 
@@ -36,7 +37,8 @@ ROUTES = {
         GET /api/v1/numbers/<path:number>  GET /api/v1/similar/<path:number>  GET /api/v1/compare
         GET /dealers  GET /api/v1/dealers  GET /pack  GET /api/v1/lines  GET /cases/<case_id>/leave
         GET /cases/<case_id>/verdicts  GET /cases/<case_id>/hold
-        GET /api/v1/signals  GET /api/v1/changes  GET /api/v1/references/<reference>""",
+        GET /api/v1/signals  GET /api/v1/changes  GET /api/v1/references/<reference>
+        GET /signals  GET /api/v1/settings/<settings_id>""",
     "analyst": """
         POST /cases/<case_id>  POST /cases/<case_id>/verdicts  GET /cases/<case_id>/next
         POST /api/v1/cases/<case_id>/verdicts  POST /cases  POST /api/v1/cases""",
@@ -81,7 +83,9 @@ def test_every_route_for_every_role(upgraded, client, console, users):
                 **body if method == "POST" else {},
             )
             if role and ROLES.index(role) >= ROLES.index(NEEDED[method, rule]):
-                allowed = [404] if "reference" in rule else [200, 201, 303]
+                allowed = (
+                    [404] if "<reference>" in rule or "<settings_id>" in rule else [200, 201, 303]
+                )
                 assert answer.status_code in allowed, (role, method, rule)
             else:
                 refused = [303] if rule == "/" else [403]
@@ -260,7 +264,10 @@ def test_the_audit_log_has_logouts_and_numbers_and_can_be_searched(store, consol
         entries = admin.get("/api/v1/audit", query_string=search).json["entries"]
         return [(entry["action"], *entry["numbers"]) for entry in reversed(entries)]
 
-    looked_up = [("looked up a number", new_number(0)), ("looked up a number", "+15550100")]
+    looked_up = [
+        ("looked up a number", new_number(0), old_number(0)),
+        ("looked up a number", "+15550100"),
+    ]
     assert actions(user="analyst") == [
         ("logged in",), ("viewed case",), *looked_up, ("was refused",), ("logged out",)
     ]  # fmt: skip

@@ -6,6 +6,7 @@ from jsonschema import Draft202012Validator
 
 from callprint.console.api import polling
 from callprint.console.entry.users import remove_user, set_user
+from callprint_detector.method import Method
 from tests.callprint.console.cases import TOKEN, add, alert, cleared, judge, listed
 
 
@@ -28,6 +29,7 @@ def test_every_answer_fits_the_description(upgraded, client):
             if not (operation := operations.get(method)):
                 continue
             name, answers = operation["operationId"], operation["responses"]
+            path = path.replace("{settings_id}", upgraded.use_method(Method()).id)
             path = re.sub("{.*}", case["id" if "case_id" in path else "new_number"], path)
             asked = {"method": method, "json": bodies.get(name)}
             if method == "post":

@@ -12,12 +12,14 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from callprint.console.topics.feed import FeedWatch
+from callprint.service import running
 from callprint_cypher.cases.judging import take_in_verdict
 from callprint_cypher.graph.neo4j_graph import Neo4jGraph
 from callprint_detector.cases.alerts import Likeness
 from callprint_detector.cases.verdicts import Verdict
 from callprint_detector.records.lines import LineEvent
-from callprint_detector.ticks import TICK
+from callprint_detector.ticks import TICK, day_of
+from harness.consumer import require_agreement
 from harness.deployment import eventually
 from tests.callprint.console.cases import (
     PASSWORD,
@@ -30,7 +32,9 @@ from tests.callprint.console.cases import (
     on,
 )
 from tests.callprint.console.served import Served
+from tests.callprint.service.test_signals import CALLS, EVENTS, NEW, OLD, TODAY, close, stream
 
+__all__ = ["close"]
 pytestmark = pytest.mark.browser
 HTML = '<img src=x onerror="document.title=1"><b>x</b>'
 # Each badge's colour and background, as the canvas paints them.
@@ -166,6 +170,63 @@ def test_two_analysts_get_different_cases_and_none_overrules_unawares(store, vis
     expect(first.locator("tbody tr").last).to_contain_text("with analyst-2")
 
 
+@pytest.mark.parametrize("verdict", ["Different person", "Fraud"])
+def test_a_signal_is_judged_once_whatever_the_service_then_does(
+    deployment, close, browser, users, verdict
+):
+    with Served(deployment.settings, console_users=users) as served:
+        page = deployment.enter_context(browser.new_page(base_url=served.url))
+        page.goto("/")
+        log_in(page, "admin")
+        # The line is connected during the day, after the midnight on which a verdict would count.
+        stream(deployment, [EVENTS[0], EVENTS[1]._replace(time=TODAY + 30)], CALLS)
+        page.locator("#signals").get_by_role("link", name=NEW).click()
+        expect(page.locator(".warning")).to_contain_text("This signal is provisional")
+        write(page, verdict)
+        if verdict == "Fraud":
+            page.get_by_label("Action").select_option("barred")
+        press(page, "Save")
+
+        running.run(deployment.settings, through=day_of(TODAY // TICK + 2))
+        page.goto("/")
+        expect(page.locator("main")).to_contain_text("No case is open.")
+        expect(page.locator("#signals")).to_have_count(0)
+        page.goto("/?show=all")
+        assert numbers(page) == [NEW]
+        expect(page.locator(".badge.judged")).to_have_text(verdict)
+        seen = page.request.get(f"/api/v1/audit?about={OLD[1:]}").json()["entries"]
+        assert "listed signals" in {entry["action"] for entry in seen}
+    told = [len(deployment.records(kind)) for kind in ("alerts", "leads", "signals")]
+    assert (told[0] + told[1], told[2]) == {"Fraud": (1, 1), "Different person": (0, 2)}[verdict]
+    require_agreement(deployment)
+
+
+def test_what_is_typed_outlives_a_conflict_a_reload_back_and_a_new_login(store, served, visit):
+    [case], page, other = add(store, alert(0)), visit("admin"), visit("analyst")
+    page.goto(f"/cases/{case}")
+    other.request.post(f"/api/v1/cases/{case}/verdicts", data={"verdict": "unsure"})
+    write(page, "Fraud", "my reasons")
+    press(page, "Save")
+    expect(page.get_by_role("alert")).to_contain_text("analyst has judged this case since")
+    for move in (page.reload, page.go_back):
+        move()
+        expect(page.get_by_label("Note")).to_have_value("my reasons")
+        expect(page.get_by_role("radio", name="Fraud").first).to_be_checked()
+    press(page, "Save")
+    expect(page.get_by_role("status")).to_have_text("Recorded: fraud.")
+    expect(page.get_by_label("Note")).to_have_value("")
+
+    page.get_by_label("Keep it from retention").fill("complaint 17")
+    served.restart()
+    with page.expect_navigation():
+        page.keyboard.press("Control+Enter")
+    expect(page.locator(".unsaved")).to_contain_text("complaint 17")
+    log_in(page, "admin")
+    expect(page.get_by_role("alert")).to_contain_text("not on hold")
+    press(page, "Put on hold")
+    expect(page.locator("#hold")).to_contain_text("complaint 17")
+
+
 def test_enter_twice_saves_once(store, visit):
     [case], page = add(store, alert(0)), visit("analyst")
     page.goto(f"/cases/{case}")
@@ -229,7 +290,7 @@ def test_searches_filters_and_the_export_do_what_they_show(store, visit):
     page = visit("admin")
 
     def search(text):
-        page.get_by_label("Number or account").fill(text)
+        page.get_by_label("Number, account or ticket").fill(text)
         with page.expect_navigation():
             page.keyboard.press("Enter")
 

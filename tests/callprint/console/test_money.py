@@ -119,7 +119,7 @@ def test_a_case_by_hand_is_never_published_or_counted_and_can_be_erased(store, c
     judge(client, case, "fraud", ticket=f"about {old}")
     overview = client.get("/api/v1/overview").json
     assert (overview["totals"]["found"], overview["judged"]["total"]) == ("50", 0)
-    assert [one.kind for one in store.unsent(9)] == ["verdicts"]
+    assert [one.kind for one in store.unsent(9)] == ["verdicts", "lines"]
     assert not any(store.counts().cases.values())
     assert graph.decisions.cases(range(START, START + 21), 0) == []
     assert export(store.connection, new)["cases"][0]["id"] == case

@@ -1,5 +1,6 @@
 import gzip
 import json
+import re
 from datetime import UTC, datetime, timedelta, timezone
 from time import time
 
@@ -105,25 +106,27 @@ def test_a_verdict_counts_from_its_time_but_never_from_after_its_arrival(store, 
     found = client.get(f"/api/v1/cases/{case}").json["verdicts"]
     assert [one["verdict"] for one in found] == ["different_person", "fraud", "same_person"]
     assert all(one["time"].endswith("Z") for one in found)
-    assert (ids(client, show="same_person"), queued_events(store)) == ([case], [])
+    assert ids(client, show="same_person") == [case]
+    assert [event.event for event in queued_events(store)] == ["related"]
 
 
-def test_different_person_parts_the_pair_and_a_correction_voids_that(store, client):
+def test_a_verdict_joins_or_parts_the_pair_and_a_correction_voids_that(store, client):
     [case] = add(store, alert(0))
     own = LineEvent(new_number(0), "unrelated", (START + 21) * TICK, other=old_number(5))
     Neo4jGraph(store.connection).add(events=[CONNECTED, own])
 
-    def parted():
+    def told():
         [line] = derive_lines([CONNECTED, own, *queued_events(store)])
-        return set(line.unrelated) - {own.other}
+        assert own.other in line.unrelated
+        return old_number(0) in line.related, old_number(0) in line.unrelated
 
     for verdict in ("fraud", "different_person", "different_person", "unsure", "different_person"):
         judge(client, case, verdict, note=str(time()))
-        assert parted() == ({old_number(0)} if verdict == "different_person" else set())
-    take_in_verdict(store.connection, outside(case, "fraud", datetime.now(UTC)), time())
-    assert parted() == set()
+        assert told() == (verdict == "fraud", verdict == "different_person")
+    take_in_verdict(store.connection, outside(case, "same_person", datetime.now(UTC)), time())
+    assert told() == (True, False)
     # In event time, however far that is behind the clock: the next day to close.
-    assert [event.time // TICK for event in queued_events(store)] == [START + 21] * 4
+    assert [event.time // TICK for event in queued_events(store)] == [START + 21] * 7
 
 
 @pytest.mark.parametrize("recycled", [15, 21])
@@ -172,5 +175,12 @@ def test_an_admin_holds_a_case_and_lets_it_go(store, client):
     assert client.post(f"{page}/hold", data=form | {"reason": " "}).status_code == 400
     client.post(f"{page}/hold", data=form | {"reason": "complaint 17"})
     assert "<q>complaint 17</q>" in client.get(page).text
-    client.post(f"{page}/hold", data=form | {"lift": ""})
+    lift = re.compile('name="lift" value="([^"]+)"')
+    earlier = form | {"lift": lift.search(client.get(page).text)[1]}
+    client.post(f"{page}/hold", data=earlier)
     assert "complaint 17" not in client.get(page).text
+    # A page that was opened before another hold was placed cannot lift that.
+    client.post(f"{page}/hold", data=form | {"reason": "complaint 18"})
+    refused = client.post(f"{page}/hold", data=earlier)
+    assert (refused.status_code, "placed another hold since" in refused.text) == (409, True)
+    assert "<q>complaint 18</q>" in client.get(page).text and "on hold" in client.get("/").text

@@ -13,6 +13,7 @@ from callprint.cases.results import Results
 from callprint.console.backend import Backend
 from callprint.console.topics import relay
 from callprint.service import ledger
+from callprint.service.housekeeping import FinishErasures
 from callprint_cypher.cases.casebook import Casebook
 from callprint_cypher.cases.judging import record_verdict
 from callprint_cypher.console.audit import AuditEntry, AuditLog
@@ -81,7 +82,10 @@ def test_what_was_decided_after_a_backup_outlives_a_restore_and_the_loss_of_the_
     assert set(before) >= {"placed a hold", "lifted a hold", "erased a number", "made a backup"}
 
     def require_all_of_it():
-        assert not traces(stored(deployment), gone.new_number) and gone.id not in stored(deployment)
+        assert not traces(stored(deployment), gone.new_number)
+        # Its id stays for a week, in the message that cleared it and nowhere else.
+        lasting = connection.run_text("MATCH (n) WHERE n.expires IS NULL RETURN properties(n)")
+        assert gone.id not in str(lasting)
         assert {case: hold.reason for case, hold in holds(connection).items()} == {
             late.id: "dispute 7"
         }
@@ -137,7 +141,11 @@ def test_an_erasure_that_a_crash_cut_short_is_finished_and_published(deployment,
     with monkeypatch.context() as crash, pytest.raises(TypeError):
         crash.setattr(erasing, "_take_out", None)
         erasing.erase(connection, number, 9)
-    ledger.catch_up(connection, deployment.cluster)
+    # A running service gives the command one round in which to finish by itself.
+    chore = FinishErasures(deployment.settings)
+    for _ in range(2):
+        chore.do(deployment.store)
+    ledger.exchange(connection, deployment.cluster)
     assert "7946" not in str(connection.run_text("MATCH (n) RETURN n.number, n.detail"))
     assert [entry.through for entry in ledger.read(deployment.cluster)] == [9]
     [config] = deployment.cluster._configs(["ledger"]).values()

@@ -172,6 +172,12 @@ def forget_one_of_each(world, operator, third, plain):
         world.graph.add(calls)
     world.graph.add(events=[*own, event])
     world.close()
+    # The case's id stays in the message that clears it, until that is a week old.
+    clearing = "MATCH (m:CallprintMessage {key: $id}) RETURN m.body"
+    [[body]] = world.connection.run_text(clearing, id=other.id)
+    assert '"cleared_because":"erased"' in body and other.id not in world.backup()
+    assert not [number for number in numbers if traces(body, number)]
+    world.connection.run("erasure/drop_clearings", now=time() + 8 * TICK)
     after = world.everything()
     assert not [number for number in numbers if traces(after, number)]
     assert not [text for text in (other.id, own[0].account, "private") if text in after]

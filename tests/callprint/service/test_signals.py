@@ -100,6 +100,30 @@ def test_a_line_cut_and_replaced_today_is_signalled_before_the_day_closes(deploy
         assert deployment.connection.run_text(found, number=number) == []
 
 
+@pytest.mark.parametrize("end", ["erase the new line", "erase the old line", "pay and restore"])
+def test_a_signal_that_lost_its_ground_is_cleared_even_with_signals_off(deployment, close, end):
+    stream(deployment, EVENTS, CALLS)
+    later = [LineEvent(OLD, "settled", TODAY + 99), LineEvent(OLD, "restored", TODAY + 100)]
+    if end != "pay and restore":
+        later, number = [], NEW if "new" in end else OLD
+        deployment.producer.send("calls", bad := call(number, "a", "yesterday"))
+        deployment.producer.confirm()
+        stream(deployment)
+        deployment.cli("forget", number)
+        # As a replay would.
+        deployment.producer.send("calls", bad)
+    deployment.configure({"CALLPRINT_SIGNALS": "false"})
+    stream(deployment, later)
+    assert [json.loads(one.value)["tier"] for one in deployment.records("signals")] == [
+        "signal",
+        "cleared",
+    ]
+    if not later:
+        assert len(deployment.records("dead-letters")) == 1
+        for command in (["alerts", "--signals", "--format=jsonl"], ["dead-letters"]):
+            assert number not in deployment.cli(*command).stdout
+
+
 @pytest.mark.parametrize("trouble", ["fault", "backlog"])
 def test_neither_a_fault_nor_a_backlog_holds_up_ingest(deployment, close, monkeypatch, trouble):
     if trouble == "fault":

@@ -83,6 +83,7 @@ def test_a_store_of_format_1_opens_whole_and_goes_on(restored, tmp_path):
         "Audit",
         "Calibration",
         "Hold",
+        "Settings",
     }
     pairs = sorted((a, b, sorted(t)) for part in parts for a, b, t in part.get("pairs", ()))
     assert restored.contacts() == pairs
@@ -208,3 +209,12 @@ def test_a_forgotten_number_is_nowhere_and_a_replay_does_not_bring_it_back(resto
     assert ERASED in {
         shared.contact for shared in graph.decisions.alerts([three["id"]]).get(three["id"]).evidence
     }
+
+
+def test_a_backup_with_an_endless_line_is_refused_before_it_is_read(tmp_path, monkeypatch):
+    monkeypatch.setattr(backups, "_LONGEST_LINE", 1 << 20)
+    (file := tmp_path / "backup").write_bytes(
+        gzip.compress(b'{"callprint_backup":3}\n' + b"x" * (3 << 20))
+    )
+    with pytest.raises(InputError, match="a line of over 1 MiB"):
+        backups.restore(None, file)

@@ -8,15 +8,17 @@ from pathlib import Path
 import pytest
 
 from callprint.service import backups, ledger
-from callprint_cypher.cases.history import read_histories
+from callprint_cypher.cases.casebook import Casebook
 from callprint_cypher.privacy.exporting import export
 from callprint_cypher.privacy.holds import Hold, holds
+from callprint_cypher.store.accepted import Accepted
 from callprint_cypher.store.format_2 import labels as relabelling
 from callprint_cypher.store.state import Store
 from callprint_cypher.tombstones import Tombstone
 from callprint_detector.cases.alerts import Alert
 from callprint_detector.errors import InputError, Outage
 from callprint_detector.method import Method
+from callprint_detector.records.lines import LineEvent, derive_lines
 
 HERE = Path(__file__).parent
 OLD, FORMAT_2, FORMAT_3 = (
@@ -76,16 +78,24 @@ def old(deployment):
 def require_whole(deployment, dump=OLD):
     run = deployment.connection.run_text
     held = Counter(label for (labels,) in run("MATCH (n) RETURN labels(n)") for label in labels)
-    for label in ("Number", "Line", "Event", "Look", "Fit", "Verdict", "Message", "Tick"):
+    for label in ("Number", "Event", "Look", "Fit", "Verdict", "Message", "Tick"):
         assert held[f"Callprint{label}"] == len(nodes_of(label, dump)) > 0
+    taken = (event for event in nodes_of("Event", dump) if "pending" not in event)
+    events = (LineEvent(**{k: v for k, v in e.items() if k in LineEvent._fields}) for e in taken)
+    assert held["CallprintLine"] == len(derive_lines(events)) > 0
     number = {place: node.get("id") for place, _, node in dump["nodes"]}
     pairs = [(number[a], number[b], r["ticks"]) for a, _, r, b in dump["edges"] if "ticks" in r]
     stored = run("MATCH (a:CallprintNumber)-[r:CONTACT|USED]->(b) RETURN a.id, b.id, r.ticks")
     assert sorted(map(tuple, stored)) == sorted(pairs)
-    ids = [case["id"] for case in nodes_of("Case", dump)]
-    cases = read_histories(deployment.connection.read("cases/case_history", ids=ids)).values()
+    found = map(Casebook(deployment.connection).history, (c["id"] for c in nodes_of("Case", dump)))
+    cases = {case.alert.id: case for case in found}.values()
+    assert (
+        held["CallprintCase"]
+        == len(cases)
+        == len({c["new_number"] for c in nodes_of("Case", dump)})
+    )
     bodies = (m["body"] for m in nodes_of("Message", dump) if m["kind"] in ("alerts", "leads"))
-    revisions = {one for case in cases for one in case.revisions if one.tier != "by_hand"}
+    revisions = {one for case in cases for one in case.published}
     assert revisions == set(map(Alert.model_validate_json, bodies))
     verdicts = sorted(one.verdict.verdict for case in cases for one in case.verdicts)
     assert verdicts == sorted(one["verdict"] for one in nodes_of("Verdict", dump))
@@ -129,6 +139,25 @@ def test_an_old_backup_with_foreign_nodes_in_it_replaces_an_old_store(old, tmp_p
     require_whole(old)
 
 
+def require_merged_cases(deployment):
+    """Format 3 had a case for each pair that was opened by hand, beside the detector's."""
+    connection, by_hand = deployment.connection, FORMAT_3["by_hand"]
+    history = Casebook(connection).history
+    raised = history(by_hand["beside_an_alert"])
+    assert (raised.alert.tier, raised.firm, raised.action) == ("alert", "fraud", "barred")
+    assert raised.tickets == ["T-1", "T-2"] and len(raised.by_pair()) == 2
+    first, second = map(history, by_hand["with_no_alert"])
+    assert first == second and len(first.matches()) == 2 and first.conclusion == "fraud"
+    hold = holds(connection)[first.alert.id]
+    assert hold.reason == "Complaint 4472" and hold.protects(first.alert.old_number)
+    values = json.loads(deployment.cli("settings", raised.alert.settings_id).stdout)
+    assert values["window"] == int(FORMAT_3["variables"]["CALLPRINT_WINDOW"])
+    # An older backup brings the same cases under their old ids once more.
+    backups.restore(connection, HERE / "format-3.backup.gz", replace=True)
+    assert (history(first.alert.id), history(raised.alert.id)) == (first, raised)
+    assert holds(connection)[first.alert.id] == hold
+
+
 @pytest.mark.parametrize("source", ["store", "backup"])
 @pytest.mark.parametrize("version", [2, 3])
 def test_a_later_format_opens_with_its_holds_erasures_and_audit_log_and_goes_on(
@@ -146,8 +175,14 @@ def test_a_later_format_opens_with_its_holds_erasures_and_audit_log_and_goes_on(
     assert reasons == {2: {"Complaint 4471"}, 3: {"Complaint 4471", "Complaint 4472"}}[version]
     assert export(connection, dump["forgotten"])["erased_through"]
     entries = connection.run_text("MATCH (a:CallprintAudit) RETURN properties(a)")
-    assert all([entry] in entries for entry in nodes_of("Audit", dump))
+    assert {entry["id"] for entry in nodes_of("Audit", dump)} <= {one["id"] for (one,) in entries}
+    if version == 3:
+        require_merged_cases(deployment)
     if source == "store":
         deployment.cli("run", "--through", dump["through"], env=dump["variables"])
-        assert {type(entry) for entry in ledger.read(deployment.cluster)} == {Hold, Tombstone}
+        assert {type(entry) for entry in ledger.read(deployment.cluster)} == {
+            Accepted,
+            Hold,
+            Tombstone,
+        }
         assert "alert" in {alert.tier for alert in deployment.alerts()}

@@ -1,4 +1,4 @@
 // `Casebook` fills in selected.cypher.
-MATCH (c:CallprintCase) WHERE
+MATCH (c:CallprintCase) FOUND_BY
 SELECTED
 RETURN c.tier, count(*)

@@ -1,1 +1,3 @@
-MATCH (c:CallprintCase) WHERE c.dealer IS NOT NULL RETURN collect(DISTINCT c.dealer)
+MATCH (c:CallprintCase) WHERE c.dealer IS NOT NULL
+WITH toLower(c.dealer) AS dealer, max(c.dealer) AS spelling
+RETURN collect(spelling)

@@ -1,2 +1,2 @@
-MATCH (m:CallprintMessage) WHERE m.body CONTAINS $quoted AND m.kind IN ['alerts', 'leads', 'by_hand']
+MATCH (m:CallprintMessage) WHERE m.body CONTAINS $quoted AND m.kind IN $kinds
 RETURN collect(DISTINCT m.key)

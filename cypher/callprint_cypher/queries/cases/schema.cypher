@@ -12,3 +12,5 @@ CREATE INDEX callprint_case_reason IF NOT EXISTS FOR (c:CallprintCase) ON (c.rea
 CREATE INDEX callprint_case_place_by_owed IF NOT EXISTS FOR (c:CallprintCase) ON (c.place_by_owed);
 CREATE INDEX callprint_case_group IF NOT EXISTS FOR (c:CallprintCase) ON (c.group);
 CREATE INDEX callprint_case_dealer IF NOT EXISTS FOR (c:CallprintCase) ON (c.dealer);
+CREATE INDEX callprint_message_alias IF NOT EXISTS FOR (m:CallprintMessage) ON (m.alias);
+CREATE TEXT INDEX callprint_case_search IF NOT EXISTS FOR (c:CallprintCase) ON (c.search);

@@ -2,7 +2,7 @@
 MATCH (s:Store {name: 'callprint'})
 WHERE s.webhooks_sender = $sender OR coalesce(s.webhooks_until, 0) < timestamp()
 CALL (s) {
-  MATCH (m:CallprintMessage) WHERE m.place > s.webhooks_reached AND m.kind IN ['alerts', 'leads', 'signals']
+  MATCH (m:CallprintMessage) WHERE m.place > s.webhooks_reached AND m.kind IN $kinds
   SET m.due = true
 }
 CALL (s) { MATCH (v:CallprintVerdict) WHERE v.place > s.webhooks_reached SET v.due = true }

@@ -1,3 +1,5 @@
+// Each signal, whether its line has a case, and whether a closing has raised that.
 MATCH (m:CallprintMessage {open: true})
-RETURN m.body, EXISTS { (c:CallprintMessage {key: m.key}) WHERE c.kind IN ['alerts', 'leads'] }
+OPTIONAL MATCH (c:CallprintCase {id: m.key})
+RETURN m.body, c IS NOT NULL, c.published IS NOT NULL
 ORDER BY m.since, m.id

@@ -1,3 +1,3 @@
 // The lines that have a case or a signal.
-MATCH (m:CallprintMessage) WHERE m.key IN $ids AND m.kind IN ['alerts', 'leads', 'signals']
+MATCH (m:CallprintMessage) WHERE m.key IN $ids AND m.kind IN $kinds
 RETURN collect(DISTINCT m.key)

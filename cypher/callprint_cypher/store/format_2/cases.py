@@ -15,7 +15,7 @@ def migrate(connection: Connection) -> None:
         with connection.write() as transaction:
             transaction.run("format_2/date_verdicts", ids=ids, now=time())
             placed = []
-            for history in read_histories(transaction.run("cases/case_history", ids=ids)).values():
+            for history in read_histories(transaction, ids).values():
                 for one in history.verdicts:
                     # One that names no revision judged the last that had been raised by its time.
                     by_then = [a for a in history.revisions if a.raised <= one.verdict.time]

@@ -1,0 +1,40 @@
+"""The kinds of message that the store keeps.
+
+A new kind is a member here, and a topic in ingest's `kafka/cluster.py`. If it has a model, listing
+it in `MATCHES` or `FOR_PROGRAMS` brings it to erasure, or to webhooks and polling.
+"""
+
+from enum import StrEnum
+
+from callprint_cypher.cases.by_hand import HandCase
+from callprint_detector.cases.alerts import Alert
+from callprint_detector.cases.signals import Signal
+
+
+class Kind(StrEnum):
+    """Each is named as its topic is. A match that was opened by hand has no topic."""
+
+    ALERTS = "alerts"
+    LEADS = "leads"
+    SIGNALS = "signals"
+    BY_HAND = "by_hand"
+    VERDICTS = "verdicts"
+    LINES = "lines"
+
+
+# The messages that match a new line with an old one, each with its model.
+MATCHES: dict[str, type[Alert]] = {
+    Kind.ALERTS: Alert,
+    Kind.LEADS: Alert,
+    Kind.SIGNALS: Signal,
+    Kind.BY_HAND: HandCase,
+}
+# The revisions that closings publish. A case has one run of them over both topics.
+OF_CLOSINGS = (Kind.ALERTS, Kind.LEADS)
+# What webhooks and polling give out, beside verdicts.
+FOR_PROGRAMS = (*OF_CLOSINGS, Kind.SIGNALS)
+
+
+def read_match(kind: str, body: str | bytes) -> Alert:
+    """Parse a message of one of the kinds in `MATCHES`."""
+    return MATCHES[kind].model_validate_json(body)

@@ -1,0 +1,1 @@
+MATCH (m:CallprintMessage) WHERE m.kind IN $kinds RETURN DISTINCT m.key

@@ -1,0 +1,1 @@
+MATCH (c:CallprintCase) WHERE c.group IN $groups RETURN collect(c.new_number)

@@ -1,0 +1,1 @@
+OPTIONAL MATCH (h:CallprintHold {id: $id}) RETURN h.time

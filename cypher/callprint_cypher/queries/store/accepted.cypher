@@ -1,0 +1,1 @@
+MATCH (a:CallprintSettings) RETURN properties(a) ORDER BY a.time, a.id
