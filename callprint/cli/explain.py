@@ -174,20 +174,20 @@ def _print_case(case: CaseHistory, ledger: DebtLedger) -> None:
         _paragraph(caution)
     test = f"p {alert.p_value:.2g} and q {alert.q_value:.2g}, of {alert.family_size:,} tests"
     cut = f", cut for {alert.old_reason or 'no stated reason'}"
-    facts = [
-        ("Tier", f"{alert.tier}, raised on {sentences.day(alert.raised)}"),
-        *[("Chance", sentences.chance(alert.chance))] * (alert.chance is not None),
-        ("New line", f"{alert.new_number}, connected on {sentences.day(alert.new_connected)}"),
-        *[("Sold by", alert.dealer or "")] * bool(alert.dealer),
-        *[("New line owes", sentences.money(alert.new_debt))] * (alert.new_debt is not None),
-        ("Old line", alert.old_number + cut * getattr(alert, "was_cut", True)),
-        *[("Test", test)] * (not case.by_hand),
-        *_likeness(alert.likeness),
-    ]
+    known = {
+        "Tier": f"{alert.tier}, raised on {sentences.day(alert.raised)}",
+        "Chance": None if alert.chance is None else sentences.chance(alert.chance),
+        "New line": f"{alert.new_number}, connected on {sentences.day(alert.new_connected)}",
+        "Sold by": alert.dealer,
+        "New line owes": None if alert.new_debt is None else sentences.money(alert.new_debt),
+        "Old line": alert.old_number + cut if getattr(alert, "was_cut", True) else alert.old_number,
+        "Test": None if case.by_hand else test,
+    }
+    facts = [(label, text) for label, text in known.items() if text] + _likeness(alert.likeness)
     for one in case.verdicts:
         old, verdict = case.revision(one.revision).old_number, one.verdict
         words = f"{sentences.JUDGEMENTS[verdict.verdict]}, by {verdict.analyst}"
-        earlier = f", of the earlier match with {old}" * (old != alert.old_number)
+        earlier = f", of the earlier match with {old}" if old != alert.old_number else ""
         facts.append(("Verdict", f"{words} on {sentences.minute(one.effective)}{earlier}"))
     facts += [("Action", sentences.MEASURES[case.action])] if case.action else []
     facts += [("Ticket", case.ticket)] if case.ticket else []

@@ -47,5 +47,5 @@ def load(
     prepare = partial(ledger.try_to_catch_up, kafka=settings.kafka)
     with dask_workers(workers, scheduler) as reader, bars() as track:
         done = loading.load(settings, intake, track, reader=reader, prepare=prepare, **accepted)
-    earlier = f", of which {done.resumed:,} were stored already" * bool(done.resumed)
+    earlier = f", of which {done.resumed:,} were stored already" if done.resumed else ""
     say(f"Loaded {done.events:,} line events and {done.calls:,} calls{earlier}.")

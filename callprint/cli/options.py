@@ -125,7 +125,7 @@ def take_given(arguments: dict[str, Any], flags: Iterable[click.Option]) -> dict
 
 
 def call_files(*, required: bool = True) -> Callable[[Command], Command]:
-    """CALLS… and `line_options`."""
+    """Give a command the argument CALLS…, and the options --lines and --snapshot."""
     calls = click.argument("calls", nargs=-1, required=required)
     return lambda function: calls(line_options(function))
 

@@ -181,9 +181,9 @@ class AlertPrinter:
 
 def _row(alert: Alert) -> list[object]:
     notes = (
-        f"revision {alert.revision}" * (alert.revision > 1),
-        "degraded" * alert.degraded,
-        f"{len(alert.chain)} earlier lines" * (len(alert.chain) > 1),
+        f"revision {alert.revision}" if alert.revision > 1 else "",
+        "degraded" if alert.degraded else "",
+        f"{len(alert.chain)} earlier lines" if len(alert.chain) > 1 else "",
         clue_words(alert),
     )
     return [

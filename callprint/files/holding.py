@@ -46,7 +46,7 @@ class Held(Protocol):
 
 
 class Reader(Protocol):
-    """Whoever reads calls and holds them."""
+    """A way to read files' calls into memory: in this process, or on Dask's workers."""
 
     def __call__(self, intake: Intake, track: Track, change: Change | None = None) -> Held:
         """Read all of an intake's calls."""
@@ -65,7 +65,7 @@ class CallHolder(Protocol):
 
 
 class HeldHere:
-    """`Held` in this process, as so many shards' shares. Its methods are documented there."""
+    """Calls held in this process, split into shards. `Held` documents its methods."""
 
     def __init__(self, shards: int = 1) -> None:
         self.shares = [Share() for _ in range(shards)]

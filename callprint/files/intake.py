@@ -78,7 +78,7 @@ class Intake:
         return self.tally.refused
 
     def calls(self, progress: Callable[[int], None] | None = None) -> Iterator[CallBatch]:
-        """Raises InputError for a file that cannot be read, or when most rows are bad."""
+        """Read calls in batches. Raises InputError for an unreadable file, or mostly bad rows."""
         limit = BadRecordLimit("the calls", enabled=not self.skip_bad)
         yield from self._calls(self.call_files, limit, progress)
         limit.finish()
@@ -115,7 +115,7 @@ class Intake:
         return replace(self, call_files=call_files, tally=Tally())
 
     def events(self) -> Iterator[list[LineEvent]]:
-        """Those of the line files, and then any that a quiet pass over the calls infers."""
+        """Read the line events in batches: the files' own, and then any inferred from calls."""
         billed = Billed()
         for events in self._given_events():
             if self.inference.infer_lines:
@@ -129,7 +129,7 @@ class Intake:
         self._finish("events")
 
     def ticks(self, start: date | None = None) -> range:
-        """From the first call's tick, or `start`, through the last call's. Read the calls first."""
+        """The ticks to examine, from `start` or the first call on. Read the calls first."""
         self._require_calls()
         span = span_of(self.calls_by_tick, start)
         if outside := sum(n for tick, n in self.calls_by_tick.items() if tick not in span):
@@ -138,7 +138,7 @@ class Intake:
         return span
 
     def require_usable(self, start: int) -> None:
-        """For a command that has no other records: raise InputError if these can never alert."""
+        """Raise InputError if these records, taken as all that there are, can never alert."""
         require_usable(self.tally, start)
 
     def require_sound(self) -> None:

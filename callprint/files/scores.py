@@ -56,7 +56,7 @@ class LookScore(Score):
 
 
 def last_scores(graph: MemoryGraph, method: Method, closings: Iterable[Closing]) -> list[Score]:
-    """Highest first."""
+    """Each tested line's score at its last look, highest first."""
     looks: dict[str, Look] = {}
     tiers: dict[str, Tier] = {}
     p_values: dict[tuple[LineKey, LineKey], float] = {}
@@ -71,7 +71,10 @@ def last_scores(graph: MemoryGraph, method: Method, closings: Iterable[Closing])
 def every_score(
     graph: MemoryGraph, method: Method, closings: Iterable[Closing]
 ) -> Iterator[LookScore]:
-    """`closings` must be made as they are asked for, so that the graph's lines are that day's."""
+    """Each line's score at every look.
+
+    `closings` must be made as they are asked for, so that the graph's lines are that day's.
+    """
     tiers: dict[str, Tier] = {}
     for closing in closings:
         tiers |= {alert.id: alert.tier for alert in closing.revisions}

@@ -42,7 +42,7 @@ class Sender:
         self._producer = producer
 
     def events(self, events: Sequence[LineEvent]) -> None:
-        """Returns once all have arrived."""
+        """Send line events, and return once Kafka has them all."""
         require_keyed(events)
         for event in events:
             message = line_message(event)
@@ -50,7 +50,7 @@ class Sender:
         self._producer.confirm()
 
     def calls(self, messages: list[bytes]) -> None:
-        """Returns once all have arrived, so that no partition runs a tick ahead of another."""
+        """Send calls and wait for Kafka, so that no partition runs a tick ahead of another."""
         for at in range(0, len(messages), _RUN):
             self._producer.send_all("calls", messages[at : at + _RUN], next(self._partitions))
         self._producer.confirm()

@@ -158,7 +158,7 @@ class Workers:
         return self._client.submit(function, *arguments, pure=False, **where)
 
     def gather(self, futures: list[Any]) -> list[Any]:
-        """Their results."""
+        """Wait for these futures, and return their results."""
         return list(self._client.gather(futures))
 
 

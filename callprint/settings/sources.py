@@ -57,7 +57,10 @@ class Settings:
         file: Path | None = None,
         environment: Mapping[str, str] = os.environ,
     ) -> Self:
-        """Raises InputError, naming the flag, variable or key, for a wrong or unknown setting."""
+        """Read the settings from all three sources.
+
+        Raises InputError, naming the flag, variable or key, for a wrong or unknown setting.
+        """
         if file is None and (named := environment.get(f"{PREFIX}CONFIG")):
             file = Path(named)
         given = {
@@ -176,7 +179,7 @@ def _named(key: str, value: object, origin: str) -> tuple[str, _Given]:
 
 
 def model_from_flags(model: type[_Model], flags: Mapping[str, object]) -> _Model:
-    """For a command's own settings, which are no part of a deployment's."""
+    """Build a model from flags alone, as for settings that belong to just one command."""
     return _build(model, {name: _Given(value, flag_of(name)) for name, value in flags.items()})
 
 

@@ -25,7 +25,7 @@ _LINE_FIELDS = frozenset(field.name for field in fields(Line))
 
 
 def event_row(event: LineEvent) -> Properties:
-    """Its id comes from its content, so that events form a set."""
+    """An event as a node's properties. Its id comes from its content, so a repeat adds nothing."""
     given = {name: value for name, value in event._asdict().items() if value is not None}
     digest = blake2b(json.dumps(given, sort_keys=True).encode(), digest_size=12).hexdigest()
     return given | search_properties(event) | {"id": digest, "pending": event.time // TICK}
@@ -55,13 +55,13 @@ def line_of(row: Properties) -> Line:
 
 
 def look_row(look: Look) -> Properties:
-    """Its id is that of the line's case, so a later look replaces it."""
+    """A look as a node's properties. Its id is its line's case's, so a later look replaces it."""
     body = LOOK.dump_json(look).decode()
     return {"id": case_id(look.line), "since": look.line.since, "body": body}
 
 
 def fit_row(fit: Fit) -> Properties:
-    """One for each connection tick and look."""
+    """A fit as a node's properties. There is one for each connection tick and look."""
     return {"since": fit.since, "look": fit.look, "body": FIT.dump_json(fit).decode()}
 
 

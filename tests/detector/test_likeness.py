@@ -25,6 +25,8 @@ DIGEST = "9f86d081884c7d659a2feaa0c55ad015"
         ("name", "Jürgen Weiß", "Juergen Weiss", "alike"),
         ("name", "Сергей Иванов", "Sergey Ivanov", "alike"),
         ("name", "Rebecca Coppock", "Rebceca Copock", "alike"),
+        ("name", "王小伟", "Xiaowei Wang", "alike"),
+        ("name", "王伟", "王文", "different"),
         ("name", "Mario Rossi", "Maria Rossi", "different"),
         ("name", "Rossi Paul", "Rossi Paula", "different"),
         ("name", "Mark Lee", "Mary Lee", "different"),

@@ -25,7 +25,7 @@ class Conclusion:
 
 
 def conclude(found: Survey, method: Method, reading: Reading) -> Conclusion:
-    """They are unusable if the call files give no call, or the line files no event."""
+    """Judge a survey. Files are unusable if they give no call, or no line event, at all."""
     verdict = _verdict(found, method)
     details = [str(one["detail"]) for rows in found.refused.values() for one in rows.examples[:1]]
     said = [*verdict.problems, *verdict.warnings, *details]
@@ -59,7 +59,7 @@ def _file_problems(found: Survey) -> Iterator[str]:
                 f"({file.refused:,} of {rows:,}). Correct them or the settings that read them"
             )
         elif not any(other.read for other in found.files if other.kind == file.kind):
-            yield f"{file.path}: holds no records{' that --where keeps' * bool(file.skipped)}"
+            yield f"{file.path}: holds no records{' that --where keeps' if file.skipped else ''}"
 
 
 def _problems(found: Survey, method: Method) -> Iterator[str]:

@@ -16,7 +16,10 @@ _REASONS = ("watch_reasons", "unwatched_reasons")
 
 
 def suggested(messages: Iterable[str], method: Method, reading: Reading) -> str:
-    """Those given, then those that the messages spell out. Others that they name are comments."""
+    """A settings file with the user's settings and those that the messages recommend.
+
+    A setting that a message names with no value becomes a comment.
+    """
     usable = {name for name, info in Reading.model_fields.items() if not is_secret(info)}
     values = reading.model_dump(mode="json", exclude_defaults=True, include=usable)
     open_questions = set()

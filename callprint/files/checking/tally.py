@@ -41,7 +41,7 @@ class NumberSample:
 
     @property
     def rows(self) -> pl.DataFrame:
-        """Each row once."""
+        """The sampled rows, without repeats."""
         self._settle()
         return self._parts[0]
 

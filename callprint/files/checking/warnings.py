@@ -31,7 +31,9 @@ _SIM = r"\d{14,15}|\+?89\d{17,18}"
 
 
 class InputWarning(NamedTuple):
-    """`message` names a remedy, and may quote numbers. One that is `serious` stops the work.
+    """Something that looks wrong in the input. Its message names a remedy, and may quote numbers.
+
+    One that is `serious` stops the work.
 
     A setting that surely mends it is written `--flag 'value'`, and `check` then suggests it.
     """
@@ -70,7 +72,7 @@ def of_lines(tally: Tally, reading: Reading, method: Method) -> Iterator[InputWa
 
 
 def stop_for(warnings: Iterable[InputWarning]) -> str | None:
-    """What to say if any is serious."""
+    """The error to stop with, or None if no warning is serious."""
     if not (serious := [one for one in warnings if one.serious]):
         return None
     checks = ",".join(dict.fromkeys(one.check for one in serious))
@@ -108,7 +110,9 @@ def _unseen(tally: Tally, called: set[str], halvings: int) -> Iterator[InputWarn
         return
     if lines.isdisjoint(called):
         sims = [number for number in called if re.fullmatch(_SIM, number)]
-        ours = ". Many of the calls' parties look like IMSIs" * (10 * len(sims) > len(called))
+        ours = (
+            ". Many of the calls' parties look like IMSIs" if 10 * len(sims) > len(called) else ""
+        )
         yield InputWarning("unseen", none_called(min(lines)) + ours, serious=True)
     elif 2 * len(lines & called) < len(lines):
         message = (
@@ -179,11 +183,13 @@ def _refused(tally: Tally) -> Iterator[InputWarning]:
 def _emptied(tally: Tally, reading: Reading) -> Iterator[InputWarning]:
     calls = tally.calls_by_tick.total()
     for field, (count, (origin, row, cause, detail)) in tally.emptied.items():
-        where = f"{origin}, line {row}: " * (origin != "message")
+        where = "" if origin == "message" else f"{origin}, line {row}: "
         message = f"{count:,} values of {field} are left empty, such as {where}{detail}"
         if field in ("caller", "callee"):
             most = 2 * count > calls > _MANY
-            yield InputWarning("words", message + ". Check --columns and --where" * most, most)
+            if most:
+                message += ". Check --columns and --where"
+            yield InputWarning("words", message, most)
         else:
             yield InputWarning(
                 "fields", message, cause == "encoding" and count > MANY_REFUSED * calls

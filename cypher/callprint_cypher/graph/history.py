@@ -29,7 +29,10 @@ def write_history(
     sketches: Sketches,
     progress: Callable[[int], None],
 ) -> None:
-    """No pair may come twice. Other writers get each shard's lock between pages."""
+    """Store pairs, handsets' uses and volumes, a page at a time. No pair may come twice.
+
+    Other writers get each shard's lock between pages.
+    """
     shards = Writer(connection).shards
     creators = [_Creator(shard) for shard in shards]
     with ThreadPoolExecutor(len(shards)) as pool:

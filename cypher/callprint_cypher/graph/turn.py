@@ -26,7 +26,7 @@ class Turn:
 
     @property
     def window(self) -> Window:
-        """In a turn, that of the last one, unless somebody else has written since."""
+        """The lines, looks and fits kept from the last closing, unless another has written."""
         return Window() if self.answers is None else self._window
 
     def begin(self) -> None:

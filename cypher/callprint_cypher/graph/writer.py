@@ -79,7 +79,7 @@ class Changes:
         }
 
     def without(self, erased: Tombstones) -> "Changes":
-        """Less what was forgotten."""
+        """These changes, without the records of erased numbers."""
         if not erased:
             return self
         pairs, uses, events, sketches, positions = self._given
@@ -138,7 +138,7 @@ class Writer:
         self._merged: dict[tuple[str, str], int] = {}
 
     def write(self, calls: Calls | None = None, events: Sequence[LineEvent] = ()) -> int:
-        """`prepare` and `store` in one."""
+        """Store these records, and return the last closed tick."""
         return self.store(self.prepare(calls, events))
 
     def prepare(
@@ -160,7 +160,10 @@ class Writer:
         return [*parts, (0, Changes((), (), events, sketches, positions))]
 
     def store(self, parts: Sequence[Part]) -> int:
-        """Returns the last closed tick. Positions go last, so a crash only repeats the batch."""
+        """Write what `prepare` gave, and return the last closed tick.
+
+        Kafka's positions go last, so a crash only repeats the batch.
+        """
         *others, (first, last) = parts
         with ThreadPoolExecutor(len(self.shards)) as pool:
             list(pool.map(lambda part: self.shards[part[0]].write(part[1]), others))

@@ -33,7 +33,7 @@ def earlier_lines(alert: Alert) -> tuple[EarlierLine, ...]:
 def brought_up_to_date(
     lines: Mapping[LineKey, Line], chain: Sequence[EarlierLine], old: Line
 ) -> tuple[EarlierLine, ...]:
-    """With each line's cut and debt as they are in `lines`, if it is still there.
+    """A chain with each line's cut and debt read afresh from `lines`, if it is still there.
 
     Where two neighbours were since declared unrelated, only the old line's side is left.
     """
@@ -48,13 +48,13 @@ def brought_up_to_date(
 
 
 def debt_of(chain: Sequence[EarlierLine]) -> Decimal | None:
-    """None if no line has a debt stated."""
+    """What a chain's lines owe together, or None if none has a debt stated."""
     debts = [line.debt for line in chain if line.debt is not None]
     return sum(debts, Decimal()) if debts else None
 
 
 def owed(line: Line) -> Decimal | None:
-    """None if no debt was stated."""
+    """What a line owes, which is 0 once it is settled, or None if no debt was stated."""
     return None if line.debt is None else Decimal(0 if line.settled else line.debt)
 
 

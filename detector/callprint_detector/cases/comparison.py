@@ -15,7 +15,7 @@ from callprint_detector.scoring.shards import Circle
 
 @dataclass(frozen=True)
 class Comparison:
-    """One reading of both circles, so that the score and the evidence always agree."""
+    """Two lines' score and its evidence, from one reading of their calls so that both agree."""
 
     new: Line
     old: Line

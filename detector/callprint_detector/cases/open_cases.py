@@ -17,7 +17,7 @@ _NEAR_MISSES = 200
 
 
 class OpenCases:
-    """Those of recent lines, and those whose lines had an event on the tick."""
+    """The cases that a closing checks: recent lines', and those whose lines had an event today."""
 
     def __init__(self, graph: CaseGraph, method: Method, tick: int) -> None:
         self._graph, self._method = graph, method

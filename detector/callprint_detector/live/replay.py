@@ -56,7 +56,7 @@ class Replay:
         self._open: dict[str, Signal] = {}
 
     def add(self, calls: Calls) -> None:
-        """Keep those of young lines."""
+        """Take a batch of calls, and keep those that young lines made or received."""
         is_new = np.fromiter(map(self._numbers.__contains__, [*calls.numbers, ""]), bool)
         sides = (
             (calls.caller, calls.callee, calls.caller_device),
@@ -73,7 +73,7 @@ class Replay:
                     self._note(calls.numbers[a], _Step(time, contact, handset))
 
     def signals(self, graph: Graph, tick: int) -> list[Signal]:
-        """Those that the last closing cleared, and those of this tick's records."""
+        """The signals that the last closing cleared, and those that this tick's records raise."""
         cases = graph.decisions.alerts(list(self._open))
         ended = [one for one in self._open.values() if one.last_tick < tick or one.id in cases]
         found = [self._open.pop(one.id).cleared() for one in ended]

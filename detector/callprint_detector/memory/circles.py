@@ -39,7 +39,10 @@ class CircleReader:
     def read_often(
         self, nodes: Ints32, ticks: range, until: Ints, longest: int
     ) -> tuple[Ints, Ints32, Ints]:
-        """As `read`, each to its `until`, for nodes whose looks up to `longest` will follow."""
+        """Read circles as `read` does, each up to its `until`, and keep their ticks for reuse.
+
+        `longest` is the most days for which the same nodes will be read again.
+        """
         stop = np.clip(until, ticks.start, ticks.stop)
         if len(ticks) > _WIDTH:
             return self.read(nodes, ticks.start, stop)

@@ -89,11 +89,11 @@ class Index:
 
     @property
     def keys(self) -> Ints:
-        """By their numbers."""
+        """The keys, in the order of the numbers that they were given."""
         return self._keys[: self._size]
 
     def add(self, keys: Ints) -> Ints32:
-        """Each key's number, new or not."""
+        """Give each new key the next free number, and return every key's number."""
         most = self._size + len(keys)
         if most > _MOST_KEYS:
             raise InputError("over two billion numbers or pairs in one process: add --workers N")

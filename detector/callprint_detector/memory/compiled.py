@@ -23,7 +23,7 @@ def compiled(function: _Function) -> _Function:
 
 
 def inner(function: _Function) -> _Function:
-    """As `compiled`, for a step of a loop that allocates nothing.
+    """Compile a function that only compiled loops call. It may allocate nothing.
 
     Numba then counts no references to its arrays, which would take most of the time.
     """

@@ -20,7 +20,7 @@ class LocalShards(list[MemoryShard]):
     """`Shards` that are all in this process."""
 
     def ask(self, questions: Sequence[tuple[int, Callable[[Shard], T]]]) -> list[T]:
-        """One after another."""
+        """Put each question to its shard, one after another."""
         return [question(self[at]) for at, question in questions]
 
 

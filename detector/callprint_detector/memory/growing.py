@@ -30,7 +30,7 @@ class Sorted:
         return len(self.keys)
 
     def add(self, keys: Ints, rows: Ints | None = None) -> None:
-        """Without `rows`, the keys are those of the next rows, one each."""
+        """Index more rows by their keys. Without `rows`, each key is that of the next new row."""
         order = np.argsort(keys, kind="stable")
         places = np.searchsorted(self.keys, keys[order], "right")
         self.rows = np.insert(self.rows, places, order + len(self) if rows is None else rows[order])

@@ -79,7 +79,7 @@ class MemoryLines:
         return self._events.events_before(numbers, (NEVER + 1) * TICK)
 
     def every_event(self) -> list[LineEvent]:
-        """Of all numbers."""
+        """Every stored event, in the order in which it was added."""
         return list(self._events.every)
 
     def carriers(self, keys: Sequence[int], stop: int, most: int) -> Mapping[int, list[str]]:
@@ -129,7 +129,7 @@ class MemoryLines:
         return {spelt: lines for spelt, lines in found.items() if lines}
 
     def candidates(self, span: Span) -> Bools:
-        """Marks the rows that are `eligible`."""
+        """Marks the rows of the lines that may be candidates for this span."""
         recent = self.cut >= span.since - span.method.lookback
         marked: Bools = self.present & (self.since < span.since) & recent
         return marked

@@ -52,7 +52,7 @@ class PairTicks:
 
     @property
     def pair_count(self) -> int:
-        """Those whose ticks have all been dropped still count."""
+        """How many pairs are held, including those whose ticks have all been dropped."""
         return len(self.adjacency.bounds) - 1 if self._index is None else len(self._index)
 
     @property
@@ -110,7 +110,7 @@ class PairTicks:
         return self.lay_out()
 
     def lay_out(self) -> Adjacency:
-        """It lets go of what only adding needs."""
+        """Arrange the pairs for reading, and free the memory that only adding needs."""
         if self._adjacency is None or self._parts:
             self._take_apart()
             bounds = np.zeros(len(self._pairs) + 2, np.int64)

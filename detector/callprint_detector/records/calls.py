@@ -67,7 +67,7 @@ class Calls:
         )
 
     def is_contact(self) -> Bools:
-        """Withheld parties and self-calls make no contact."""
+        """Marks the calls between two known numbers, as withheld and self-calls are no contact."""
         named = (self.caller != NOBODY) & (self.callee != NOBODY)
         return np.asarray(named & (self.caller != self.callee))
 

@@ -11,7 +11,10 @@ END = "\0"
 
 
 class Names(Sequence[str]):
-    """In `text`, each name is followed by `END`, which none holds. It is split only if asked."""
+    """A sequence of strings, held as one text that is split only when one is asked for.
+
+    In `text`, each is followed by `END`, which none holds.
+    """
 
     def __init__(self, text: str, count: int, head: "Names | None" = None) -> None:
         self.text, self._count = text, count
@@ -21,11 +24,11 @@ class Names(Sequence[str]):
 
     @staticmethod
     def of(names: Sequence[str]) -> "Names":
-        """They themselves, if they are `Names` already."""
+        """These strings as `Names`, with no copy if they already are."""
         return names if isinstance(names, Names) else Names(END.join([*names, ""]), len(names))
 
     def followed_by(self, others: Sequence[str], prefix: str) -> "Names":
-        """These, and then the others, each with a prefix."""
+        """These names followed by the others, with `prefix` before each of the others."""
         more = (prefix + Names.of(others).text.replace(END, END + prefix)).removesuffix(prefix)
         return Names(self.text + more, len(self) + len(others), self)
 

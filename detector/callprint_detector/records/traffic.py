@@ -178,7 +178,7 @@ def ended_by(time: int) -> int:
 
 
 def span_of(calls_by_tick: Mapping[int, int], start: date | None = None) -> range:
-    """From the first call's tick, or `start`, through the last day with traffic.
+    """The ticks to examine: from `start`, or the first call, through the last day with traffic.
 
     Strays long before the rest are left out too. There must be at least one call.
     """

@@ -26,7 +26,10 @@ def last_users(
 
 
 class Handsets:
-    """From calls and from lines' own `device`. One on over `common_limit` lines is left out."""
+    """The handsets of some new and old lines, as calls and billing give them.
+
+    A handset on over `common_limit` lines says nothing of its owner, and is left out.
+    """
 
     def __init__(
         self, graph: RecordGraph, new: Sequence[Line], old: Sequence[Line], span: Span

@@ -48,7 +48,10 @@ class Circles(NamedTuple):
 def circles_of(
     probes: Probes, probe: Ints, contact: Ints, weight: Ints, span: Span, encode: Encode
 ) -> Circles:
-    """From a row for each probe and contact, in order of probe, with no ignored number."""
+    """Build circles from a row for each probe and contact.
+
+    The rows must be in order of probe, and hold no ignored number.
+    """
     contacts = np.bincount(probe, minlength=len(probes))
     total = np.bincount(probe, weight, len(probes)).astype(np.int64)
     keep = contacts[probe] >= span.method.min_contacts

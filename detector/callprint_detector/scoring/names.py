@@ -7,8 +7,31 @@ from functools import lru_cache
 from callprint_detector.scoring.words import in_ascii, is_within, slips_allowed
 
 _TITLES = frozenset(
-    "mr mrs ms miss mx dr prof sir rev herr frau mme mlle sr sra srta sig dott dhr mevr".split()
+    [
+        "mr",
+        "mrs",
+        "ms",
+        "miss",
+        "mx",
+        "dr",
+        "prof",
+        "sir",
+        "rev",
+        "herr",
+        "frau",
+        "mme",
+        "mlle",
+        "sr",
+        "sra",
+        "srta",
+        "sig",
+        "dott",
+        "dhr",
+        "mevr",
+    ]
 )
+# Chinese, Japanese and Korean names have no spaces, and each character counts as a word.
+_SYLLABLE = re.compile(r"[\u3400-\u9fff\uac00-\ud7af]")
 _WORD = re.compile(r"[a-z0-9]+")
 # As in Müller and Mueller, or Yuri and Iurii.
 _SPELT = {"ae": "a", "oe": "o", "ue": "u", "kh": "h", "ph": "f", "ks": "x", "w": "v", "y": "i"}
@@ -21,7 +44,7 @@ _MOST_WORDS = 8
 @lru_cache(maxsize=1 << 14)
 def name_words(name: str) -> tuple[str, ...]:
     """A name's words and initials in their order, without titles."""
-    words = _WORD.findall(in_ascii(name))[:_MOST_WORDS]
+    words = _WORD.findall(in_ascii(_SYLLABLE.sub(r" \g<0> ", name)))[:_MOST_WORDS]
     return tuple([word for word in words if word not in _TITLES] or words)
 
 
@@ -30,7 +53,9 @@ def names_alike(one: str, other: str) -> bool:
 
     One word in common is not enough, as relatives share a surname.
     """
-    fewer, more = sorted((name_words(one), name_words(other)), key=lambda words: (len(words), words))
+    fewer, more = sorted(
+        (name_words(one), name_words(other)), key=lambda words: (len(words), words)
+    )
     if not fewer:
         return False
     if len(fewer) == 1 and len(more) == 1:
@@ -91,4 +116,6 @@ def _same_word(one: str, other: str) -> bool:
     # A letter that is dropped or swapped, unlike one that is changed, rarely makes another name.
     keeps_letters = len(long) > 3 and set(short) <= set(long)
     slips = max(slips_allowed(len(long)), int(keeps_letters))
-    return is_within(one, other, slips) or is_within(folded(one), folded(other), slips_allowed(len(short)))
+    return is_within(one, other, slips) or is_within(
+        folded(one), folded(other), slips_allowed(len(short))
+    )

@@ -35,7 +35,10 @@ class People:
 
     @classmethod
     def of(cls, pairs: Sequence[tuple[Line, Line]], tenures: Iterable[Line] | None) -> Self:
-        """From alerted (new, old) lines. Aliases need every tenure of their numbers, or None."""
+        """Join the (new, old) lines of alerts into people.
+
+        `tenures` are all the lines of their numbers. With None, no aliases are made.
+        """
         groups = _groups(((new.since, new.number), (old.since, old.number)) for new, old in pairs)
         chains = {
             key: chain

@@ -83,7 +83,7 @@ class Shard(Protocol):
 
 
 class Shards(Protocol):
-    """Wherever the shards are."""
+    """All of a graph's shards, whether in this process, on workers or on servers."""
 
     def __len__(self) -> int: ...
 
@@ -109,7 +109,7 @@ class ShardedContacts:
         return found
 
     def circle(self, number: str, ticks: range) -> Circle:
-        """One number's `days`."""
+        """One number's contacts on these ticks, each with its ticks."""
         return self.days([number], ticks)[number]
 
     def handsets(self, numbers: Collection[str], ticks: range) -> Mapping[str, Circle]:

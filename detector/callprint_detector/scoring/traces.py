@@ -19,7 +19,7 @@ HANDSET, NAME_AND_ADDRESS = "handset", "name_and_address"
 
 
 def traces_of(record: Line | LineEvent) -> list[str]:
-    """Its identifiers, and its name with its address."""
+    """A line's or an event's traces: its identifiers, and its name with its address."""
     given = record.identifiers or ()
     found = given.split() if isinstance(given, str) else list(given)
     if record.name and record.address:

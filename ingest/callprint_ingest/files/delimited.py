@@ -43,7 +43,7 @@ _NULL = re.compile(r"(?<![\w\\])\\N\b")
 
 
 class Delimited:
-    """`head` is the file's first lines, which decide its delimiter and its columns."""
+    """A CSV-like file. Its first lines, `head`, decide its delimiter and its columns."""
 
     def __init__(self, file: File, reading: Reading, fields: Fields, head: str) -> None:
         self._file, self._encoding = file, reading.encoding

@@ -31,7 +31,7 @@ def is_json(head: str) -> bool:
 
 
 def open_json(file: File, encoding: str, fields: Fields, head: str) -> ObjectFile:
-    """`head`, the file's first lines, decides which of the forms it has."""
+    """Open a JSON file. Its first lines, `head`, show how its records are laid out."""
     if re.match(r"\s*\[\s*\[", head):
         raise InputError("is JSON whose records are lists; write one object a record, or CSV")
     first, rest = _first_value(head.lstrip())

@@ -52,7 +52,7 @@ def looks_like_records(lines: Sequence[str]) -> bool:
 
 @dataclass(frozen=True)
 class Layout:
-    """`columns` gives each field's column name, JSON path, or position counted from 1."""
+    """How a file is read. `columns` gives each field's column name, JSON path or position."""
 
     format: Format
     columns: Mapping[str, str]

@@ -100,14 +100,14 @@ def read_calls(
     progress: Progress | None = None,
     opened: Opened | None = None,
 ) -> Iterator[CallBatch]:
-    """`progress` is told of each step in bytes, perhaps from another thread.
+    """Read these sources' calls. `progress` is told of bytes read, perhaps from another thread.
 
     A bad row is refused. A fault of a whole source raises InputError.
     """
     judge = partial(RecordRules.calls, not_after=int(time.time()) + TICK)
 
     def begin(part: FilePart, pool: ThreadPoolExecutor) -> Iterator[CallBatch]:
-        """Its first batch is read from now on. Its layout and any fault wait for their turn."""
+        """Start on a part's first batch in the background. Its layout and faults come in turn."""
         layouts: list[tuple[Source, Layout]] = []
         batches = _read(part, reading, "calls", judge, progress, lambda *one: layouts.append(one))
         first = pool.submit(list, islice(batches, 1))

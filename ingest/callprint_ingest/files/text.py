@@ -70,7 +70,7 @@ def is_compressed(start: bytes) -> bool:
 
 
 def chunks(file: File, encoding: str, progress: Progress | None, size: int) -> Iterator[str]:
-    """The text, cut anywhere."""
+    """The file's text in pieces, which may end in the middle of a line."""
     with content(file, progress) as (data, report):
         text = io.TextIOWrapper(data, encoding, "callprint")
         while chunk := text.read(size):

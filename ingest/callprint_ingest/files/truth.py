@@ -49,7 +49,7 @@ class Verdicts(dict[tuple[str, str], bool]):
 
 
 def read_verdicts(path: Source, reading: Reading, columns: Mapping[str, str]) -> Verdicts:
-    """With no `verdict` column, every pair is one person.
+    """Read a file of judged pairs. With no `verdict` column, every pair is one person.
 
     One bad row stops it, as a lost case would make a true alert false.
     """

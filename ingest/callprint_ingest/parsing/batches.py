@@ -41,7 +41,7 @@ Cause = Literal[
 
 
 class Refusal(NamedTuple):
-    """`row` is a file's physical line, from 1, or a message's index in its batch, from 0."""
+    """A refused record, and why. `row` is a file's line from 1, or a message's index from 0."""
 
     origin: str
     row: int

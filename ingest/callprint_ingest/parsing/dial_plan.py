@@ -25,7 +25,7 @@ class DialPlan:
         self._rules = [(_compiled(pattern), prefix) for pattern, prefix in rewrite.items()]
 
     def number(self, text: str) -> str | None:
-        """As `normalise`, after the rules. Reading the result again changes nothing."""
+        """A number in its one spelling, after the rules. Reading it again changes nothing."""
         number = normalise(text, self._region)
         if not self._rules or number is None:
             return number

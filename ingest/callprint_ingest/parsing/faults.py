@@ -205,7 +205,7 @@ class Faults:
         return np.delete(np.arange(len(self._rows.row)), list(self.found))
 
     def refusals(self) -> list[Refusal]:
-        """All, in the rows' order."""
+        """Every refusal, in the order of the rows."""
         return sorted([*self._rows.refused, *self.found.values()])
 
 

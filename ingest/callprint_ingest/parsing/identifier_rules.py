@@ -15,7 +15,7 @@ from callprint_ingest.parsing.withheld import is_placeholder, plain_id
 Rule = Literal["email", "document", "card", "plain"]
 # The first of these that a kind's name holds gives its rule.
 _NAMED: dict[Rule, str] = {
-    "email": "mail",
+    "email": "e_?mail|^mail$",
     "document": "doc|passport|national|personal|personn|identity|ssn|(^|_)id_(card|n)",
     "card": "card|(^|_)pan$",
 }

@@ -14,7 +14,7 @@ WINDOW = 1000
 
 
 class BadRecordLimit:
-    """Raises InputError when most of any 1,000 records in a row are bad, however batched."""
+    """Stops a read, by InputError, when most of any 1,000 records in a row are bad."""
 
     def __init__(self, what: str, *, enabled: bool = True) -> None:
         self._what, self._enabled = what, enabled

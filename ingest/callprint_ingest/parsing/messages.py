@@ -18,7 +18,7 @@ _ORIGIN = "message"
 
 
 class Decoder:
-    """No bytes make it raise. A row is an index into the values given.
+    """Turns messages into records and refusals. No bytes make it raise.
 
     With a registry it may block, and raises `Outage` while the registry is down, or `InputError`
     if that refuses the credentials. The same values can then be decoded again.
@@ -39,7 +39,7 @@ class Decoder:
         self._has_key, self._told = reading.identifier_key is not None, False
 
     def calls(self, values: Sequence[bytes], not_after: Sequence[int] | None = None) -> CallBatch:
-        """`not_after` gives the latest start that each message may have."""
+        """Decode calls. `not_after` gives the latest start that each message may have."""
         self._begin()
         rows = self._calls.rows(_ORIGIN, values, range(len(values)))
         latest = None if not_after is None else np.asarray(not_after, dtype=np.int64)[rows.row]

@@ -128,7 +128,7 @@ class ObjectReader:
             if value.startswith(_AVRO):
                 detail = "the record is Avro with no schema id; frame it for a schema registry"
                 raise BadValue("avro", detail) from None
-            hint = "; give each record a line or a message of its own" * (b"}{" in body)
+            hint = "; give each record a line or a message of its own" if b"}{" in body else ""
             raise BadValue("not_json", f"the record is not UTF-8 JSON: {error}{hint}") from None
 
     def _record(self, value: Any) -> dict[str, Any] | None:

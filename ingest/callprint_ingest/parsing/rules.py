@@ -74,7 +74,7 @@ class RecordRules:
         )
 
     def calls(self, rows: Rows, not_after: Ints | int | None = None) -> CallBatch:
-        """`not_after` is the latest start allowed, for all rows or for each."""
+        """The valid calls among some rows. `not_after` is the latest start, for all or each."""
         faults = Faults(rows)
         numbers, parties = faults.parties(self._party, self._plan.leaves_alone)
         which = _without_names(numbers, parties, faults)
@@ -209,10 +209,14 @@ class RecordRules:
         absent, unusable = NULLS | self._placeholders, list[int]()
         for at, by_kind in sorted(given.items()):
             real = {kind: v for kind, v in by_kind.items() if v.strip().casefold() not in absent}
-            found[at] = hashes = hashed(real, self._reading.identifier_key, self._reading.identifier_rules)
+            found[at] = hashes = hashed(
+                real, self._reading.identifier_key, self._reading.identifier_rules
+            )
             unusable += [at] * (len(real) - len(kinds_in(hashes)))
         # Its value is never quoted.
-        bad = BadValue("bad_field", "is a placeholder, masked, malformed, or hashed with another key")
+        bad = BadValue(
+            "bad_field", "is a placeholder, masked, malformed, or hashed with another key"
+        )
         faults.empty("identifiers", np.array(unusable, np.int64), bad)
         return found
 

@@ -31,7 +31,7 @@ def meaning_of(text: str, names: Sequence[str]) -> Meaning:
 def events_of(
     row: LineEvent, status: Meaning, since: int | None, *, activated: bool = True
 ) -> list[LineEvent]:
-    """`row` holds the row's details, and its activation time if it is `activated`.
+    """The events that a row stands for. `row` has its details, and its time if `activated`.
 
     Only an active row lacks `since`, and only one that is cut lacks its activation.
     """

@@ -31,7 +31,7 @@ _OFFSET = re.compile(r"(?:utc|gmt)? ?([+-]?)(\d{1,5})(?::([0-5]\d)(?::00)?|\.(0+
 
 
 def text(written: str) -> str | None:
-    """With tidy spaces and accents; None for a null."""
+    """The text with its spaces and accents tidied, or None if it stands for a null."""
     check_text(written)
     # Fixed-width exports pad with NUL, and a padded reason would not be watched.
     words = " ".join(written.replace("\0", " ").split())
@@ -69,7 +69,7 @@ def surely_details(texts: pl.Series) -> Bools:
 
 
 def surely_identifiers(texts: pl.Series) -> Bools:
-    """The same for `identifier`, with no `digits`."""
+    """Marks texts that `identifier` would return unchanged, if it is given no `digits`."""
     serial = texts.str.contains(r"^(?:[A-W][A-Z]{0,3}-?)?[0-9]{4,40}$")
     return (serial & ~texts.str.contains(f"^(?:{FILLED_IN})$")).fill_null(False).to_numpy()
 
