@@ -28,6 +28,7 @@ JOBS = {
         "send": ("send", "Publish files to Kafka."),
         "run": ("run", "Run the service: Kafka to Neo4j to alerts."),
         "status": ("status", "Show lag, the last closed day, counts and health."),
+        "settings": ("run", "List the settings that days were closed with."),
         "dead-letters": ("dead_letters", "List the records that were refused, or replay them."),
         "backup": ("backups", "Write the whole store to a file, while the service runs."),
         "restore": ("backups", "Make the store from a backup."),

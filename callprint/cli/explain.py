@@ -12,7 +12,7 @@ from callprint.cases import comparing, explaining, sentences
 from callprint.cases.customers import for_customer
 from callprint.cases.debts import DebtLedger, read_debts
 from callprint.cases.numbers import resolve
-from callprint.cases.people import describe, is_new_line
+from callprint.cases.people import PersonLine, is_new_line, with_money
 from callprint.cases.results import Results
 from callprint.cases.zone import local_date
 from callprint.cli.options import (
@@ -34,7 +34,6 @@ from callprint_cypher.store.state import Store
 from callprint_detector.cases.alerts import Likeness, SharedContact
 from callprint_detector.errors import InputError
 from callprint_detector.method import Method
-from callprint_detector.records.lines import Line
 
 _MOST_CONTACTS = 15
 _SETTINGS = ("method", "reading", "inference", "start", "alert_from", "skip_bad", "neo4j")
@@ -73,10 +72,9 @@ def explain(
         record("looked up a number", numbers=[number])
         found, line = explaining.explain(results, number), results.line(number)
         cases, ledger = explaining.cases_of(results, number, line), read_debts(results, [number])
+    # A number's earlier holder, and a case against this line, are other people's business.
+    own = [case for case in cases if line and is_new_line(case.alert, line)]
     if customer:
-        # A number's earlier holder, and a case against this line, are other people's business.
-        own = [case for case in cases if line and is_new_line(case.alert, line)]
-        own.sort(key=lambda case: case.by_hand)
         said = for_customer(own[0]) if own else [f"No case has been raised about {number}."]
         if form == "json":
             _print_json({"number": number, "paragraphs": said})
@@ -85,7 +83,7 @@ def explain(
     elif form == "json":
         _print_json(found)
     else:
-        if found.why_not:
+        if found.why_not and not own:
             _paragraph(f"{found.number} has no case as a new line. {found.why_not}")
         for signal in found.signals:
             _paragraph(explaining.signal_sentence(signal))
@@ -131,7 +129,7 @@ def similar(
         if (line := results.line(number)) is None:
             raise InputError(f"no line event names {number}")
         if other is None:
-            _print_similar(line, comparing.similar(results, line), form)
+            _print_similar(with_money(results, [line])[0], comparing.similar(results, line), form)
         elif second := comparing.counterpart(results, line, other):
             _print_comparison(comparing.compare(results, line, second, afresh=afresh), form)
         else:
@@ -217,9 +215,9 @@ def _print_case(case: CaseHistory, ledger: DebtLedger) -> None:
     _print_contacts(alert.evidence)
 
 
-def _print_similar(line: Line, candidates: Sequence[comparing.Candidate], form: str) -> None:
+def _print_similar(line: PersonLine, candidates: Sequence[comparing.Candidate], form: str) -> None:
     if form == "json":
-        _print_json({"guaranteed": False, "line": describe(line), "candidates": candidates})
+        _print_json({"guaranteed": False, "line": line, "candidates": candidates})
     elif not candidates:
         _paragraph(f"No other line shares enough of the stored contacts of {line.number}.")
     else:

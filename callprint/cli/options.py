@@ -245,6 +245,10 @@ def or_local_servers(settings: Settings) -> Settings:
     kafka = settings.kafka
     if not settings.reading.identifier_key and (key := local_key(settings.neo4j.neo4j_uri)):
         settings = settings.with_key(key)
-    if local and kafka.kafka_servers == local["CALLPRINT_KAFKA_SERVERS"] and not kafka.trim_after:
+    if (
+        local
+        and kafka.kafka_servers == local["CALLPRINT_KAFKA_SERVERS"]
+        and kafka.trim_after is None
+    ):
         return replace(settings, kafka=kafka.model_copy(update={"trim_after": TRIM_DAYS}))
     return settings

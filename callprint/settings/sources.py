@@ -87,7 +87,9 @@ class Settings:
         local = Settings(
             **{name: _build(model, _from_variables(variables)) for name, model in GROUPS.items()}
         )
-        kept = self.kafka.model_dump(include={"topic_prefix", "partitions", "trim_after"})
+        kept = self.kafka.model_dump(
+            include={"topic_prefix", "partitions", "trim_after", "kafka_options"}
+        )
         threads = {"scoring_threads": self.neo4j.scoring_threads}
         return replace(
             self,
