@@ -23,6 +23,8 @@ class Ring:
     ties: list[tuple[int, int]]
     # The id of each line's case, if it has one.
     cases: dict[LineKey, str]
+    # The earlier lines that each line's case names. Two lines may continue the same one.
+    earlier: dict[LineKey, list[LineKey]]
 
 
 def find_ring(results: Results, case: CaseHistory, group: Iterable[CaseHistory] = ()) -> Ring:
@@ -48,8 +50,13 @@ def find_ring(results: Results, case: CaseHistory, group: Iterable[CaseHistory] 
     ordered = sorted((sorted(p, key=_age) for p in people), key=lambda p: _age(p[-1]))[:MOST_PEOPLE]
     place = {line.number: at for at, person in enumerate(ordered) for line in person}
     tied = {tuple(sorted((place[a], place[b]))) for a, b in ties if a in place and b in place}
-    cases = {one.new: one.id for one in ledger.cases.values()}
-    return Ring(ordered, sorted((a, b) for a, b in tied if a != b), cases)
+    cases = {one.new: one.id for one in ledger.cases.values() if one.new.number in place}
+    return Ring(
+        people=ordered,
+        ties=sorted((a, b) for a, b in tied if a != b),
+        cases=cases,
+        earlier={line: ledger.chains[case_id] for line, case_id in cases.items()},
+    )
 
 
 def _ties_of(results: Results, numbers: set[str]) -> set[tuple[str, str]]:

@@ -53,7 +53,8 @@ spec:
             timeoutSeconds: 10
           resources:
             requests: {cpu: 100m, memory: 512Mi}
-            limits: {memory: 1Gi}
+            # It keeps the debt ledger in memory, twice over while that is renewed.
+            limits: {memory: 2Gi}
           securityContext:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true

@@ -35,7 +35,7 @@ def read_page(filters: Filters, *, grouped: bool = False) -> Page:
     """Records who was shown which cases, and what they searched for."""
     casebook, reading = backend().casebook, backend().reading
     selection = filters.selection(grouped=grouped)
-    if selection.text or selection.ids is not None:
+    if selection.text:
         counts, as_of = casebook.count(selection), None
     else:
         counted = replace(selection, order="strength", grouped=False)

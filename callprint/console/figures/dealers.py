@@ -26,12 +26,12 @@ def ranked(backend: Backend, ticks: range) -> list[DealerRate]:
     return rank_dealers(sold, by_dealer(returners(backend.ledger().value, ticks), sold))
 
 
-def counted_returners(backend: Backend, days: int, dealer: str | None) -> list[str]:
+def counted_returners(backend: Backend, days: int, dealer: str | None) -> tuple[str, ...]:
     """Give the ids of the cases that the ranking over so many days counts, for a dealer or all."""
 
-    def work_out() -> list[str]:
+    def work_out() -> tuple[str, ...]:
         found = returners(backend.ledger().value, _last(backend, days))
-        return [one.id for one in found if dealer in (None, (one.dealer or "").lower())]
+        return tuple(one.id for one in found if dealer in (None, (one.dealer or "").lower()))
 
     return backend.kept.get(("returners", days, dealer), work_out, money=True).value
 

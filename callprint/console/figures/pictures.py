@@ -171,7 +171,7 @@ def ring(found: Ring, here: str, link: Callable[[str], str]) -> Markup:
 
     `here` is the id of the case in hand, and `link` gives the address of a case's page.
     """
-    box, gap, row = 124, 26, 38
+    box, gap, row = 124, 30, 38
     right = max(map(len, found.people)) * (box + gap) - gap
     parts = []
     for first, second in found.ties:
@@ -191,7 +191,8 @@ def ring(found: Ring, here: str, link: Callable[[str], str]) -> Markup:
             )
             parts.append(tag("a", "", label, href=link(case_id)) if case_id else label)
             if back:
-                parts.append(text("→", "middle", x + box + gap / 2, y + 17))
+                follows = line in found.earlier.get(person[-back], ())
+                parts.append(text("→" if follows else "and", "middle", x + box + gap / 2, y + 17))
     width = right + (130 if found.ties else 0)
     inside = Markup().join([tag("title", "", "The lines that cases join to this one"), *parts])
     box_of_all = f"0 0 {width} {row * len(found.people)}"

@@ -1,6 +1,5 @@
 """Reading cases: the queue, one case, a number's cases, and totals."""
 
-import json
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -8,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from callprint_cypher.cases.by_hand import CaseTier
 from callprint_cypher.cases.history import CaseHistory, read_histories
-from callprint_cypher.cases.kinds import MATCHES, read_match
+from callprint_cypher.cases.kinds import read_match
 from callprint_cypher.cases.summaries import SUMMARY, CaseSummary
 from callprint_cypher.connection import Connection, query
 from callprint_detector.cases.alerts import Alert
@@ -184,9 +183,8 @@ class Casebook:
         return self.histories(self._connection.value("cases/cases_of", numbers=numbers))
 
     def quoting(self, number: str) -> list[str]:
-        """The ids of the cases that name this number in any role. It reads every revision."""
-        quoted = json.dumps(number, ensure_ascii=False)
-        return list(self._connection.value("cases/quoting", quoted=quoted, kinds=list(MATCHES)))
+        """Give the ids of the cases that name this number in any role."""
+        return list(self._connection.value("cases/quoting", line=f"\n{number}\n"))
 
     def group(self, name: str | None) -> list[CaseHistory]:
         """The cases of lines that returned together."""

@@ -93,6 +93,9 @@ def _judged(transaction: Transaction, verdict: Verdict) -> tuple[CaseHistory, Al
     if case.only_signal and revision == 1:
         revision = SIGNALLED
     seen = case.find(revision) if revision else case.alert
+    if seen and seen.revision >= SIGNALLED:
+        # A closing may have published the pair since, and consumers know it by that revision.
+        seen = case.matches().get(case.old_line(seen), seen)
     if verdict.old_number is None or (seen and revision and seen.old_number == ERASED):
         return case, seen
     named = line_key(verdict.old_number, verdict.old_connected)

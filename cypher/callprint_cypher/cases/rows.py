@@ -14,6 +14,7 @@ from callprint_cypher.cases.summaries import SUMMARY, summarise
 from callprint_cypher.connection import Connection, Transaction
 from callprint_cypher.rows import Properties
 from callprint_detector.cases.alerts import Alert
+from callprint_detector.cases.erasure import numbers_in
 from callprint_detector.method import NO_REASON
 from callprint_detector.ticks import tick_of
 
@@ -119,6 +120,7 @@ def case_row(history: CaseHistory) -> Properties:
         "action": history.action,
         "ticket": history.ticket,
         "search": "\n".join(filter(None, searched)).lower(),
+        "named": "\n".join(["", *sorted(set().union(*map(numbers_in, history.revisions))), ""]),
         "group": alert.group,
         "dealer": alert.dealer,
         "summary": SUMMARY.dump_json(summary).decode(),

@@ -13,6 +13,7 @@ from callprint_cypher.cases.history import read_histories
 from callprint_cypher.connection import Connection, Row, Transaction
 from callprint_cypher.graph.writer import ROWS_AT_ONCE, chunks
 from callprint_cypher.privacy.erasing import remove_unrelated
+from callprint_cypher.privacy.holds import holds
 from callprint_cypher.privacy.near_misses import drop_near_misses
 from callprint_cypher.privacy.periods import Periods
 from callprint_cypher.store.state import Store
@@ -101,7 +102,9 @@ def _expire_lines(
 
     lines = events = 0
     old = connection.stream("retention/old_numbers", before=before, time=before * TICK)
-    for numbers in chunks([number for (number,) in old], _AT_ONCE):
+    held = holds(connection).values()
+    free = [number for (number,) in old if not any(hold.protects(number) for hold in held)]
+    for numbers in chunks(free, _AT_ONCE):
         asked = {"numbers": numbers, "fields": LineEvent._fields}
         found = ended(connection.read("retention/events_and_cases", **asked))
         if found and not dry_run:

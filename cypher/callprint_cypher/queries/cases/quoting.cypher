@@ -1,2 +1,3 @@
-MATCH (m:CallprintMessage) WHERE m.body CONTAINS $quoted AND m.kind IN $kinds
-RETURN collect(DISTINCT m.key)
+// `named` has each number that the case names on a line of its own.
+MATCH (c:CallprintCase) USING TEXT INDEX c:CallprintCase(named) WHERE c.named CONTAINS $line
+RETURN collect(c.id)

@@ -14,3 +14,4 @@ CREATE INDEX callprint_case_group IF NOT EXISTS FOR (c:CallprintCase) ON (c.grou
 CREATE INDEX callprint_case_dealer IF NOT EXISTS FOR (c:CallprintCase) ON (c.dealer);
 CREATE INDEX callprint_message_alias IF NOT EXISTS FOR (m:CallprintMessage) ON (m.alias);
 CREATE TEXT INDEX callprint_case_search IF NOT EXISTS FOR (c:CallprintCase) ON (c.search);
+CREATE TEXT INDEX callprint_case_named IF NOT EXISTS FOR (c:CallprintCase) ON (c.named);
