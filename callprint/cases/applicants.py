@@ -107,7 +107,7 @@ class Question:
         elif len(digits) in _NEARLY_AN_IMEI and not imei.is_valid(device):
             self.mistyped[HANDSET] = f"has {len(digits)} digits, and an IMEI has 15"
         elif len(digits) == 14:
-            self.doubtful[HANDSET] = "has 14 digits: if the handset shows 15, one was left out"
+            self.doubtful[HANDSET] = "has 14 digits. If its label shows 15, one was left out"
         # Networks put a 0 in place of the check digit.
         elif len(digits) == 15 and not imei.is_valid(digits) and digits[-1] != "0":
             self.doubtful[HANDSET] = "does not fit its last digit, so it may be mistyped"
@@ -115,7 +115,7 @@ class Question:
     def _take_person(self, name: str, address: str) -> None:
         self.line = replace(self.line, name=_tidy("name", name), address=_tidy("address", address))
         if (name or address) and not (self.line.name and self.line.address):
-            lack = "is a placeholder" if name and address else "needs both parts"
+            lack = "is a placeholder" if name and address else "needs both of its parts"
             self.unusable[NAME_AND_ADDRESS] = lack
 
     def _take_identifier(self, kind: str, text: str, reading: Reading) -> None:

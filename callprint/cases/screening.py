@@ -196,7 +196,10 @@ class _Watchlist:
             matches=matches,
             searched=searched,
             not_searched=[NotSearched(kind=kind, reason=why) for kind, why in left_out.items()],
-            cautions=[*(f"Not searched: {one}" for one in _in_words(left_out)), *_in_words(doubts)],
+            cautions=[
+                *(f"{one} It was not searched." for one in _in_words(left_out)),
+                *_in_words(doubts),
+            ],
             summary=_summary(matches, searched, is_partial=bool(left_out or doubts)),
         )
         return Screened(answer, [one.line.number for one in defaulters])
@@ -223,7 +226,7 @@ def _summary(matches: list[Match], searched: list[str], *, is_partial: bool) -> 
     if not matches:
         by = sentences.listing([sentences.identifier(kind) for kind in searched])
         if is_partial:
-            return f"This is no all-clear: nothing was found by {by}, but the search was not whole."
+            return f"This is no all-clear: nothing was found by {by}, but the search had gaps."
         return f"No line on the watchlist matches, by {by}."
     best = matches[0]
     by = sentences.listing([sentences.identifier(kind) for kind in best.matched])

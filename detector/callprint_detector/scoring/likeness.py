@@ -23,7 +23,7 @@ def spelling(trait: Trait, value: str) -> str:
     if trait == "device":
         bare = value if value.isalnum() else re.sub(r"[\s-]", "", value)
         # An IMEI's check digit, or its software version, follows the 14 digits that name it.
-        return bare[:14] if re.fullmatch(r"[0-9]{15,16}", bare) else bare
+        return bare[:14] if len(bare) in (15, 16) and bare.isascii() and bare.isdecimal() else bare
     if DIGEST.fullmatch(value):
         return value
     if trait == "name":

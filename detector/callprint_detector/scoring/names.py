@@ -44,7 +44,10 @@ _MOST_WORDS = 8
 @lru_cache(maxsize=1 << 14)
 def name_words(name: str) -> tuple[str, ...]:
     """A name's words and initials in their order, without titles."""
-    words = _WORD.findall(in_ascii(_SYLLABLE.sub(r" \g<0> ", name)))[:_MOST_WORDS]
+    spaced = name if name.isascii() else _SYLLABLE.sub(r" \g<0> ", name)
+    words = _WORD.findall(in_ascii(spaced))[:_MOST_WORDS]
+    if _TITLES.isdisjoint(words):
+        return tuple(words)
     return tuple([word for word in words if word not in _TITLES] or words)
 
 

@@ -40,8 +40,12 @@ def kind_of(trace: str) -> str:
 
 def event_keys(event: LineEvent) -> list[int]:
     """The keys under which a store must find an event's number."""
-    handsets = [handset_trace(event.device)] if event.device else []
-    return [key for trace in (*traces_of(event), *handsets) for key in _keys(trace)]
+    keys = [_hashed(trace) for trace in (event.identifiers or "").split()]
+    if event.name and event.address:
+        keys += _person_keys(event.name, event.address)
+    if event.device:
+        keys.append(_hashed(handset_trace(event.device)))
+    return keys
 
 
 def event_kinds(event: LineEvent) -> list[str]:
@@ -70,7 +74,9 @@ def carriers(lines: Lines, traces: Collection[str], stop: int, limit: int) -> di
     }
     # A rare spelling may be alike to a common name.
     named = [trace for trace in found if kind_of(trace) == NAME_AND_ADDRESS]
-    theirs = {line.name: _name_key(line.name or "") for trace in named for line in found[trace]}
+    theirs = {
+        line.name: _person_keys(line.name or "", "")[0] for trace in named for line in found[trace]
+    }
     rare |= _rare(lines, set(theirs.values()) - rare.keys(), stop, limit)
     for trace in named:
         found[trace] = [line for line in found[trace] if theirs[line.name] in rare]
@@ -85,39 +91,38 @@ def _rare(lines: Lines, keys: Iterable[int], stop: int, limit: int) -> dict[int,
 
 
 def _keys(trace: str) -> list[int]:
-    """The hashes by which a store finds a trace. The first tells whether it is common.
-
-    A name with an address has one for the name, which survives any slip in the address, and
-    others for the address with initials, which survive slips in the name.
-    """
+    """The hashes by which a store finds a trace. The first tells whether it is common."""
     kind, _, value = trace.partition(":")
     if kind != NAME_AND_ADDRESS:
         return [_hashed(trace)]
     name, _, address = value.partition("\n")
-    first, last = _outer_words(name)
-    if not first:
-        return [_name_key(name)]
-    # The hashes of words and places are combined, as most have been seen before.
+    return _person_keys(name, address)
+
+
+def _person_keys(name: str, address: str) -> list[int]:
+    """A key for the name, and then some for the address with the name's initials.
+
+    The first survives any slip in the address, and the others survive slips in the name. They
+    combine the hashes of words and places, as most of those have been seen before.
+    """
+    if not (words := _outer_words(name)):
+        return [_hashed(f"name\n{name}")]
+    (first, first_initial), (last, last_initial) = _word_keys(words[0]), _word_keys(words[1])
     house, postcode = _place_keys(address)
-    initials = {_word_key(first[0]), _word_key(last[0])}
-    keys = [_name_key(name), *sorted(house ^ initial for initial in initials)]
-    return [*keys, postcode ^ (sum(initials) >> 1)] if postcode else keys
+    keys = [(first + last) >> 1, house ^ first_initial]
+    if last_initial != first_initial:
+        keys.append(house ^ last_initial)
+    if postcode:
+        keys.append(postcode ^ ((first_initial + last_initial) >> 1))
+    return keys
 
 
-def _name_key(name: str) -> int:
-    """A hash of a name's first and last words, in either order."""
-    first, last = _outer_words(name)
-    return (_word_key(first) + _word_key(last)) >> 1 if first else _hashed(f"name\n{name}")
-
-
-@lru_cache(maxsize=1 << 8)
-def _outer_words(name: str) -> tuple[str, str]:
+def _outer_words(name: str) -> tuple[str, str] | None:
     """A name's first and last words, initials aside. A digest has none."""
     words = () if DIGEST.fullmatch(name) else name_words(name)
-    whole = [word for word in words if len(word) > 1]
-    if len(whole) > 1:
-        return folded(whole[0]), folded(whole[-1])
-    return (folded(words[0]), folded(words[-1])) if words else ("", "")
+    if len(words) > 2 and len(whole := [word for word in words if len(word) > 1]) > 1:
+        return whole[0], whole[-1]
+    return (words[0], words[-1]) if words else None
 
 
 @lru_cache(maxsize=1 << 16)
@@ -129,8 +134,10 @@ def _place_keys(address: str) -> tuple[int, int | None]:
 
 
 @lru_cache(maxsize=1 << 16)
-def _word_key(word: str) -> int:
-    return _hashed(f"word\n{word}")
+def _word_keys(word: str) -> tuple[int, int]:
+    """Hashes of a word of a name, and of its initial."""
+    spelt = folded(word)
+    return _hashed(f"word\n{spelt}"), _hashed(f"word\n{spelt[0]}")
 
 
 def _hashed(text: str) -> int:

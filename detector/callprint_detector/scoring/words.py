@@ -6,7 +6,7 @@ from anyascii import anyascii
 from rapidfuzz.distance import OSA
 
 # One long word with a digit, or in base64: a digest, in which a near miss means nothing.
-DIGEST = re.compile(r"(?=.*[\d=])[\w+/=:$-]{16,}", re.ASCII)
+DIGEST = re.compile(r"(?=[^ ]{16})(?=.*[\d=])[\w+/=:$-]+", re.ASCII)
 
 
 def in_ascii(text: str) -> str:
