@@ -31,6 +31,8 @@ def feed(
         )
     events: dict[int, list[LineEvent]] = defaultdict(list)
     for event in operator.events(key):
+        # Without a key, no identifier may leave the process.
+        event = event if key else event._replace(identifiers=None)
         events[max(0, event.time // TICK - start)].append(event)
 
     began, sent = monotonic(), 0

@@ -1,7 +1,7 @@
 """Who joins, leaves and returns, and on which day.
 
-Lines are numbered: subscribers, honest joiners, returners, second SIMs, then the third lines of
-serial returners. Day 0 is the start.
+Lines are numbered: subscribers, honest joiners, returners, honest changers, second SIMs, then the
+third lines of serial returners. Day 0 is the start.
 """
 
 from dataclasses import dataclass, replace
@@ -46,6 +46,10 @@ class Successions:
     new: Ints
     old: Ints
 
+    def where(self, keep: Bools) -> "Successions":
+        """The rows that `keep` marks."""
+        return Successions(self.new[keep], self.old[keep])
+
 
 @dataclass(frozen=True)
 class Churn:
@@ -53,19 +57,33 @@ class Churn:
 
     tenures: EventDays
     honest_joiners: Ints
+    # The returners, and after them the honest changers, who keep their circles in the same way.
     returns: Successions
     second_sims: Successions
     # One row a ring, of positions in `returns`.
     rings: Ints
     # From a returner's second line to their third.
     second_returns: Successions
+    # The lines that are dropped with no event.
+    prepaid: Ints
+
+    @property
+    def frauds(self) -> Successions:
+        """Those of `returns` whose old line defaulted."""
+        return self.returns.where(self.tenures.defaulted[self.returns.old])
+
+    @property
+    def changes(self) -> Successions:
+        """Those of `returns` whose old line owed nothing."""
+        return self.returns.where(~self.tenures.defaulted[self.returns.old])
 
 
 def plan_churn(scenario: Scenario, world: World, rng: Generator) -> Churn:
     """Draw who joins, leaves and returns for the first time."""
     count = scenario.headcount
     subscribers = np.arange(scenario.subscribers)
-    sizes = (len(subscribers), count.honest_joiners, count.returners, count.second_sims)
+    returning = count.returners + count.changers
+    sizes = (len(subscribers), count.honest_joiners, returning, count.second_sims)
     lines = sum(sizes)
     _, joiners, returners, second_sims = np.split(np.arange(lines), np.cumsum(sizes)[:-1])
 
@@ -76,17 +94,19 @@ def plan_churn(scenario: Scenario, world: World, rng: Generator) -> Churn:
         others, count.defaulters - in_rings.size, world.ties, scenario.spread, rng
     )
     defaulters = np.concatenate([in_rings.ravel(), rng.permutation(alone)])
-    returns = Successions(returners, defaulters[: count.returners])
     payers = rng.permutation(np.setdiff1d(subscribers, defaulters))
     voluntary, late, _ = np.split(payers, np.cumsum([count.voluntary_leavers, count.restored]))
+    returns = Successions(
+        returners, np.r_[defaulters[: count.returners], voluntary[: count.changers]]
+    )
     first_sims = rng.permutation(np.setdiff1d(subscribers, returns.old))[: count.second_sims]
 
     first, end = scenario.history_days, scenario.history_days + scenario.churn_days
     connected = rng.integers(first, end, lines)
     connected[subscribers] = -rng.integers(*_SUBSCRIBER_AGES, len(subscribers))
     cut = rng.integers(first, end, lines)
-    if count.returners:
-        gap = rng.choice(scenario.gaps, count.returners)
+    if returning:
+        gap = rng.choice(scenario.gaps, returning)
         day = rng.integers(first - np.minimum(gap, 0), end - np.maximum(gap, 0))
         gap[rings], day[rings] = gap[rings[:, :1]], day[rings[:, :1]]
         cut[returns.old], connected[returns.new] = day, day + gap
@@ -101,7 +121,8 @@ def plan_churn(scenario: Scenario, world: World, rng: Generator) -> Churn:
     defaulted = np.isin(np.arange(lines), defaulters)
     tenures = EventDays(connected, suspended, restored, disconnected, defaulted)
     sims, nobody = Successions(second_sims, first_sims), Successions(returners[:0], returners[:0])
-    return Churn(tenures, joiners, returns, sims, rings, nobody)
+    prepaid = voluntary[rng.random(len(voluntary)) < scenario.prepaid_share]
+    return Churn(tenures, joiners, returns, sims, rings, nobody, prepaid)
 
 
 def add_third_lines(scenario: Scenario, churn: Churn, rng: Generator) -> Churn:
@@ -109,7 +130,7 @@ def add_third_lines(scenario: Scenario, churn: Churn, rng: Generator) -> Churn:
     count, before = scenario.headcount.third_lines, churn.tenures
     if not count:
         return churn
-    returners = churn.returns.new
+    returners = churn.frauds.new
     second = returners[np.argsort(before.connected[returners], kind="stable")[:count]]
     cut = before.connected[second] + scenario.second_line_days
     back = np.maximum(cut + rng.choice(scenario.gaps, count), before.connected[second] + 1)

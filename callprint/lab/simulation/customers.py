@@ -27,6 +27,10 @@ def invent_identifiers(
     payer[household[::-1]] = np.arange(people)[::-1]
     shares = np.flatnonzero(rng.random(people) < scenario.shared_card_share)
     owner[KINDS.index("card_token"), shares] = payer[household[shares]]
+    if scenario.household_share:
+        joiners = churn.honest_joiners
+        sharing = joiners[rng.random(len(joiners)) < scenario.household_share]
+        owner[:, sharing] = payer[household[sharing]]
     owner[:, churn.second_sims.new] = owner[:, churn.second_sims.old]
     respelt = np.zeros(lines, np.bool_)
     for returns in (churn.returns, churn.second_returns):
@@ -59,6 +63,6 @@ def assign_dealers(dealers: int, churn: Churn, rng: Generator) -> pl.Series:
     favoured = size.copy()
     favoured[rng.permutation(dealers)[: max(1, round(_LAX_DEALERS * dealers))]] *= _LAX_FACTOR
     sold = rng.choice(dealers, len(churn.tenures), p=size / size.sum())
-    returners = np.r_[churn.returns.new, churn.second_returns.new]
+    returners = np.r_[churn.frauds.new, churn.second_returns.new]
     sold[returners] = rng.choice(dealers, len(returners), p=favoured / favoured.sum())
     return "D" + pl.Series(sold + 1).cast(pl.String).str.zfill(3)

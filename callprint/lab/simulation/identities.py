@@ -15,6 +15,9 @@ _SHORT_STREETS = ("St", "Rd", "Ln", "Ave")
 _REORDERED_NAME = 0.1
 _SIMILAR_ADDRESS = 0.3
 _SAME_DEVICE = 0.25
+# The share of honest changers who give their own name and address. The others are as anonymous as
+# a returner, as with a prepaid SIM.
+_KNOWN_CHANGERS = 0.5
 
 
 def invent_identities(household: Ints, churn: Churn, rng: Generator) -> pl.DataFrame:
@@ -42,6 +45,10 @@ def invent_identities(household: Ints, churn: Churn, rng: Generator) -> pl.DataF
         for left, values in zip(traces.T, (name_of, address_of, device), strict=True):
             values[returns.new[left]] = values[returns.old[left]]
         reordered[returns.new], reworded[returns.new] = traces[:, 0], traces[:, 1]
+
+    changes = churn.changes.where(rng.random(len(churn.changes.new)) < _KNOWN_CHANGERS)
+    name_of[changes.new] = address_of[changes.new] = changes.old
+    reordered[changes.new] = reworded[changes.new] = False
 
     given, family, street = given.gather(name_of), family.gather(name_of), street.gather(address_of)
     swap, alter = pl.Series(reordered), pl.Series(reworded)

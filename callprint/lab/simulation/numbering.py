@@ -8,6 +8,7 @@ from numpy.random import Generator
 from callprint.lab.simulation.churn import Churn
 from callprint.lab.simulation.world import SERVICES
 from callprint_detector.records.calls import Ints
+from callprint_detector.records.lines import NEVER
 
 _ON_NET = 999_1_000_000_000
 _OFF_NET = 999_2_000_000_000
@@ -30,7 +31,9 @@ def issue_numbers(lines: int, parties: int, rng: Generator) -> Ints:
 
 def recycle(churn: Churn, parties: int, share: float, rng: Generator) -> Ints:
     """The index of each party's number: its own, unless a joiner takes over a freed one."""
-    connected, disconnected = churn.tenures.connected, churn.tenures.disconnected
+    connected, disconnected = churn.tenures.connected, churn.tenures.disconnected.copy()
+    # Billing never frees a prepaid line's number.
+    disconnected[churn.prepaid] = NEVER
     takers = rng.permutation(churn.honest_joiners)[: round(share * len(churn.honest_joiners))]
     freed = deque(np.argsort(disconnected, kind="stable")[: len(takers)])
     number = np.arange(parties)

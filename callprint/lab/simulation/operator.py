@@ -20,7 +20,7 @@ from callprint.lab.simulation.scenario import Scenario
 from callprint.lab.simulation.traffic import SimulatedTraffic
 from callprint.lab.simulation.world import populate
 from callprint_detector.records.calls import NOBODY, UNNAMED_SOURCE, Calls, Ints
-from callprint_detector.records.lines import LineEvent
+from callprint_detector.records.lines import NEVER, LineEvent
 from callprint_detector.ticks import TICK, tick_of
 from callprint_ingest.parsing.identifiers import hashed
 
@@ -55,7 +55,7 @@ class Operator:
         self.scenario = scenario
         count = scenario.headcount
         people = scenario.subscribers + count.honest_joiners
-        lines = people + count.returners + count.second_sims + count.third_lines
+        lines = people + count.returners + count.changers + count.second_sims + count.third_lines
         world = populate(people, lines, self._rng(_Stream.WORLD))
         world = pair_twins(world, scenario.twin_share, self._rng(_Stream.TWINS))
         first_churn = plan_churn(scenario, world, self._rng(_Stream.CHURN))
@@ -86,12 +86,20 @@ class Operator:
         A serial returner has two, and the new number of one is the old number of the other.
         """
         churn, pairs = self._churn, []
-        for returns in (churn.returns, churn.second_returns):
+        for returns in (churn.frauds, churn.second_returns):
             due = churn.tenures.connected[returns.new] < self.scenario.total_days
             new, old = self._numbers_of(returns.new[due]), self._numbers_of(returns.old[due])
             pairs += list(zip(new, old, strict=True))
         pairs += [(f"+{CROWD + new}", f"+{CROWD + old}") for new, old in self._crowds.returns]
         return sorted(pairs)
+
+    @property
+    def rotations(self) -> list[tuple[str, str]]:
+        """Every honest change of number, as (new number, old number)."""
+        changes = self._churn.changes
+        return sorted(
+            zip(self._numbers_of(changes.new), self._numbers_of(changes.old), strict=True)
+        )
 
     def events(self, key: SecretStr | None = None) -> list[LineEvent]:
         """Line events up to the last day, in time order. Each falls at the start of a tick.
@@ -122,11 +130,13 @@ class Operator:
             lines = lines.with_columns(dealer=assign_dealers(dealers, self._churn, rng))
         unpaid, no_reason = pl.lit("nonpayment"), pl.lit(None, pl.String)
         cause = pl.when(pl.Series(tenures.defaulted)).then(unpaid).otherwise(pl.lit("voluntary"))
+        logged = tenures.disconnected.copy()
+        logged[self._churn.prepaid] = NEVER
         kinds = {
             "connected": (tenures.connected, no_reason),
             "suspended": (tenures.suspended, unpaid),
             "restored": (tenures.restored, no_reason),
-            "disconnected": (tenures.disconnected, cause),
+            "disconnected": (logged, cause),
         }
         numbers = self._numbers_of(np.arange(len(tenures)))
         table = pl.concat(

@@ -20,6 +20,26 @@ _SerialShare = Annotated[
 _MeanDebt = Annotated[
     float, Field(ge=0, le=1e9, description="Mean debt of a line cut for nonpayment; 0 gives none.")
 ]
+_ChangerShare = Annotated[
+    float,
+    Field(
+        ge=0,
+        le=1,
+        description="Share of new lines that are honest changes of number, as far as there are "
+        "voluntary leavers.",
+    ),
+]
+_PrepaidShare = Annotated[
+    float,
+    Field(ge=0, le=1, description="Share of voluntary leavers who are prepaid, and get no event."),
+]
+_Identifiers = Annotated[
+    bool, Field(description="Give each line an id_document, an email and a card_token.")
+]
+_HouseholdShare = Annotated[
+    float,
+    Field(ge=0, le=1, description="Share of honest joiners who give a relative's identifiers."),
+]
 _Crowd = Annotated[int, Field(ge=0, le=10_000)]
 
 
@@ -29,6 +49,7 @@ class Headcount(NamedTuple):
     honest_joiners: int
     second_sims: int
     returners: int
+    changers: int
     third_lines: int
     rings: int
     defaulters: int
@@ -40,7 +61,8 @@ class Headcount(NamedTuple):
 class Scenario(BaseModel):
     """An operator's size, churn and fraud. Equal scenarios give equal records.
 
-    Handsets, twins, serial returners and debts are off here, and on in `FullScenario`.
+    Handsets, twins, serial returners, debts, honest changers, prepaid lines and identifiers are off
+    here, and on in `FullScenario`.
     """
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
@@ -131,6 +153,8 @@ class Scenario(BaseModel):
     evasive_keep: float = Field(
         default=0.1, ge=0, le=1, description="Share of the old circle that an evasive one keeps."
     )
+    changer_share: _ChangerShare = 0
+    prepaid_share: _PrepaidShare = 0
     twin_share: _TwinShare = 0
     serial_share: _SerialShare = 0
     second_line_days: int = Field(
@@ -156,9 +180,8 @@ class Scenario(BaseModel):
         le=1,
         description="Share of honest joiners in a defaulter's household who take that handset.",
     )
-    identifiers: bool = Field(
-        default=False, description="Give each line an id_document, an email and a card_token."
-    )
+    identifiers: _Identifiers = False
+    household_share: _HouseholdShare = 0
     reused_identifier_share: float = Field(
         default=0.4, ge=0, le=1, description="Share of returners who reuse one of those, or more."
     )
@@ -208,10 +231,13 @@ class Scenario(BaseModel):
         second_sims = min(round(self.second_sim_share * new), new - returners)
         defaulters = max(round(self.nonpayment_share * leavers), returners)
         barred = round(self.barred_share * defaulters)
+        others = new - returners - second_sims
+        changers = max(0, min(round(self.changer_share * new), others, leavers - defaulters))
         return Headcount(
-            honest_joiners=new - returners - second_sims,
+            honest_joiners=others - changers,
             second_sims=second_sims,
             returners=returners,
+            changers=changers,
             third_lines=round(self.serial_share * returners),
             rings=round(self.ring_share * returners) // self.ring_size,
             defaulters=defaulters,
@@ -226,7 +252,7 @@ class Scenario(BaseModel):
         leavers = count.defaulters + count.voluntary_leavers
         if self.min_gap_days > self.max_gap_days:
             raise ValueError("min_gap_days is above max_gap_days")
-        if count.returners and not self.gaps:
+        if count.returners + count.changers and not self.gaps:
             raise ValueError("no gap from min_gap_days to max_gap_days fits in churn_days")
         if count.returners > leavers:
             raise ValueError(
@@ -235,7 +261,7 @@ class Scenario(BaseModel):
             )
         if leavers + count.restored > self.subscribers:
             raise ValueError("more lines are cut than exist: lower leavers or churn_days")
-        if count.returners + count.second_sims > self.subscribers:
+        if count.returners + count.changers + count.second_sims > self.subscribers:
             raise ValueError("returners and second SIMs outnumber subscribers: lower joiners")
         if self.second_hand_share + self.handed_down_share > 1:
             raise ValueError("second_hand_share and handed_down_share add up to more than 1")
@@ -249,3 +275,7 @@ class FullScenario(Scenario):
     serial_share: _SerialShare = 0.2
     mean_debt: _MeanDebt = 240
     handset_share: _HandsetShare = 0.95
+    changer_share: _ChangerShare = 0.2
+    prepaid_share: _PrepaidShare = 0.5
+    identifiers: _Identifiers = True
+    household_share: _HouseholdShare = 0.05
