@@ -61,7 +61,7 @@ def main() -> None:
 
     def matched(person: Person) -> set[str]:
         applicant = Line("", _TODAY, **details(person))
-        found = screen(graph, graph.decisions.calibration(), Method(), applicant)
+        found = screen(graph, graph.decisions.model(), Method(), applicant)
         return {one.line.number for one in found if one.chance >= _LEAST_CHANCE}
 
     given_names = [first[n]["given_name"] for n in strangers if first[n]["given_name"]]

@@ -25,10 +25,10 @@ from callprint import Method
 from callprint.files.intake import Intake
 from callprint.files.scanning import close_all, close_with_signals, read_graph
 from callprint.lab.outcomes import Outcome, judge, right_pairs
-from callprint_detector.calibrating.calibration import Calibration
-from callprint_detector.calibrating.textbook import FITS
+from callprint_detector import fdr
 from callprint_detector.cases.signals import Signal
-from callprint_detector.deciding import fdr
+from callprint_detector.controls.textbook import FITS
+from callprint_detector.evidence.model import Model
 from callprint_detector.graph import Closing
 from callprint_ingest.files.sources import expand
 
@@ -77,7 +77,7 @@ def close(folder: Path, method: Method, signals: list[Signal] | None = None) -> 
     for early, closing in days:
         if signals is not None:
             signals += early
-        closings.append(replace(closing, tested=(), findings=(), calibration=Calibration()))
+        closings.append(replace(closing, tested=(), findings=(), model=Model()))
     return closings
 
 

@@ -12,7 +12,7 @@ from callprint import Method
 from callprint.files.intake import Intake
 from callprint.files.scanning import close_all, read_graph
 from callprint.lab.outcomes import judge
-from callprint_detector.calibrating.family import window_at
+from callprint_detector.controls.family import window_at
 
 
 def main(root: Path) -> None:

@@ -1,14 +1,34 @@
-"""The detector's state, in words."""
+"""The detector's state in an analyst's words, for the console, `status` and the log alike."""
 
 import logging
+from dataclasses import dataclass
+from typing import Literal
 
-from callprint_detector.deciding.report import Report
+from callprint_detector.deciding.health import USUAL_KEEP
+from callprint_detector.deciding.report import Health, Report
 from callprint_detector.method import Method
 from callprint_detector.ticks import day_of
 
 log = logging.getLogger(__name__)
 # When this share of recent contacts came after their day had closed, the user is told.
 LARGE_LATE_SHARE = 0.05
+Grade = Literal["good", "watch", "bad"]
+
+
+@dataclass(frozen=True)
+class HealthFigure:
+    """One figure, and what it means for those who work the cases."""
+
+    name: str
+    figure: str
+    grade: Grade
+    meaning: str
+
+
+def graded(name: str, figure: str, good: str, *faults: tuple[object, Grade, str]) -> HealthFigure:
+    """A figure with the grade and the meaning of the first fault that holds, or else as good."""
+    grade, meaning = next(((g, words) for holds, g, words in faults if holds), ("good", good))
+    return HealthFigure(name, figure, grade, meaning)
 
 
 def broken_promise(method: Method) -> str:
@@ -31,21 +51,99 @@ def has_many_hubs(report: Report) -> bool:
     return report.hubs > max(5, (report.tested + report.untested) / 10)
 
 
-def why_only_reviews(report: Report) -> str:
-    """The likeliest cause, where `Report.only_reviews` holds."""
-    if (health := report.health) and health.lines_needed > report.reviews:
-        return (
-            f"With {health.controls:,} controls, an alert needs {health.lines_needed:,} returners "
-            "at once. Raise --max-controls, or give the calls of more subscribers"
-        )
-    alike = "The returners match no better than honest people's partners do"
-    if health and health.with_clues < 0.5:
-        return f"{alike}, and few have clues to weigh. Send handsets, names or identifiers"
-    return f"{alike}, and their clues do not tell them apart. Work the review tier"
+def detector_checks(report: Report) -> list[HealthFigure]:
+    """The self-check. It is empty until a new line has been compared with established ones."""
+    if not (health := report.health):
+        return []
+    return [
+        graded(
+            "Comparable lines",
+            f"{health.controls:,} or more for each new line",
+            "Enough for a strong match to alert.",
+            (
+                health.blind,
+                "bad",
+                "Too few: no match of contacts, however good, can raise an alert.",
+            ),
+        ),
+        graded(
+            "Returners needed",
+            f"{health.lines_needed:,} at once for contacts alone to alert",
+            "Enough are passing now." if health.lines_needed > 1 else "One alone can alert.",
+            (
+                health.crowded and not health.blind,
+                "bad",
+                "So many lines are new that hardly any can alert. If they are machines, such as a "
+                "SIM box, --ignore their prefix or give them an ignored segment. Otherwise raise "
+                "--max-controls.",
+            ),
+            (
+                health.lines_needed > max(1, report.passing),
+                "watch",
+                "A lone returner needs a clue to alert, and may be only a lead.",
+            ),
+        ),
+        graded(
+            "Passing now",
+            f"{report.passing:,} as alerts, {report.reviews:,} for review",
+            "Nothing holds the alerts back.",
+            (report.only_reviews, "bad", _why_only_reviews(health, report.reviews)),
+        ),
+        graded(
+            "Too quiet to match",
+            f"{health.too_quiet:.0%} of new lines",
+            "Most new lines have enough contacts to compare.",
+            (
+                health.too_quiet > 0.5,
+                "watch",
+                "Only a handset or an identifier can find a returner among those.",
+            ),
+        ),
+        graded(
+            "Estimated recall",
+            _recall(health),
+            "Most of them would alert.",
+            (health.recall < 0.2, "watch", "Few of them would alert. Work the leads."),
+            (health.recall < 0.5, "watch", "Under half would alert. Work the leads too."),
+        ),
+        graded(
+            "Honest test lines",
+            f"{health.held_out_passed:,} passed, of up to {health.held_out_expected:,.0f} expected",
+            "No more than chance allows.",
+            (health.miscalibrated, "bad", "Far too many: more alerts may be false than promised."),
+        ),
+        graded(
+            "Look-alikes",
+            f"{health.decoys_passed:,} new lines closely match a line in use, of "
+            f"{health.decoys_expected:,.0f} expected",
+            "Honest new lines match others about as well as established lines do.",
+            (
+                health.decoys_failed,
+                "bad",
+                "Far too many: honest new lines inherit circles, as second SIMs do. Alerts now "
+                "need more evidence, and more of them may be false than promised.",
+            ),
+        ),
+    ]
+
+
+def funnel_rows(report: Report) -> list[tuple[str, int]]:
+    """What became of the new lines that were examined on a day, step by step."""
+    funnel = report.funnel
+    return [
+        ("New lines examined", funnel.new),
+        ("Too quiet to match", funnel.too_quiet),
+        ("Tested", funnel.tested),
+        ("Matched a watched line", funnel.matched),
+        ("Near misses", funnel.near_misses),
+        ("Leads", funnel.leads),
+        ("For review", funnel.reviews),
+        ("Alerts", funnel.alerts),
+    ]
 
 
 def problems(report: Report) -> dict[str, str]:
-    """What a user must be told about a closed tick, by a key that names the problem."""
+    """What a user must be told about a closed day, by a key that names the problem."""
     found = {
         f"source {volume.source}": (
             f"source {volume.source!r} is degraded: about {volume.pairs:,} pairs in contact, "
@@ -54,36 +152,34 @@ def problems(report: Report) -> dict[str, str]:
         for volume in report.volumes
         if volume.degraded
     }
-    if report.health and report.health.blind:
-        found["blind"] = (
-            f"TOO FEW CONTROLS: with {report.health.controls:,} settled lines to compare with, "
-            "no match, however good, can raise an alert"
-        )
-    if report.health and report.health.crowded and not report.health.blind:
-        found["crowded"] = (
-            f"CROWDED: with {report.family_size:,} new lines in the window and "
-            f"{report.health.controls:,} controls, an alert needs {report.health.lines_needed:,} "
-            "returners at once. If the new lines are machines, such as a SIM box, --ignore their "
-            "prefix or give them an ignored segment. Otherwise raise --max-controls"
-        )
-    if report.only_reviews:
-        found["reviews"] = (
-            f"NO ALERTS: {report.reviews:,} matches pass for review, and none as an alert. "
-            f"{why_only_reviews(report)}"
-        )
+    for check in detector_checks(report):
+        if check.grade == "bad":
+            found[check.name] = f"{check.name}: {check.figure}. {check.meaning}".removesuffix(".")
     if has_many_hubs(report):
         found["hubs"] = (
             f"{report.hubs:,} new lines have so many contacts that they went untested, as hubs. If "
             "a SIM box calls them, --ignore its prefix. Otherwise raise --hub-limit"
         )
-    if (health := report.health) and health.decoys_failed:
-        found["decoys"] = (
-            f"THE DECOY TEST FAILS: {health.decoys_passed:,} new lines closely match a line that "
-            f"is not watched ({health.cut_decoys_passed:,} a harmlessly cut one), where controls "
-            f"predict {health.decoys_expected:.1f} ({health.cut_decoys_expected:.1f}). New lines "
-            "are unlike the controls, so more alerts may be false than promised"
-        )
     return found
+
+
+def _recall(health: Health) -> str:
+    usual = f"{health.recall:.0%} of returners who keep {USUAL_KEEP:.0%} of their circle"
+    if health.recall_range is None:
+        return f"{health.recall:.0%} of returners who keep their circle"
+    return "{}; {:.0%} if they keep 40%, and {:.0%} if all".format(usual, *health.recall_range)
+
+
+def _why_only_reviews(health: Health, reviews: int) -> str:
+    if health.lines_needed > reviews:
+        return (
+            f"None alerts, as that needs {health.lines_needed:,} returners at once. Raise "
+            "--max-controls, or give the calls of more subscribers."
+        )
+    alike = "None alerts. The returners match no better than honest people's partners do"
+    if health.with_clues < 0.5:
+        return f"{alike}, and few have clues to weigh. Send handsets, names or identifiers."
+    return f"{alike}, and their clues do not tell them apart. Work the reviews."
 
 
 class Warnings:

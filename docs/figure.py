@@ -8,8 +8,8 @@ from markupsafe import Markup
 from callprint.lab import simulation
 from callprint.reports.charts import Axis, Colour, Series, lines, tag, text
 from callprint.reports.pages import percent, stylesheet
-from callprint_detector.calibrating.controls import HISTOGRAM_BINS
 from callprint_detector.closing import close_tick
+from callprint_detector.controls.drawing import HISTOGRAM_BINS
 from callprint_detector.memory import MemoryGraph
 from callprint_detector.method import Method
 from callprint_detector.ticks import tick_of

@@ -149,13 +149,13 @@ def screening(bench: Bench) -> Iterator[Row]:
                     for n, t in cuts
                 ]
             )
-        calibration, took = graph.decisions.calibration(), []
+        model, took = graph.decisions.model(), []
         for at in np.random.default_rng(0).integers(2 * _WATCHLIST, size=700).tolist():
             applicant = Line(
                 "", today, device=f"35{at:012}", identifiers=(papers(at),), **person(at)
             )
             began = perf_counter()
-            found = screen(graph, calibration, Method(), applicant)
+            found = screen(graph, model, Method(), applicant)
             took.append(1000 * (perf_counter() - began))
             assert any(one.line.number == f"+999{at}" for one in found) == (at < _WATCHLIST)
     # The first ones warm the server.

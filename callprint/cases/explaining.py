@@ -8,15 +8,14 @@ from callprint.cases.people import is_new_line, is_old_line
 from callprint.cases.results import Results
 from callprint.cases.sentences import chance, day
 from callprint_cypher.cases.history import CaseHistory
-from callprint_detector.calibrating.family import window_at
-from callprint_detector.calibrating.fits import STRONG
 from callprint_detector.cases.alerts import Alert, case_id
 from callprint_detector.cases.signals import Signal
+from callprint_detector.controls.family import window_at
 from callprint_detector.deciding.report import NearMiss
 from callprint_detector.graph import Graph
 from callprint_detector.method import Method
 from callprint_detector.records.lines import NEVER, Line
-from callprint_detector.scoring.looks import Look
+from callprint_detector.scoring.looks import STRONG, Look
 from callprint_detector.ticks import day_of, moment
 
 
@@ -166,7 +165,7 @@ class Reasons:
         if look.controls and look.tail > STRONG:
             return (
                 f"{match} That is ordinary: {look.controls_as_high:,} of {look.controls:,} "
-                f"comparable lines matched someone as well, and only the top {STRONG:.0%} count."
+                f"comparable lines matched someone as well."
             )
         if miss is None or miss.by_handset:
             return f"{match} That line is watched, but the match was not strong enough to pass."

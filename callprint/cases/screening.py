@@ -23,9 +23,9 @@ from callprint.progress import Track, untracked
 from callprint_cypher.connection import Connection
 from callprint_cypher.graph.neo4j_graph import Neo4jGraph
 from callprint_cypher.store.state import Store
-from callprint_detector.calibrating.calibration import Calibration
 from callprint_detector.cases.chains import owed
 from callprint_detector.errors import InputError
+from callprint_detector.evidence.model import Model
 from callprint_detector.live.screening import Listed, listed, search
 from callprint_detector.memory import MemoryGraph
 from callprint_detector.method import Method
@@ -101,7 +101,7 @@ def screen_store(store: Store, reading: Reading, applicant: Applicant) -> Screen
     salt, state = connection.value("store/state")["salt"], store.state()
     watchlist = _Watchlist(
         graph=Neo4jGraph(connection, NEVER),
-        calibration=_calibration(connection, salt, state.closed),
+        model=_model(connection, salt, state.closed),
         method=state.method or Method(),
         today=state.closed + 1,
         kinds=_stored_kinds(connection, salt).now(applicant.kinds),
@@ -139,7 +139,7 @@ def screen_files(intake: Intake, applicant: Applicant, track: Track = untracked)
         kinds.add(HANDSET)
     # Files have no salt. This is as hard to guess for anyone who does not hold them.
     salt = blake2b("".join(numbers).encode()).digest()
-    watchlist = _Watchlist(graph, graph.decisions.calibration(), method, today, kinds, salt)
+    watchlist = _Watchlist(graph, graph.decisions.model(), method, today, kinds, salt)
     found = watchlist.ask(applicant, intake.reading)
     for caution in found.answer.cautions:
         log.warning("%s", caution)
@@ -156,7 +156,7 @@ class _Watchlist:
     """All that screening needs, whether of a store or of files."""
 
     graph: RecordGraph
-    calibration: Calibration
+    model: Model
     method: Method
     today: int
     # What any line can be found by.
@@ -169,7 +169,7 @@ class _Watchlist:
         question = Question.of(applicant, reading, self.today)
         line = question.line
         found = search(self.graph, self.method, line)
-        defaulters = listed(found, self.calibration, self.method, line)
+        defaulters = listed(found, self.model, self.method, line)
 
         left_out = question.unusable | question.mistyped
         given = set(map(kind_of, traces_of(line))) | ({HANDSET} if line.device else set())
@@ -239,8 +239,8 @@ def _summary(matches: list[Match], searched: list[str], *, is_partial: bool) -> 
 
 
 @lru_cache(maxsize=1)
-def _calibration(connection: Connection, salt: str, closed: int) -> Calibration:
-    return Neo4jGraph(connection).decisions.calibration()
+def _model(connection: Connection, salt: str, closed: int) -> Model:
+    return Neo4jGraph(connection).decisions.model()
 
 
 @dataclass

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from datetime import UTC, date, datetime
 from decimal import Decimal
+from math import prod
 from typing import NamedTuple
 
 from callprint.cases.zone import local, local_date
@@ -10,6 +11,7 @@ from callprint_cypher.cases.by_hand import HandCase
 from callprint_detector.cases.alerts import Alert, Clearance
 from callprint_detector.cases.signals import Signal
 from callprint_detector.cases.verdicts import Judgement, Measure
+from callprint_detector.evidence.clues import IDENTIFIER, row_of
 from callprint_detector.ticks import tick_of
 
 JUDGEMENTS: dict[Judgement, str] = {
@@ -34,21 +36,18 @@ _CLEARED: dict[Clearance | None, str] = {
     "settled": "the old line's debt was settled",
     "unrelated": "the two lines were declared to be different people's",
 }
-# What each clue says when it is present, and when it is not.
-_CLUES = {
-    "handset": ("The same handset", "No handset in common"),
-    "name": ("An alike name", "The names differ"),
-    "address": ("An alike address", "The addresses differ"),
-    "called_each_other": ("The two lines called each other", "They never called each other"),
-    "called_before": (
-        "The old line called this number before it was connected",
-        "The old line had never called this number",
-    ),
-}
-_WEIGHTS = {
+# The facts that are weighed beside the clues of the detector's table.
+_FACTS = {
+    "called_before": "The old line called this number before it was connected",
+    "housemates": "Other new lines match the old one as well, and may be its relatives",
+    "young": "The line is so new that relatives who came with it would not show yet",
     "fleets": "The size of the old account, with a large one's lines among those cut",
-    "housemates": "Other new lines match the old one as well, and may be relatives",
 }
+_NO_EFFECT = "no effect"
+_BACKWARDS = (
+    "Honest lines that match this closely are mostly relatives, who share this more often than "
+    "returners keep it."
+)
 
 
 class ChanceStep(NamedTuple):
@@ -58,6 +57,8 @@ class ChanceStep(NamedTuple):
     effect: str
     chance: float
     factor: float = 1.0
+    # Why the effect is the opposite of what one would expect, if it is.
+    note: str = ""
 
 
 def day(when: date) -> str:
@@ -96,61 +97,61 @@ def identifier(kind: str) -> str:
     return _IDENTIFIERS.get(kind, kind.replace("_", " "))
 
 
-def _clues(alert: Alert) -> dict[str, tuple[str, float]]:
-    """Each clue and kind of identifier that was checked: what was found, and its factor."""
-    found = {str(c.clue): (_CLUES[c.clue][not c.present], c.factor) for c in alert.clues}
+def _clues(alert: Alert) -> list[tuple[str, str, bool, float]]:
+    """Each clue and kind of identifier that was checked: its name, words, presence and factor."""
+    found = []
+    for clue in alert.clues:
+        row = row_of(clue.clue)
+        words = _FACTS.get(clue.clue) or (row.present if clue.present else row.absent)
+        found.append((str(clue.clue), words, clue.present, clue.factor))
     for one in alert.identifiers:
-        words = f"{'The same' if one.present else 'Another'} {identifier(one.kind)}"
-        found[one.kind] = words, one.factor
+        row = row_of(IDENTIFIER + one.kind)
+        words = (row.present if one.present else row.absent).format(identifier(one.kind))
+        found.append((one.kind, words, one.present, one.factor))
     return found
 
 
-def chance_steps(alert: Alert) -> list[ChanceStep]:
-    """From the contacts' chance to the case's, clue by clue. Empty if the case has none."""
-    if alert.contact_chance is None:
+def _circumstances(alert: Alert) -> list[tuple[str, float]]:
+    """The factors that `contact_chance` includes besides the contacts, each in words."""
+    if alert.e_value is None:
+        # Such a revision's `weight_parts` were no factors of its chance.
         return []
-    so_far = alert.contact_chance
-    first = "The shared contacts, and how" if alert.overlap else "No shared contact: only how"
-    steps = [ChanceStep(f"{first} soon after the cut", "", so_far)]
-    for words, factor in _clues(alert).values():
-        so_far = so_far * factor / (so_far * factor + 1 - so_far)
-        steps.append(ChanceStep(words, _effect(factor, "odds "), so_far, factor))
-    return steps
-
-
-def weight_steps(alert: Alert) -> list[tuple[str, str, float]]:
-    """What made the test easier or harder to pass: each in words, by how much, and its factor."""
     gap = tick_of(alert.new_connected) - tick_of(alert.old_cut)
-    days = f"{abs(gap)} day{'s' * (abs(gap) != 1)} {'after' if gap > 0 else 'before'}"
-    words = _WEIGHTS | {"gap": f"Connected {days if gap else 'on the day of'} the cut"}
-    words |= {name: found for name, (found, _) in _clues(alert).items()}
+    days = f"{abs(gap)} {'day' if abs(gap) == 1 else 'days'} {'after' if gap > 0 else 'before'}"
+    words = _FACTS | {"gap": f"Connected {days if gap else 'on the day of'} the cut"}
+    shown = {name for name, *_ in _clues(alert)}
     return [
-        (words.get(one.part, one.part), _ease(one.factor), one.factor) for one in alert.weight_parts
+        (words.get(one.part) or one.part.replace("_", " ").capitalize(), one.factor)
+        for one in alert.weight_parts
+        if one.part not in shown
     ]
 
 
-def weight(alert: Alert) -> str:
-    """What the weight as a whole did."""
-    if not alert.weight:
-        return "The calls point to another person, so this match cannot become an alert."
-    if _effect(alert.weight) == "no effect":
-        return "In all, this line needed as rare a match as any other to become an alert."
-    ease = _ease(alert.weight).replace("×", " times")
-    return f"In all, it was {ease} for this match to become an alert than for a usual new line's."
+def chance_steps(alert: Alert) -> list[ChanceStep]:
+    """All the evidence, from the contacts' chance to the case's. Empty if the case has none."""
+    if alert.contact_chance is None:
+        return []
+    circumstances = _circumstances(alert)
+    odds = alert.contact_chance / max(1 - alert.contact_chance, 1e-12)
+    odds /= prod(factor for _, factor in circumstances)
+    first = "The shared contacts" if alert.p_value < 1 else "Any defaulter, before the clues"
+    steps = [ChanceStep(first, "", odds / (1 + odds))]
+    rows = [(words, factor, False) for words, factor in circumstances]
+    for name, words, present, factor in _clues(alert):
+        is_shared_detail = not name.startswith("called_")
+        rows.append((words, factor, is_shared_detail and present != (factor > 1)))
+    for words, factor, is_backwards in rows:
+        odds *= factor
+        effect = _effect(factor)
+        note = _BACKWARDS if is_backwards and effect != _NO_EFFECT else ""
+        steps.append(ChanceStep(words, effect, odds / (1 + odds), factor, note))
+    return steps
 
 
-def _ease(factor: float) -> str:
-    if not factor:
-        return "rules out an alert"
-    if (effect := _effect(factor)) == "no effect":
-        return effect
-    return f"{effect[2:]}× {'easier' if factor > 1 else 'harder'}"
-
-
-def _effect(factor: float, what: str = "") -> str:
+def _effect(factor: float) -> str:
     size = max(factor, 1 / factor)
     figure = f"{size:,.0f}" if size >= 10 else f"{size:.1f}"
-    return "no effect" if figure == "1.0" else f"{what}{'×' if factor > 1 else '÷'} {figure}"
+    return _NO_EFFECT if figure == "1.0" else f"odds {'×' if factor > 1 else '÷'} {figure}"
 
 
 def sentence(alert: Alert) -> str:
@@ -161,9 +162,8 @@ def sentence(alert: Alert) -> str:
             f"had been contacts of {alert.old_number}."
         )
     if not alert.overlap:
-        found = [c.clue for c in alert.clues if c.present and c.factor > 1]
-        named = [*found, *(one.kind for one in alert.identifiers if one.present)]
-        clues = [words[0].lower() + words[1:] for words, _ in map(_clues(alert).__getitem__, named)]
+        found = [words for _, words, present, factor in _clues(alert) if present and factor > 1]
+        clues = [words[0].lower() + words[1:] for words in found]
         return (
             f"This case rests on {listing(clues) or 'other clues'}. In the calls that were "
             f"compared, the line shares no contact with the line cut on {day(alert.old_cut)}."

@@ -197,11 +197,9 @@ def _print_case(case: CaseHistory, ledger: DebtLedger) -> None:
     if steps := sentences.chance_steps(alert):
         rows = [(step.evidence, step.effect, sentences.chance(step.chance)) for step in steps]
         print_table(rows, ("evidence", ">effect", ">chance"), "What made the chance")
-    if weights := sentences.weight_steps(alert):
-        print_table(
-            [one[:2] for one in weights], ("evidence", ">to pass"), "What weighed in the test"
-        )
-        _paragraph(sentences.weight(alert))
+        for step in steps:
+            if step.note:
+                _paragraph(f"{step.evidence}: {step.note[0].lower()}{step.note[1:]}")
     if len(chain := ledger.chains.get(alert.id, ())) > 1:
         debts = map(ledger.debts.get, chain)
         links = [

@@ -12,8 +12,8 @@ from typing import Literal, NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from callprint_detector.calibrating import random_graphs
-from callprint_detector.deciding import fdr
+from callprint_detector import fdr
+from callprint_detector.controls import random_graphs
 from callprint_detector.records.calls import Bools, Floats, Ints
 
 NODES, NEIGHBOURS_A_SIDE = 1000, 5

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import asdict
 from hashlib import sha256
 from typing import get_args
 
@@ -96,18 +97,25 @@ class Metrics:
         self.closed_time = gauge("last_closed_time_seconds", "The end of the last closed day.")
         self.unsent = gauge("unsent_messages", "Stored messages that wait to be published.")
         self.family = gauge("family_size", "Hypotheses in the rolling window.")
-        self.threshold = gauge("p_value_threshold", "The weighted p-value one more alert needs.")
+        self.funnel = gauge("funnel_lines", "The last closed day's new lines at each step.", "step")
+        self.threshold = gauge("p_value_threshold", "1 over the evidence one more alert needs.")
         self.controls = gauge("controls", "The fewest controls behind a p-value in the window.")
         self.lines_needed = gauge(
-            "lines_needed", "Lines that must reach the smallest p-value together for any to alert."
+            "lines_needed",
+            "Lines that must beat every control together to alert on contacts alone.",
         )
         self.blind = gauge("too_few_controls", "1 if no outcome at all could raise an alert.")
-        self.recall = gauge("estimated_recall_ratio", "The share of returners that would alert.")
+        self.recall = gauge(
+            "estimated_recall_ratio",
+            "The share of returners who keep 70% of their circle that would alert.",
+        )
+        self.too_quiet = gauge("too_quiet_ratio", "The share of new lines too quiet to test.")
         self.held_out_passed = gauge("held_out_passed", "Held-out controls with a small p-value.")
         self.held_out_expected = gauge("held_out_expected", "The most that a sound null expects.")
         self.calibration = gauge("calibration_ratio", "Held-out controls passed, over expected.")
+        self.miscalibrated = gauge("miscalibrated", "1 if too many passed for chance.")
         self.decoys_passed = gauge(
-            "decoys_passed", "New lines that match an unwatched line as well as few controls do."
+            "decoys_passed", "New lines that match a line in use as well as few controls do."
         )
         self.decoys_expected = gauge("decoys_expected", "How many the controls predict.")
         self.decoys_failed = gauge("decoys_failed", "1 if there are too many for chance.")
@@ -179,6 +187,8 @@ class Metrics:
             return
         self.family.set(report.family_size)
         self.threshold.set(report.threshold)
+        for step, lines in asdict(report.funnel).items():
+            self.funnel.labels(step).set(lines)
         self.only_reviews.set(report.only_reviews)
         self.many_hubs.set(has_many_hubs(report))
         for gauge, name in (
@@ -189,6 +199,8 @@ class Metrics:
             (self.held_out_passed, "held_out_passed"),
             (self.held_out_expected, "held_out_expected"),
             (self.calibration, "calibration"),
+            (self.miscalibrated, "miscalibrated"),
+            (self.too_quiet, "too_quiet"),
             (self.decoys_passed, "decoys_passed"),
             (self.decoys_expected, "decoys_expected"),
             (self.decoys_failed, "decoys_failed"),

@@ -13,8 +13,8 @@ from callprint_cypher.cases.kinds import Kind
 from callprint_cypher.graph.neo4j_graph import Neo4jGraph
 from callprint_cypher.store import signals
 from callprint_cypher.store.state import State, Store
-from callprint_detector.calibrating.calibration import Calibration
 from callprint_detector.cases.alerts import case_id
+from callprint_detector.evidence.model import Model
 from callprint_detector.live.signals import find_signals, young_since
 from callprint_detector.ticks import TICK
 from callprint_ingest.stream.consumer import Batch
@@ -36,7 +36,7 @@ class Signaller(Role):
         super().__init__(context)
         self._touches: list[Batch] = []
         self._news, self._ending, self._is_behind = Condition(), False, False
-        self._day: tuple[object, Calibration, frozenset[str]] | None = None
+        self._day: tuple[object, Model, frozenset[str]] | None = None
         self._young: tuple[object, frozenset[str]] = None, frozenset()
 
     def offer(self, batch: Batch, *, is_behind: bool) -> None:
@@ -115,7 +115,7 @@ class Signaller(Role):
             hubs = graph.contacts.hubs(
                 range(state.closed + 1 - method.history, state.closed + 1), method
             )
-            self._day = (state.closed, method), graph.decisions.calibration(), hubs
+            self._day = (state.closed, method), graph.decisions.model(), hubs
         found = find_signals(graph, self._day[1], method, self._day[2], touched)
         return signals.add(connection, found, state.erasures) if found else 0
 

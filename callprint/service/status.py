@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from datetime import date, datetime
 from typing import get_args
 
-from callprint.health import problems
+from callprint.health import detector_checks, funnel_rows, problems
 from callprint.service.timekeeping import Timekeeper
 from callprint.service.webhooks import backlog
 from callprint.settings import Settings
 from callprint_cypher.connection import Connection
 from callprint_cypher.store.state import Store
 from callprint_detector.cases.alerts import Tier
-from callprint_detector.deciding.report import Health, Report
+from callprint_detector.deciding.report import Funnel, Health, Report
 from callprint_detector.errors import Outage
 from callprint_detector.records.volumes import Volume
 from callprint_detector.ticks import day_of, moment
@@ -51,6 +51,9 @@ class Status:
     settings_id: str | None
     family_size: int
     threshold: float
+    passing: int
+    reviews: int
+    funnel: Funnel
     health: Health | None
     sources: tuple[Volume, ...]
     problems: list[str]
@@ -102,6 +105,9 @@ def read_status(settings: Settings) -> Status:
         settings_id=state.method.id if state.method else None,
         family_size=report.family_size,
         threshold=report.threshold,
+        passing=report.passing,
+        reviews=report.reviews,
+        funnel=report.funnel,
         health=report.health,
         sources=report.volumes,
         problems=[
@@ -138,7 +144,16 @@ def sections(status: Status) -> Iterator[tuple[str, Rows]]:
         ("Settings id", status.settings_id or "none yet"),
     ]
     yield "Store", store
-    yield "Null", [("Tested in the window", f"{status.family_size:,}"), *health_rows(status.health)]
+    report = Report(
+        0,
+        passing=status.passing,
+        reviews=status.reviews,
+        health=status.health,
+        funnel=status.funnel,
+    )
+    yield "The last closed day", [(step, f"{lines:,}") for step, lines in funnel_rows(report)]
+    checks = [(check.name, check.figure) for check in detector_checks(report)]
+    yield "Detector", [("Tested in the window", f"{status.family_size:,}"), *checks]
     if status.sources:
         sources = [
             (v.source, f"about {v.pairs:,} pairs, usually {v.usual:,}{': DEGRADED' * v.degraded}")
@@ -156,23 +171,5 @@ def _graph_rows(status: Status) -> Rows:
         *(
             (f"Shard {n}", f"{shard.numbers:,} numbers, {shard.pairs:,} pairs, at {shard.address}")
             for n, shard in enumerate(status.shards, 1)
-        ),
-    ]
-
-
-def health_rows(health: Health | None) -> Rows:
-    """The self-check, as labels and values."""
-    if health is None:
-        return []
-    passed, expected = health.held_out_passed, health.held_out_expected
-    return [
-        ("Controls", f"{health.controls:,} or more for each line"),
-        ("Lines needed to alert", f"{health.lines_needed:,} at once, at the smallest p-value"),
-        ("Estimated recall", f"{health.recall:.0%} of returners who keep their circle"),
-        ("Calibration", f"{passed:,} held-out controls passed; up to {expected:,.0f} expected"),
-        (
-            "Decoys",
-            f"{health.decoys_passed:,} passed; {health.decoys_expected:,.1f} expected"
-            + ": FAILED" * health.decoys_failed,
         ),
     ]

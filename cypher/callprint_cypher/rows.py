@@ -7,10 +7,10 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from callprint_detector.calibrating.calibration import Calibration
-from callprint_detector.calibrating.fits import Fit
 from callprint_detector.cases.alerts import case_id
+from callprint_detector.controls.fits import Fit
 from callprint_detector.deciding.report import Report
+from callprint_detector.evidence.model import Model
 from callprint_detector.records.lines import Line, LineEvent, rank
 from callprint_detector.scoring.likeness import TRAITS, spelling, trait_key
 from callprint_detector.scoring.looks import Look
@@ -20,7 +20,7 @@ from callprint_detector.ticks import TICK
 Properties = dict[str, Any]
 
 LOOK, FIT, REPORT = TypeAdapter(Look), TypeAdapter(Fit), TypeAdapter(Report)
-CALIBRATION = TypeAdapter(Calibration)
+MODEL = TypeAdapter(Model)
 _LINE_FIELDS = frozenset(field.name for field in fields(Line))
 
 

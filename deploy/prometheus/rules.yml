@@ -129,8 +129,7 @@ groups:
 
       - alert: CallprintNullOutOfCalibration
         expr: |
-          max by (job) (callprint_held_out_passed)
-            > 2 * max by (job) (callprint_held_out_expected) + 10
+          max by (job) (callprint_miscalibrated) == 1
         for: 1h
         labels: {severity: ticket}
         annotations:

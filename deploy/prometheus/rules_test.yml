@@ -308,17 +308,13 @@ tests:
         eval_time: 80m
         exp_alerts: []
 
-  - name: a small count is noise, and a large one is not
+  - name: the self-check fails, while a worker that closes no day reports nothing
     interval: 5m
     input_series:
-      - series: 'callprint_held_out_passed{job="callprint", instance="w"}'
+      - series: 'callprint_miscalibrated{job="callprint", instance="w"}'
         values: NaN NaN NaN NaN NaN NaN NaN NaN NaN NaN NaN NaN NaN NaN NaN NaN NaN
-      - series: 'callprint_held_out_expected{job="callprint", instance="w"}'
-        values: NaN NaN NaN NaN NaN NaN NaN NaN NaN NaN NaN NaN NaN NaN NaN NaN NaN
-      - series: 'callprint_held_out_passed{job="callprint", instance="a"}'
-        values: 6x15 90x15
-      - series: 'callprint_held_out_expected{job="callprint", instance="a"}'
-        values: 2x15 30x15
+      - series: 'callprint_miscalibrated{job="callprint", instance="a"}'
+        values: 0x15 1x15
     alert_rule_test:
       - alertname: CallprintNullOutOfCalibration
         eval_time: 70m

@@ -1,31 +1,29 @@
-"""Closing a tick: records, score, calibrate, decide, cases. Every read is as of that tick."""
+"""Closing a tick: records, score, weigh and decide, cases. Every read is as of that tick."""
 
-from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Sequence
+from contextlib import nullcontext
 from operator import attrgetter
 
-from callprint_detector.calibrating.calibration import Calibration, calibrate
-from callprint_detector.calibrating.cuts import Cuts
-from callprint_detector.calibrating.examining import Examiner
-from callprint_detector.calibrating.family import Family, window_at
-from callprint_detector.calibrating.holders import HolderRates
-from callprint_detector.calibrating.pairs import held_pairs, watched_pairs
 from callprint_detector.cases.alerts import Alert
 from callprint_detector.cases.evidence import write_alert
 from callprint_detector.cases.open_cases import OpenCases
 from callprint_detector.cases.revisions import of_day, revise
-from callprint_detector.deciding.decisions import Decision, decide, resolution
+from callprint_detector.controls.cohort import Examined
+from callprint_detector.controls.cuts import Cuts
+from callprint_detector.controls.examining import Examiner
+from callprint_detector.controls.family import Family, window_at
+from callprint_detector.controls.fits import Fit
+from callprint_detector.deciding.decisions import Decision
 from callprint_detector.deciding.findings import Finding
 from callprint_detector.deciding.health import check_health
-from callprint_detector.deciding.report import Report
+from callprint_detector.deciding.report import Funnel, Report
+from callprint_detector.evidence.model import Model
 from callprint_detector.graph import Closing, Graph
 from callprint_detector.method import Method
+from callprint_detector.nulls import NULLS, Day, Stage
 from callprint_detector.records import volumes
 from callprint_detector.scoring.looks import Look
 from callprint_detector.ticks import TICK
-
-# Wraps a named stage, so that the caller can time it. The detector itself has no clock.
-Stage = Callable[[str], AbstractContextManager[object]]
 
 
 def close_tick(
@@ -35,46 +33,60 @@ def close_tick(
     with stage("derive"):
         graph.lines.derive(tick)
         before, cases = read_family(graph, method, start, tick), OpenCases(graph, method, tick)
-        stored, due = graph.decisions.calibration(), before.due()
-    ranks = stored.ranks if stored.method == method.id else {}
-    size = len(before.looks.keys() | {line.key for lines in due.values() for line in lines})
-    examiner, people = Examiner(graph, before, start, ranks), cases.people()
-    # The day's own alerts may show who is who, and then its looks are made once more.
-    cohorts = None
-    for is_last in (False, True):
-        with stage("score"):
-            earlier, cohorts = cohorts, examiner.examine(due, people, resolution(size, method))
-        if cohorts == earlier:
-            break
-        with stage("calibrate"):
-            looks = [look for cohort in cohorts for look in cohort.looks]
-            fits = [cohort.fit for cohort in cohorts if cohort.fit]
-            family = before.with_looks(looks, fits)
-            fresh = {one.fit.look: one.ranks for one in cohorts if one.fit and one.ranks}
-            pairs, held = watched_pairs(graph, family), held_pairs(graph, family)
-            holders = HolderRates.learn(graph, family, held)
-            calibration, own = calibrate(family, pairs, {**ranks, **fresh}, holders)
-        with stage("decide"):
-            decision = decide(family, pairs, held, calibration, own)
-        if is_last or (shown := cases.people(decision.findings)) == people:
-            break
-        people = shown
+        stored = graph.decisions.model()
+    model, null = stored if stored.method == method.id else Model(), NULLS[method.null]
+    examiner = Examiner(graph, before, start, model.ranks, null.examine)
 
-    def write(finding: Finding, revision: int) -> Alert:
-        at = finding.new.since, finding.look.days
-        span = examiner.span(*at, people)
-        alert = write_alert(graph, finding, span, family.fits.get(at), (tick + 1) * TICK)
-        return of_day(alert, report, revision=revision, family_size=family.size)
+    def decided(cohorts: Sequence[Examined]) -> tuple[Family, Decision]:
+        family = before.with_looks(_looks(cohorts), _fits(cohorts))
+        ranks = {one.fit.look: one.ranks for one in cohorts if one.fit and one.ranks}
+        return family, null.decide(Day(graph, family, model, ranks, cases.all, stage))
+
+    people = cases.people()
+    with stage("score"):
+        cohorts = examiner.examine(people)
+    family, decision = decided(cohorts)
+
+    # The day's own alerts may show who is who, and then its looks are made once more.
+    if (shown := cases.people(decision.findings)) != people:
+        people, first = shown, cohorts
+        with stage("score"):
+            cohorts = examiner.examine(people)
+        if cohorts != first:
+            family, decision = decided(cohorts)
 
     with stage("close"):
+        looks = _looks(cohorts)
         hubs = sum(map(examiner.is_hub, looks))
-        report = _report(graph, start, family, looks, hubs, calibration, decision, cases)
+        report = _report(graph, start, family, looks, hubs, decision, cases)
+
+        def write(finding: Finding, revision: int) -> Alert:
+            at = finding.new.since, finding.look.days
+            span = examiner.span(*at, people)
+            alert = write_alert(graph, finding, span, family.fits.get(at), (tick + 1) * TICK)
+            return of_day(alert, report, revision=revision, family_size=family.size)
+
         alerts, leads = revise(graph, cases, decision.findings, write, report)
         closing = Closing(
-            report, looks, fits, alerts, leads, calibration, decision.tested, decision.findings
+            report=report,
+            looks=looks,
+            fits=_fits(cohorts),
+            alerts=alerts,
+            leads=leads,
+            model=decision.model,
+            tested=decision.tested,
+            findings=decision.findings,
         )
         graph.decisions.close(closing)
     return closing
+
+
+def _looks(cohorts: Sequence[Examined]) -> list[Look]:
+    return [look for cohort in cohorts for look in cohort.looks]
+
+
+def _fits(cohorts: Sequence[Examined]) -> list[Fit]:
+    return [cohort.fit for cohort in cohorts if cohort.fit]
 
 
 def read_family(graph: Graph, method: Method, start: int, tick: int) -> Family:
@@ -95,7 +107,6 @@ def _report(
     family: Family,
     looks: Sequence[Look],
     hubs: int,
-    calibration: Calibration,
     decision: Decision,
     cases: OpenCases,
 ) -> Report:
@@ -110,9 +121,10 @@ def _report(
         family_size=family.size,
         passing=decision.count("alert"),
         reviews=decision.count("review"),
-        threshold=decision.threshold,
-        health=check_health(family, calibration, decision, cases.all),
+        threshold=1 / decision.needed(method.q),
+        health=check_health(family, decision),
         volumes=volumes.assess(sketches, before, tick, method.degraded_below),
         hubs=hubs,
+        funnel=Funnel.of(looks, decision.findings, method.min_contacts),
         near_misses=cases.near_misses(decision.findings),
     )

@@ -8,12 +8,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from callprint_detector.calibrating.calibration import Calibration
-from callprint_detector.calibrating.fits import Fit
 from callprint_detector.cases.alerts import Alert
 from callprint_detector.cases.graph import CaseGraph, StoredCases
+from callprint_detector.controls.fits import Fit
 from callprint_detector.deciding.findings import Finding
 from callprint_detector.deciding.report import Report
+from callprint_detector.evidence.model import Model
 from callprint_detector.records.volumes import Sketches
 from callprint_detector.scoring.looks import Look
 
@@ -28,7 +28,7 @@ class Closing:
     alerts: Sequence[Alert] = ()
     # Revisions for the topic of leads. A case's revisions are numbered across both.
     leads: Sequence[Alert] = ()
-    calibration: Calibration = field(default_factory=Calibration)
+    model: Model = field(default_factory=Model)
     # As in the day's `Decision`, for whoever studies a run. They are not stored.
     tested: Sequence[Finding] = ()
     findings: Sequence[Finding] = ()
@@ -55,8 +55,8 @@ class Decisions(StoredCases, Protocol):
     def fits(self, ticks: range) -> list[Fit]:
         """The fits of these connection ticks."""
 
-    def calibration(self) -> Calibration:
-        """The last closing's, or an empty one."""
+    def model(self) -> Model:
+        """The model that the last closing learnt, or one that has learnt nothing."""
 
     def volumes(self, ticks: range) -> Sketches:
         """Each source's sketch on these ticks."""

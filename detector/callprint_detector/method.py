@@ -22,7 +22,7 @@ from callprint_detector.records.volumes import USUAL_TICKS
 
 NullName = Literal["controls", "er", "ws", "ba", "chung-lu"]
 # Part of every `Method.id`. Raise it when the same settings and records come to give other results.
-_RULE = 3
+_RULE = 4
 
 
 @lru_cache(maxsize=16)
@@ -42,6 +42,11 @@ class Method(BaseModel):
     )
     signal_chance: float = Field(
         0.5, gt=0, le=1, description="A young line's match with this chance is signalled at once."
+    )
+    rule: Literal["learnt", "by"] = Field(
+        "learnt",
+        description="What the step-up rule tests: all the evidence (learnt), or the contacts' "
+        "p-values alone, as Benjamini and Yekutieli published it (by).",
     )
     null: NullName = Field(
         "controls",

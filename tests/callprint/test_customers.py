@@ -6,9 +6,8 @@ from typing import get_args
 
 from callprint.cases.customers import for_customer
 from callprint_cypher.cases.history import CaseHistory, StoredVerdict
-from callprint_detector.cases.alerts import Clearance, Clue, IdentifierClue
+from callprint_detector.cases.alerts import Clearance, Clue, ClueName, IdentifierClue
 from callprint_detector.cases.verdicts import Judgement, Verdict
-from callprint_detector.scoring.looks import ClueName
 from tests.callprint.console.cases import alert, cleared, on
 
 

@@ -7,8 +7,8 @@ import pytest
 
 from callprint_cypher.graph.neo4j_graph import Neo4jGraph
 from callprint_cypher.store.state import Store
-from callprint_detector.calibrating.fits import Fit
 from callprint_detector.cases.alerts import Alert, case_id
+from callprint_detector.controls.fits import Fit
 from callprint_detector.deciding.report import Report
 from callprint_detector.graph import Closing, Overtaken
 from callprint_detector.memory import MemoryGraph

@@ -6,8 +6,8 @@ from itertools import cycle
 from callprint_cypher.graph.neo4j_graph import Neo4jGraph
 from callprint_cypher.privacy.erasing import erase
 from callprint_cypher.store.state import Store
-from callprint_detector.calibrating.textbook import overlap_curves
 from callprint_detector.closing import close_tick, read_family
+from callprint_detector.controls.textbook import overlap_curves
 from callprint_detector.memory import MemoryGraph
 from callprint_detector.method import Method
 from callprint_detector.scoring.matches import Span

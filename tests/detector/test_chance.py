@@ -24,14 +24,14 @@ def factors(alert):
 
 
 def test_a_lead_keeps_its_id_when_it_passes_and_is_never_among_the_alerts():
-    town = Town().returner().strangers(100, since=3)
+    town = Town().returner().strangers(600, since=3)
     [lead], [alert] = leads(town), town.close()
     assert (lead.tier, lead.revision, len(lead.evidence)) == ("lead", 1, 4)
     assert (alert.tier, alert.revision, alert.id) == ("alert", 2, lead.id)
 
 
 def test_a_lead_is_cleared_on_its_own_topic():
-    town = Town().returner().strangers(40)
+    town = Town().returner().strangers(600)
     town.event("old", "restored", 14)
     assert [lead.tier for lead in leads(town)] == ["lead", "cleared"]
     assert town.close() == []
@@ -68,7 +68,7 @@ def test_a_number_that_the_old_line_had_called_is_somebody_elses():
     town.talk("old", ["new"], 6, 8)
     assert town.close() == leads(town) == []
     [finding] = town.closings[12].findings
-    assert (finding.weights, finding.chance < 0.1) == ((("called_before", 0),), True)
+    assert finding.evidence.factors[-1].clue == "called_before" and finding.chance < 0.1
 
 
 @pytest.mark.parametrize(("call_each_other", "alerts"), [(False, 3), (True, 0)])

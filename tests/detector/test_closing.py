@@ -22,12 +22,24 @@ def test_a_returner_is_raised_once_however_many_looks_pass():
 
 
 @pytest.mark.parametrize(
-    ("family", "tiers"), [(19, ["alert"]), (20, ["review"]), (30, ["review"]), (31, [])]
+    ("family", "tiers"), [(10, ["alert"]), (11, ["review"]), (30, ["review"]), (31, [])]
 )
-def test_the_tier_depends_on_the_whole_family(family, tiers):
-    # β(1) is 0.35 + 0.55 / H(4) + 0.1 / H(19) = 0.64, which is over 19 / 30.5. The gap weighs 1.
+def test_the_published_rule_on_one_p_value(family, tiers):
+    # Benjamini–Hochberg passes it among 30 lines, and Benjamini–Yekutieli while m · H(m) ≤ 30.3:
+    # that is 29.3 for 10 lines, and 33.2 for 11.
     assert int(0.05 / SMALLEST_P) == 30
-    assert [alert.tier for alert in Town().returner().strangers(family - 1).close()] == tiers
+    town = Town(rule="by").returner().strangers(family - 1)
+    assert [alert.tier for alert in town.close()] == tiers
+
+
+def test_one_match_falls_through_the_tiers_as_the_family_grows():
+    raised = []
+    for strangers in (10, 100, 600):
+        town = Town().returner().strangers(strangers)
+        town.close(12)
+        raised += town.closings[12].revisions
+    assert [one.tier for one in raised] == ["alert", "review", "lead"]
+    assert raised[0].q_value < 0.05 < raised[1].q_value < raised[2].q_value < 1
 
 
 def test_untested_lines_are_not_in_the_family():
@@ -40,13 +52,13 @@ def test_untested_lines_are_not_in_the_family():
 
 
 def test_a_review_rises_to_an_alert_as_the_window_rolls_on():
-    town = Town().returner().strangers(40, since=3)
+    town = Town().returner().strangers(100, since=3)
     assert town.story() == [(12, 1, "review"), (15, 2, "alert")]
     assert len({alert.id for alert in town.close()}) == 1
 
 
 def test_an_alert_does_not_fall_back_to_review():
-    assert Town().returner().strangers(40, since=12).story() == [(12, 1, "alert")]
+    assert Town().returner().strangers(100, since=12).story() == [(12, 1, "alert")]
 
 
 @pytest.mark.parametrize(

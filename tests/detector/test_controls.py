@@ -2,9 +2,10 @@ from random import Random
 
 import numpy as np
 import pytest
+from scipy.stats import binom
 
-from callprint_detector.calibrating.ranks import Ranks
 from callprint_detector.closing import close_tick
+from callprint_detector.controls.ranks import Ranks
 from callprint_detector.memory import MemoryGraph
 from callprint_detector.method import Method
 from callprint_detector.records.calls import Calls
@@ -38,9 +39,10 @@ def test_a_p_value_by_hand():
     assert alert.p_value == pytest.approx(SMALLEST_P)
     # The one watched line has the only gap that there is.
     assert alert.weight == 1
-    assert alert.q_value == pytest.approx(
-        SMALLEST_P * 3 / (0.3 + 0.6 + 0.1 / (1 + 1 / 2 + 1 / 3)) / alert.weight
-    )
+    # A returner who beats all 100 controls is at most 101 times likelier to than a control is.
+    assert 0.5 / SMALLEST_P < alert.e_value <= 1 / SMALLEST_P
+    [by] = Town(rule="by").returner().strangers(2).close()
+    assert by.q_value == pytest.approx(SMALLEST_P * 3 * (1 + 1 / 2 + 1 / 3))
 
 
 def test_strong_controls_with_watched_bests_raise_both_factors():
@@ -82,7 +84,7 @@ def test_controls_grow_with_the_family_up_to_their_limit():
         return town.closings[12].fits[0].controls
 
     assert controls(0, 90) == 20
-    assert 20 < controls(7, 90) < 90
+    assert 20 < controls(5, 90) < 90
     assert controls(60, 90) == 90
 
 
@@ -90,7 +92,9 @@ def test_the_self_check_finds_known_returners_and_says_when_it_is_blind():
     towns = Town().strangers(1), Town(couples=5).returner()
     assert [town.close(12) for town in towns] == [[], []]
     healthy, small = (town.closings[12].report.health for town in towns)
-    assert (healthy.blind, healthy.recall, healthy.lines_needed) == (False, 1, 1)
+    assert (healthy.blind, healthy.recall_range[1], healthy.lines_needed) == (False, 1, 1)
+    # One who keeps 70% of four contacts needs three or four of them to beat the couples.
+    assert healthy.recall == pytest.approx(binom.sf(2, 4, 0.7))
     assert (small.blind, small.recall, small.controls) == (True, 0, 10)
 
 

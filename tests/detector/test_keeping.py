@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 from scipy.stats import poisson
 
-from callprint_detector.calibrating.keeping import agrees, is_settled, unsettled
-from callprint_detector.calibrating.ranks import Ranks
 from callprint_detector.closing import close_tick
+from callprint_detector.controls.keeping import agrees, is_settled, unsettled
+from callprint_detector.controls.ranks import Ranks
 from callprint_detector.memory import MemoryGraph
 from callprint_detector.method import Method
 from callprint_detector.records.calls import Calls
@@ -41,7 +41,7 @@ def closings(old, days=range(FIRST, HOLIDAY + 6)):
 
 def test_a_large_base_keeps_its_controls_but_not_for_a_holiday_or_after_it():
     closed = list(closings(5600))
-    scored = [one.calibration.ranks[1].since for one in closed]
+    scored = [one.model.ranks[1].since for one in closed]
     assert scored == [FIRST] * 11 + [52, 52, *range(HOLIDAY, HOLIDAY + 5), HOLIDAY + 4]
     looks = closed[HOLIDAY - FIRST].looks
     assert sum(look.tail <= 0.01 for look in looks) < poisson.isf(0.001, 0.01 * NEW)
@@ -50,7 +50,7 @@ def test_a_large_base_keeps_its_controls_but_not_for_a_holiday_or_after_it():
 
 def test_a_small_base_scores_its_controls_every_day():
     days = range(FIRST, FIRST + 3)
-    assert [one.calibration.ranks[1].since for one in closings(1000, days)] == list(days)
+    assert [one.model.ranks[1].since for one in closings(1000, days)] == list(days)
 
 
 @pytest.mark.parametrize(

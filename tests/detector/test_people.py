@@ -4,7 +4,7 @@ from decimal import Decimal
 
 import pytest
 
-from callprint_detector.calibrating.family import MOST_LATE_COHORTS
+from callprint_detector.controls.family import MOST_LATE_COHORTS
 from tests.detector.town import Town, friends
 
 

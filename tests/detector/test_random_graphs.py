@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from callprint_detector.calibrating import random_graphs as model
+from callprint_detector.controls import random_graphs as model
 
 
 def exactly(value, rel=1e-9):

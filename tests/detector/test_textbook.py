@@ -10,7 +10,7 @@ import pytest
 from pytest import approx
 from scipy import stats
 
-from callprint_detector.calibrating import random_graphs, textbook
+from callprint_detector.controls import random_graphs, textbook
 from callprint_detector.scoring.matches import Span
 from tests.detector.town import Town, friends
 

@@ -63,7 +63,8 @@ def test_a_value_on_many_lines_counts_for_nothing(others, found):
     town.line("new", friends("new"), since=10, identifiers="card:1")
     for at in range(others):
         town.event(f"settled{at}", "connected", -100, identifiers="card:1")
-    assert len(leads(town)) == found
+    town.close(12)
+    assert len(town.closings[12].findings) == found
 
 
 def test_a_lead_from_the_watchlist_is_cleared_when_the_old_debt_is_paid():
@@ -92,7 +93,7 @@ def test_screening_knows_a_defaulter_before_any_closing_and_forgets_one_who_has_
     def matches(**given):
         town.graph.lines.derive(NEVER)
         graph, applicant = town.graph, Line("", 9, **given)
-        found = screen(graph, graph.decisions.calibration(), town.method, applicant)
+        found = screen(graph, graph.decisions.model(), town.method, applicant)
         return [(one.line.number, one.matched, one.chance) for one in found]
 
     [(number, matched, one)] = matches(identifiers=("card:1",))

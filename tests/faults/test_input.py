@@ -7,7 +7,6 @@ from callprint.service import running
 from callprint.service.detecting import Detect
 from callprint.service.ingesting import Ingest
 from callprint.service.metrics import Metrics
-from callprint.service.status import health_rows
 from callprint_detector.deciding.report import Health, Report
 from callprint_detector.errors import InputError
 from callprint_detector.records.lines import LineEvent
@@ -59,8 +58,9 @@ def test_a_registry_that_is_down_is_waited_for_and_dead_letters_nothing(deployme
 @pytest.mark.parametrize(
     ("key", "gauge", "health", "report"),
     [
-        ("decoys", "decoys_failed", {"decoys_passed": 30, "decoys_failed": True}, {}),
-        ("crowded", "crowded", {"crowded": True}, {}),
+        ("Honest test lines", "miscalibrated", {"miscalibrated": True}, {}),
+        ("Look-alikes", "decoys_failed", {"decoys_passed": 30, "decoys_failed": True}, {}),
+        ("Returners needed", "crowded", {"crowded": True}, {}),
         ("hubs", "too_many_hubs", {}, {"hubs": 11}),
     ],
 )
@@ -69,15 +69,10 @@ def test_a_failed_self_check_shows_in_words_and_in_a_metric(key, gauge, health, 
         found = Report(START, 60, 40, health=Health(500, 2, False, 0.5, 1, 2, **health), **report)
         metrics = Metrics()
         metrics.show_closed(START, found)
-        failed = "FAILED" in dict(health_rows(found.health))["Decoys"]
-        return (
-            list(problems(found)),
-            metrics.registry.get_sample_value(f"callprint_{gauge}"),
-            failed,
-        )
+        return list(problems(found)), metrics.registry.get_sample_value(f"callprint_{gauge}")
 
-    assert shown({}, {"hubs": 10}) == ([], 0, False)
-    assert shown(health, report) == ([key], 1, key == "decoys")
+    assert shown({}, {"hubs": 10}) == ([], 0)
+    assert shown(health, report) == ([key], 1)
 
 
 def test_unknown_reason_codes_hold_the_day_until_they_are_listed(deployment):

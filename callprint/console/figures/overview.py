@@ -12,7 +12,8 @@ from scipy.stats import binomtest
 from callprint.cases.avoided import Avoided, loss_avoided
 from callprint.cases.debts import DebtLedger, Totals
 from callprint.console.backend import Backend
-from callprint.console.health import HealthFigure, detector_checks, feed_checks
+from callprint.console.figures.feed_health import feed_checks
+from callprint.health import HealthFigure, detector_checks, funnel_rows
 from callprint.service.status import Status
 from callprint_cypher.cases.casebook import CaseCount, VerdictCount
 from callprint_detector.deciding.report import Health
@@ -83,6 +84,8 @@ class Overview:
     # None if Kafka did not answer, and then `problems` says so.
     feed: Status | None
     detector_checks: list[HealthFigure]
+    # The last closed day's.
+    funnel: list[tuple[str, int]]
     feed_checks: list[HealthFigure]
     problems: list[str]
     # On a large store, when the figures of cases and money were worked out, if they are not of now.
@@ -132,6 +135,7 @@ def read_overview(backend: Backend) -> Overview:
         health=report.health if report else None,
         feed=feed,
         detector_checks=detector_checks(report) if report else [],
+        funnel=funnel_rows(report) if report else [],
         feed_checks=feed_checks(feed) if feed else [],
         problems=feed.problems if feed else ["the feed's state is unknown"],
     )

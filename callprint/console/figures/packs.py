@@ -15,7 +15,7 @@ from callprint.cases.zone import local_date
 from callprint.console.backend import Backend
 from callprint.console.figures.dealers import ranked
 from callprint.console.figures.kept import Figure
-from callprint.console.health import detector_checks
+from callprint.health import detector_checks
 from callprint_cypher.cases.summaries import CaseSummary
 from callprint_detector.deciding.report import Report
 from callprint_detector.ticks import day_of, moment, tick_of

@@ -7,10 +7,10 @@ from typing import NamedTuple
 from callprint.lab.backtest.trials import Trial
 from callprint.lab.planting import Pair
 from callprint.progress import Advance
-from callprint_detector.calibrating.family import window_at
-from callprint_detector.calibrating.textbook import overlap_curves
 from callprint_detector.cases.alerts import Alert, Tier
 from callprint_detector.closing import close_tick
+from callprint_detector.controls.family import window_at
+from callprint_detector.controls.textbook import overlap_curves
 from callprint_detector.deciding.findings import Finding
 from callprint_detector.deciding.report import Health
 from callprint_detector.graph import Graph

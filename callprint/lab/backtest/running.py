@@ -13,9 +13,9 @@ from callprint.lab.backtest.plan import Plan, fit_calendar, fit_rate
 from callprint.lab.backtest.replay import Run, replay
 from callprint.lab.planting import Pair
 from callprint.progress import Track, untracked
-from callprint_detector.calibrating.nulls import NULLS
 from callprint_detector.errors import InputError
 from callprint_detector.method import Method
+from callprint_detector.nulls import NULLS
 from callprint_detector.ticks import day_of
 from callprint_ingest.files.truth import Verdicts
 

@@ -13,10 +13,10 @@ from callprint_cypher.cases.rows import add_alerts
 from callprint_cypher.connection import Connection
 from callprint_cypher.graph.turn import Turn
 from callprint_cypher.graph.writer import chunks
-from callprint_detector.calibrating.calibration import Calibration
-from callprint_detector.calibrating.fits import Fit
 from callprint_detector.cases.alerts import Alert, Case
 from callprint_detector.cases.erasure import ERASED
+from callprint_detector.controls.fits import Fit
+from callprint_detector.evidence.model import Model
 from callprint_detector.graph import Closing
 from callprint_detector.records.lines import LineKey
 from callprint_detector.records.volumes import Sketches
@@ -41,9 +41,9 @@ class Neo4jDecisions:
     def fits(self, ticks: range) -> list[Fit]:
         return self._turn.window.fits.on(ticks, partial(self._read, "decisions/fits", rows.FIT))
 
-    def calibration(self) -> Calibration:
+    def model(self) -> Model:
         body = self._connection.value("decisions/calibration")
-        return rows.CALIBRATION.validate_json(body) if body else Calibration()
+        return rows.MODEL.validate_json(body) if body else Model()
 
     def cases(self, ticks: range, touched: int) -> list[Case]:
         cases, ahead = [], []
@@ -95,7 +95,7 @@ class Neo4jDecisions:
                 tick=closing.report.tick,
                 report=rows.REPORT.dump_json(closing.report).decode(),
                 fits=list(map(rows.fit_row, closing.fits)),
-                calibration=rows.CALIBRATION.dump_json(closing.calibration).decode(),
+                calibration=rows.MODEL.dump_json(closing.model).decode(),
             )
             self._turn.window.looks.replace(closing.looks)
             self._turn.window.fits.replace(closing.fits)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable, Iterable
 from operator import attrgetter
 from typing import Generic, TypeVar
 
-from callprint_detector.calibrating.fits import Fit
+from callprint_detector.controls.fits import Fit
 from callprint_detector.records.lines import NEVER, Line
 from callprint_detector.scoring.looks import Look
 

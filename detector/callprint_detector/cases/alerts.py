@@ -10,11 +10,13 @@ from pydantic import BaseModel, ConfigDict, Field
 from callprint_detector.records.lines import LineKey
 from callprint_detector.scoring.graph import Trait
 from callprint_detector.scoring.likeness import Resemblance
-from callprint_detector.scoring.looks import ClueName
 from callprint_detector.ticks import tick_of
 
 Tier = Literal["alert", "review", "cleared", "lead"]
 Clearance = Literal["not_cut", "voided", "same_account", "erased", "settled", "unrelated"]
+
+# The clues that consumers know. Any other is sent among `weight_parts` alone.
+ClueName = Literal["handset", "name", "address", "called_each_other", "called_before"]
 
 
 class _Frozen(BaseModel):
@@ -75,7 +77,7 @@ class WeightPart(_Frozen):
     """One factor of an alert's weight."""
 
     part: str
-    """`gap`, `fleets`, `housemates`, a clue's name, or a kind of identifier."""
+    """`gap`, `fleets`, `housemates`, `young`, a clue's name, or a kind of identifier."""
     factor: float
 
 
@@ -130,8 +132,10 @@ class Alert(_Frozen):
     """The controls by `2 · score − runner_up`, in equal bins from 0 to 2, each scaled as if its
     circle had the new line's size."""
     p_value: float
+    """That an honest line's contacts match a watched line so well. No clue plays a part."""
     q_value: float
-    """`p_value / weight`, adjusted for the family. It is over q in the review tier."""
+    """The smallest q at which this much evidence passes the day's rule. It is over q in the review
+    tier. A lead that a handset or an identifier found stays a lead, however small it is."""
     family_size: int
     """Hypotheses in the window."""
     settings_id: str
@@ -157,7 +161,7 @@ class Alert(_Frozen):
     old_debt: Decimal | None = None
     """The debts of the chain that were unsettled when this revision was raised, added up."""
     weight: float = 1.0
-    """What divided the p-value. It averages at most 1 over honest lines, and 0 cannot pass."""
+    """By how much the gap and the clues multiplied the evidence of the contacts."""
     weight_parts: tuple[WeightPart, ...] = ()
     """The factors whose product is `weight`."""
     group: str | None = None
@@ -168,6 +172,11 @@ class Alert(_Frozen):
     """Who sold the new line."""
     new_debt: Decimal | None = None
     """What the new line owed when this revision was raised."""
+    e_value: float | None = None
+    """All the evidence: how much likelier a returner is than an honest line to match like this.
+    Null with a textbook null, and in revisions from before it was sent."""
+    segment: str | None = None
+    """The new line's segment."""
 
     def to_bytes(self) -> bytes:
         """The message's value."""

@@ -1,12 +1,22 @@
 """The alert for a finding, with the evidence that is frozen into it."""
 
-from callprint_detector.calibrating.clue_rates import TRACE
-from callprint_detector.calibrating.fits import Fit
-from callprint_detector.cases.alerts import Alert, Clue, IdentifierClue, WeightPart, case_id
+from math import prod
+from typing import Any, get_args
+
+from callprint_detector.cases.alerts import (
+    Alert,
+    Clue,
+    ClueName,
+    IdentifierClue,
+    WeightPart,
+    case_id,
+)
 from callprint_detector.cases.chains import chain_of, debt_of, owed
 from callprint_detector.cases.comparison import compare
 from callprint_detector.cases.graph import CaseGraph
+from callprint_detector.controls.fits import Fit
 from callprint_detector.deciding.findings import Finding
+from callprint_detector.evidence.clues import IDENTIFIER
 from callprint_detector.scoring.matches import Span
 from callprint_detector.ticks import moment
 
@@ -23,12 +33,6 @@ def write_alert(
         own = graph.contacts.circle(new.number, range(span.since, span.stop))
         calls = {new.number: own, old.number: {}}
     both, chain = compare(graph, new, old, span, calls), chain_of(graph, span.people, new, old)
-    clues, identifiers = [], []
-    for clue, present, factor in finding.clues:
-        if clue.startswith(TRACE):
-            identifiers.append(IdentifierClue(kind=clue[1:], present=present, factor=factor))
-        else:
-            clues.append(Clue(clue=clue, present=present, factor=factor))
     second, runner_up, as_high = look.runner_up_line, look.runner_up, look.controls_as_high
     if finding.suspect in look.others:
         # A handset or a trace led here, and the best match by contacts is the rival.
@@ -67,14 +71,40 @@ def write_alert(
         settings_id=method.id,
         likeness=both.likeness,
         evidence=both.evidence,
-        chance=finding.chance,
-        contact_chance=finding.contact_chance,
-        clues=tuple(clues),
-        identifiers=tuple(identifiers),
-        weight=finding.weight,
-        weight_parts=tuple(WeightPart(part=name, factor=x) for name, x in finding.weights),
+        segment=new.segment,
         dealer=new.dealer,
         new_debt=owed(new),
         chain=chain,
         old_debt=debt_of(chain),
+        **_weighing(finding),
     )
+
+
+def _weighing(finding: Finding) -> dict[str, Any]:
+    """The fields of an alert that give its evidence, term by term."""
+    if finding.evidence is None:
+        return {}
+    parts, clues, identifiers = [], [], []
+    odds = finding.odds * finding.evidence.contacts
+    for name, present, exact in finding.evidence.factors:
+        factor, kind = _rounded(exact), name.removeprefix(IDENTIFIER)
+        parts.append(WeightPart(part=kind, factor=factor))
+        if name != kind:
+            identifiers.append(IdentifierClue(kind=kind, present=present, factor=factor))
+        elif name in get_args(ClueName):
+            clues.append(Clue(clue=name, present=present, factor=factor))
+        else:
+            odds *= factor
+    return {
+        "e_value": _rounded(finding.evidence.ratio),
+        "chance": finding.chance,
+        "contact_chance": round(odds / (1 + odds), 12),
+        "clues": tuple(clues),
+        "identifiers": tuple(identifiers),
+        "weight": prod((part.factor for part in parts), start=1.0),
+        "weight_parts": tuple(parts),
+    }
+
+
+def _rounded(factor: float) -> float:
+    return float(f"{factor:.6g}")

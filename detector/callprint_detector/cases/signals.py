@@ -12,7 +12,8 @@ YOUNG_DAYS = 3
 class Signal(Alert):
     """A young line's likely match, before its day has closed. It carries no guarantee.
 
-    It has its case's `id`, and revisions of its own. It is tested in no family, so `q_value` is 1.
+    It has its case's `id`, and revisions of its own. It is tested in no family. Its `q_value` is
+    the one that so much evidence would have got on the last closed day.
     """
 
     tier: Literal["signal", "cleared"]  # type: ignore[assignment]

@@ -1,129 +1,129 @@
-"""The one place that decides: p-values, weights, tiers and chances over the window's family."""
+"""The one place that decides: from the window's evidence to tiers."""
 
+from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from math import ceil
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from callprint_detector.calibrating.calibration import Calibration, Own
-from callprint_detector.calibrating.family import Family
-from callprint_detector.calibrating.fits import STRONG
-from callprint_detector.calibrating.pairs import Pair
-from callprint_detector.deciding import chance, fdr
+from callprint_detector import fdr
+from callprint_detector.controls.family import Family
 from callprint_detector.deciding.findings import Finding, Standing
-from callprint_detector.deciding.weights import Weighed, weigh
+from callprint_detector.deciding.prospects import Prospects
+from callprint_detector.evidence.learning import Weighed
+from callprint_detector.evidence.model import Evidence, Model
+from callprint_detector.evidence.pairs import Pair
 from callprint_detector.method import Method
 from callprint_detector.records.calls import Floats
-from callprint_detector.records.lines import LineKey, owner_id
-from callprint_detector.scoring.looks import Look
+from callprint_detector.records.lines import LineKey
 
-# Controls grow until so many lines, or this share of the family, would alert at the smallest p.
-_LINES_TO_ALERT, _SHARE_TO_ALERT = 10, 0.004
-# A line cannot alert on its first day if more than this share of controls match as well.
-_FIRST_DAY = 0.002
+# The rule's reach, for each returner that the window holds. An alert then has a chance of about
+# 94% or more. With a longer one, a line's several looks take the false share of all alerts past q.
+_REACH = 1.25
+# The review tier is what would alert at so many times q: a chance of about three in four.
+_REVIEW = 5.0
+
+
+class Verdict(NamedTuple):
+    """What the rule says of one hypothesis."""
+
+    q_value: float
+    tier: Standing | None
 
 
 @dataclass(frozen=True)
 class Decision:
     """What the window's family comes to."""
 
-    # One a line at most, with its chance.
+    # One for each line that has a watched match.
     findings: Sequence[Finding]
     # Every watched match by contacts, with its tier, strongest first.
     tested: Sequence[Finding]
-    # The weighted p-value that one more alert would need.
-    threshold: float
+    rule: fdr.Rule
+    # A textbook null learns nothing.
+    model: Model = field(default_factory=Model)
+    prospects: Prospects | None = None
 
     def count(self, tier: Standing) -> int:
         """The hypotheses that pass in just this tier today, old cases included."""
         return sum(finding.tier == tier for finding in self.tested)
 
+    def needed(self, q: float) -> float:
+        """The evidence with which one more line would alert."""
+        return float(self.rule.needed(self.count("alert") + 1, q))
 
-def decide(
-    family: Family, pairs: Sequence[Pair], held: Sequence[Pair], calibration: Calibration, own: Own
-) -> Decision:
-    """Find the tiers, give each finding its chance, and make leads of the likely ones left."""
-    method = family.method
-    weighed = [
-        weigh(p, calibration, own.get(owner_id(p.old.key, p.old.account), ()))
-        if p.look.controls
-        else None
-        for p in pairs
+
+def decide(family: Family, weighed: Weighed) -> Decision:
+    """Test the best matches, and make leads of the likely pairs that are left."""
+    method, model, prospects = family.method, weighed.model, Prospects.of(family, weighed)
+    learnt = _learnt_rule(family, weighed, prospects)
+    ratios = np.array([evidence.ratio for _, evidence in weighed.tested])
+    if method.rule == "by":
+        rule = fdr.Rule.benjamini_yekutieli(family.size)
+        strength = fdr.inverse([model.p_value(pair) for pair, _ in weighed.tested])
+        verdicts = by_p_values(strength, family.size, method)
+    else:
+        rule, strength = learnt, ratios
+        verdicts = _verdicts(learnt.step_up(ratios), method.q, _REVIEW)
+        verdicts = [one._replace(q_value=_under_one(one.q_value)) for one in verdicts]
+    passing = sum(verdict.tier == "alert" for verdict in verdicts)
+    model = replace(model, rule=learnt, passing=passing)
+
+    others = defaultdict(list)
+    for pair, evidence in weighed.others:
+        others[pair.new.key].append((pair, evidence))
+    tested, found = [], dict[LineKey, Finding]()
+    for at in np.argsort(-strength, kind="stable").tolist():
+        (pair, evidence), (q_value, tier) = weighed.tested[at], verdicts[at]
+        rivals = others.pop(pair.new.key, [])
+        finding = Finding.of(model, pair, evidence, [e.ratio for _, e in rivals], q_value, tier)
+        tested.append(finding)
+        is_best = tier or all(rival.ratio <= evidence.ratio for _, rival in rivals)
+        found[pair.new.key] = finding if is_best else likeliest(model, [(pair, evidence), *rivals])
+    found |= {key: likeliest(model, some) for key, some in others.items()}
+
+    findings = [
+        replace(one, tier="lead")
+        if not one.tier and (one.chance or 0) >= method.lead_chance
+        else one
+        for one in found.values()
     ]
-    tested = _with_tiers(list(map(test, pairs, weighed)), family)
-    order = sorted(
-        range(len(pairs)), key=lambda at: (tested[at].weighted, -pairs[at].suspect.score)
-    )
-
-    found: dict[LineKey, Finding] = {}
-    options: dict[LineKey, list[chance.Odds]] = {}
-    for at in order:
-        found.setdefault(key := pairs[at].new.key, tested[at])
-        if its := weighed[at]:
-            options[key] = [chance.by_contacts(tested[at], pairs[at], its, calibration)]
-    for pair in held:
-        odds = chance.by_trace(pair, calibration, family.found(pair.look))
-        options.setdefault(pair.new.key, []).append(odds)
-    for key, some in options.items():
-        best = chance.likeliest(some)
-        is_lead = best.tier is None and (best.chance or 0) >= method.lead_chance
-        found[key] = replace(best, tier="lead") if is_lead else best
-
-    passing = sum(finding.tier == "alert" for finding in tested)
-    next_one = threshold(passing + 1, family.size, method)
-    return Decision(list(found.values()), [tested[at] for at in order], next_one)
+    return Decision(findings, tested, rule, model, prospects)
 
 
-def test(pair: Pair, weighed: Weighed | None) -> Finding:
-    """A pair's p-value and weight. A textbook null's tail is its p-value, and has no weight."""
-    about = pair.new, pair.old, pair.look, pair.suspect
-    if weighed is None or not pair.is_strong:
-        return Finding(*about, 1.0 if weighed else pair.suspect.tail)
-    weights = tuple((name, round(factor, 4)) for name, factor in weighed.weights.items())
-    return Finding(*about, min(1.0, float(weighed.watched_chance * pair.suspect.tail)), weights)
+def likeliest(model: Model, options: Sequence[tuple[Pair, Evidence]]) -> Finding:
+    """The likeliest of one new line's pairs, where it is not tested in the day's family.
+
+    Its q-value is the one that so much evidence would get as one more hypothesis.
+    """
+    (pair, evidence), *rivals = sorted(options, key=lambda option: -option[1].ratio)
+    q_value = _under_one(float(model.rule.needed(model.passing + 1)) / evidence.ratio)
+    return Finding.of(model, pair, evidence, [rival.ratio for _, rival in rivals], q_value)
 
 
-def p_values(tails: ArrayLike, watched_chance: float) -> Floats:
-    """That an honest line matches so well, and that its match is watched."""
-    tails = np.asarray(tails)
-    return np.where(tails <= STRONG, np.minimum(1.0, watched_chance * tails), 1.0)
+def by_p_values(inverses: Floats, size: int, method: Method) -> list[Verdict]:
+    """Benjamini–Yekutieli for alerts, and Benjamini–Hochberg for review, on 1 over each p-value."""
+    rule = fdr.Rule.benjamini_yekutieli(size)
+    verdicts = _verdicts(rule.step_up(inverses), method.q, 1 / rule.boost)
+    return [one._replace(q_value=min(1.0, one.q_value)) for one in verdicts]
 
 
-def threshold(discoveries: int, size: int, method: Method) -> float:
-    """The weighted p-value at or under which so many of a family's hypotheses alert together."""
-    return float(method.q * _shape(discoveries, size, method) / max(size, 1))
-
-
-def resolution(size: int, method: Method) -> float:
-    """The smallest p-value that controls must be able to give, in a family of this size."""
-    return threshold(max(_LINES_TO_ALERT, ceil(_SHARE_TO_ALERT * size)), size, method)
-
-
-def _waits(look: Look, method: Method) -> bool:
-    """After one day, relatives who came together have made too few calls to show as rivals."""
-    return look.days == 1 < method.looks[-1] and look.controls_as_high > _FIRST_DAY * look.controls
-
-
-def _shape(ranks: ArrayLike, size: int, method: Method) -> Floats:
-    if method.null == "controls":
-        return fdr.banded(ranks, size, len(method.looks))
-    # A textbook null's family is of pairs, very few of which can pass, so no band fits it.
-    return np.asarray(np.divide(ranks, max(fdr.harmonic(max(size, 1)), len(method.looks))))
-
-
-def _with_tiers(findings: Sequence[Finding], family: Family) -> list[Finding]:
-    method, values = family.method, np.array([one.weighted for one in findings], np.float64)
-    shape = _shape(np.arange(1, len(values) + 1), family.size, method)
-    waiting = np.array([_waits(one.look, method) for one in findings], bool)
-    strict = fdr.step_up(np.where(waiting, 1.0, values), family.size, shape).tolist()
-    lenient = fdr.benjamini_hochberg(values, family.size).tolist()
+def _verdicts(levels: Floats, q: float, review: float) -> list[Verdict]:
     return [
-        replace(
-            finding,
-            q_value=q_value,
-            tier="alert" if q_value <= method.q else "review" if review <= method.q else None,
-        )
-        for finding, q_value, review in zip(findings, strict, lenient, strict=True)
+        Verdict(level, "alert" if level <= q else "review" if level <= review * q else None)
+        for level in levels.tolist()
     ]
+
+
+def _learnt_rule(family: Family, weighed: Weighed, prospects: Prospects) -> fdr.Rule:
+    size, q = max(1, family.size), family.method.q
+    # Among a few lines, the promise alone would allow an alert that is more likely false than not.
+    reach = min(_REACH * max(1.0, weighed.returners), size * weighed.model.odds / q)
+    boost = fdr.largest_boost(prospects.evidence.ravel(), prospects.shares.ravel(), size, reach, q)
+    return fdr.Rule(size, boost, reach)
+
+
+def _under_one(level: float) -> float:
+    """A promise of over one half is none. So weaker evidence only keeps its order, and nears 1."""
+    return level if level <= 1 / 2 else 1 - 1 / (4 * level)

@@ -1,22 +1,15 @@
 """What deciding says of one new line."""
 
-from math import prod
-from typing import Literal, NamedTuple
+from collections.abc import Sequence
+from typing import Literal
 
+from callprint_detector.evidence.model import Evidence, Model
+from callprint_detector.evidence.pairs import Pair
 from callprint_detector.records.lines import Line
 from callprint_detector.scoring.looks import Look, Suspect
 from callprint_detector.values import value
 
 Standing = Literal["alert", "review", "lead"]
-
-
-class Factor(NamedTuple):
-    """By how much a clue, or the lack of it, multiplies the odds."""
-
-    # A clue's name, or a kind of trace after `TRACE`.
-    clue: str
-    present: bool
-    factor: float
 
 
 @value
@@ -27,21 +20,34 @@ class Finding:
     old: Line
     look: Look
     suspect: Suspect
-    p_value: float = 1.0
-    # What made the weight, each with its factor.
-    weights: tuple[tuple[str, float], ...] = ()
-    q_value: float = 1.0
+    p_value: float
+    q_value: float
     tier: Standing | None = None
-    contact_chance: float | None = None
-    clues: tuple[Factor, ...] = ()
+    # A textbook null gives none of these. `odds` are those of any new line, before the evidence.
+    evidence: Evidence | None = None
+    odds: float = 0.0
     chance: float | None = None
 
-    @property
-    def weight(self) -> float:
-        """It averages at most 1 over honest lines."""
-        return prod((factor for _, factor in self.weights), start=1.0)
-
-    @property
-    def weighted(self) -> float:
-        """What the rule tests."""
-        return min(1.0, self.p_value / self.weight) if self.weight and self.p_value < 1 else 1.0
+    @classmethod
+    def of(
+        cls,
+        model: Model,
+        pair: Pair,
+        evidence: Evidence,
+        rivals: Sequence[float],
+        q_value: float,
+        tier: Standing | None = None,
+    ) -> "Finding":
+        """`rivals` are the likelihood ratios of the new line's other pairs."""
+        return cls(
+            new=pair.new,
+            old=pair.old,
+            look=pair.look,
+            suspect=pair.suspect,
+            p_value=model.p_value(pair),
+            q_value=q_value,
+            tier=tier,
+            evidence=evidence,
+            odds=model.odds,
+            chance=round(model.chance(evidence.ratio, rivals), 6),
+        )

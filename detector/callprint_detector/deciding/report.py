@@ -1,8 +1,12 @@
 """What closing a tick leaves behind."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Self
 
+from callprint_detector.deciding.findings import Finding
 from callprint_detector.records.volumes import Volume
+from callprint_detector.scoring.looks import STRONG, Look
 
 _MANY_REVIEWS = 10
 
@@ -13,27 +17,31 @@ class Health:
 
     # The fewest controls behind any line's p-value.
     controls: int
-    # How many lines must reach the smallest possible p-value at once for any to alert.
+    # How many lines must beat every control at once for any to alert on its contacts alone.
     lines_needed: int
     # No outcome at all could raise an alert.
     blind: bool
-    # The share of returners, at the ages of today's new lines, that would alert today.
+    # Of returners who keep 70% of their circle, the share that would alert today at the ages of
+    # the window's lines. Those too quiet to test count as missed.
     recall: float
     # Held-out controls with a small p-value, and the most that a calibrated null expects.
     held_out_passed: int
     held_out_expected: float
-    # New lines that match a line which is not watched as well as few controls do, and how many
+    # New lines that match a line in use as well as few controls do, and how many
     # the controls predict. `decoys_failed` says that there are too many for chance.
     decoys_passed: int = 0
     decoys_expected: float = 0.0
     decoys_failed: bool = False
     # The window has so many lines for its controls that only a crowd of returners could alert.
     crowded: bool = False
-    # Of the decoys, those whose match was cut for a harmless reason. Either kind can fail the test.
-    cut_decoys_passed: int = 0
-    cut_decoys_expected: float = 0.0
-    # The share of strong matches for which a handset, a name or an identifier could be checked.
+    # The share of watched matches for which a handset, a name or an identifier could be checked.
     with_clues: float = 0.0
+    # Too many held-out controls passed for chance.
+    miscalibrated: bool = False
+    # As `recall`, for returners who keep 40% of their circle and for those who keep it all.
+    recall_range: tuple[float, float] | None = None
+    # The share of the window's lines that had too few contacts to be tested.
+    too_quiet: float = 0.0
 
     @property
     def calibration(self) -> float:
@@ -54,6 +62,39 @@ class NearMiss:
 
 
 @dataclass(frozen=True)
+class Funnel:
+    """What became of the new lines that were examined on one day."""
+
+    new: int = 0
+    too_quiet: int = 0
+    tested: int = 0
+    # Those that matched a watched line, by their contacts or otherwise. The rest are among them.
+    matched: int = 0
+    # Strong matches that reached no tier.
+    near_misses: int = 0
+    leads: int = 0
+    reviews: int = 0
+    alerts: int = 0
+
+    @classmethod
+    def of(cls, looks: Sequence[Look], findings: Sequence[Finding], min_contacts: int) -> Self:
+        """From the day's looks, and the window's findings. A line that had a case counts again."""
+        today = {look.line for look in looks}
+        matched = [finding for finding in findings if finding.new.key in today]
+        tested = sum(look.contacts >= min_contacts for look in looks)
+        return cls(
+            new=len(looks),
+            too_quiet=len(looks) - tested,
+            tested=tested,
+            matched=len(matched),
+            near_misses=sum(not one.tier and one.suspect.tail <= STRONG for one in matched),
+            leads=sum(one.tier == "lead" for one in matched),
+            reviews=sum(one.tier == "review" for one in matched),
+            alerts=sum(one.tier == "alert" for one in matched),
+        )
+
+
+@dataclass(frozen=True)
 class Report:
     """One closed tick in figures. It holds no phone number."""
 
@@ -64,7 +105,7 @@ class Report:
     # Hypotheses that pass as alerts today, old cases included, and those that pass for review.
     passing: int = 0
     reviews: int = 0
-    # The weighted p-value that one more line would need.
+    # 1 over the evidence that one more line would need.
     threshold: float = 0.0
     health: Health | None = None
     volumes: tuple[Volume, ...] = ()
@@ -72,6 +113,7 @@ class Report:
     hubs: int = 0
     # The likeliest watched matches without a case, likeliest first.
     near_misses: tuple[NearMiss, ...] = ()
+    funnel: Funnel = field(default_factory=Funnel)
 
     @property
     def only_reviews(self) -> bool:

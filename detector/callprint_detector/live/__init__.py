@@ -1,1 +1,1 @@
-"""Between closings: the same stages, against the stored calibration. Nothing here writes."""
+"""Between closings: weighing pairs by the last closing's model. Nothing here writes."""

@@ -80,7 +80,7 @@ class Replay:
         found = [one for one in found if one.id not in cases]
         if not (steps := self._steps.pop(tick, {})):
             return found
-        method, calibration = self._method, graph.decisions.calibration()
+        method, model = self._method, graph.decisions.model()
         hubs = graph.contacts.hubs(range(tick - method.history, tick), method)
         known = _Known(graph.contacts, tick)
         # The tick's closing would begin with this.
@@ -95,7 +95,7 @@ class Replay:
                 if step and case_id(line.key) not in self._open:
                     known.learn(line.number, step)
                     touched[line] = step.time
-            for signal in find_signals(so_far, calibration, method, hubs, touched):
+            for signal in find_signals(so_far, model, method, hubs, touched):
                 self._open[signal.id] = signal
                 found.append(signal)
         return sorted(found, key=lambda signal: (signal.raised, signal.id))

@@ -1,18 +1,16 @@
 """Asking the watchlist about an applicant, who has no line yet."""
 
 from collections import defaultdict
-from math import prod
 from typing import NamedTuple
 
-from callprint_detector.calibrating.calibration import Calibration
-from callprint_detector.calibrating.clue_rates import TRACE
-from callprint_detector.deciding.chance import trace_odds
+from callprint_detector.evidence.model import Model
+from callprint_detector.evidence.pairs import Pair
 from callprint_detector.method import Method
 from callprint_detector.records.lines import NEVER, Line
 from callprint_detector.scoring import likeness
 from callprint_detector.scoring.graph import RecordGraph
 from callprint_detector.scoring.handsets import last_users
-from callprint_detector.scoring.looks import ClueName, Suspect
+from callprint_detector.scoring.looks import Look, Suspect
 from callprint_detector.scoring.traces import HANDSET, carriers, handset_trace, kind_of, traces_of
 
 
@@ -34,11 +32,9 @@ class Search(NamedTuple):
     kinds: set[str]
 
 
-def screen(
-    graph: RecordGraph, calibration: Calibration, method: Method, applicant: Line
-) -> list[Listed]:
+def screen(graph: RecordGraph, model: Model, method: Method, applicant: Line) -> list[Listed]:
     """The defaulters whom an applicant may be. The applicant is a line that is connected today."""
-    return listed(search(graph, method, applicant), calibration, method, applicant)
+    return listed(search(graph, method, applicant), model, method, applicant)
 
 
 def search(graph: RecordGraph, method: Method, applicant: Line) -> Search:
@@ -65,9 +61,7 @@ def search(graph: RecordGraph, method: Method, applicant: Line) -> Search:
     return Search(matched, searched)
 
 
-def listed(
-    searched: Search, calibration: Calibration, method: Method, applicant: Line
-) -> list[Listed]:
+def listed(searched: Search, model: Model, method: Method, applicant: Line) -> list[Listed]:
     """The defaulters among the lines that were found, likeliest first.
 
     One person may have several lines on the list, so each chance is worked out alone.
@@ -86,18 +80,13 @@ def listed(
             continue
         both = searched.kinds & set(map(kind_of, traces_of(line)))
         alike = likeness.compare(applicant, line, (), ("name", "address"))
-        clues: dict[ClueName, bool] = {
-            "name" if trait == "name" else "address": verdict != "different"
-            for trait, verdict in alike.items()
-        }
+        clues: dict[str, bool] = {trait: verdict != "different" for trait, verdict in alike.items()}
         if "handset" in kinds or (applicant.device and line.device):
             clues["handset"] = "handset" in kinds
         traces = {kind: kind in kinds for kind in sorted(both)}
         suspect = Suspect(
             line.key, clues=clues, traces=traces, is_old=line.cut < today - method.lookback
         )
-        ways = [kind if kind not in traces else TRACE + kind for kind in kinds]
-        before, factors = trace_odds(suspect, ways, calibration, 0.0)
-        odds = before * prod(one.factor for one in factors)
-        found.append(Listed(line, round(odds / (1 + odds), 6), tuple(sorted(kinds))))
+        evidence = model.weigh(Pair(applicant, line, Look(applicant.key, 0, method.null), suspect))
+        found.append(Listed(line, round(model.chance(evidence.ratio), 6), tuple(sorted(kinds))))
     return sorted(found, key=lambda one: (-one.chance, one.line.key))

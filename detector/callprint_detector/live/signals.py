@@ -4,20 +4,23 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from callprint_detector.calibrating.calibration import Calibration
-from callprint_detector.calibrating.controls import looks_of
-from callprint_detector.calibrating.pairs import Pair
+import numpy as np
+
 from callprint_detector.cases.alerts import case_id
 from callprint_detector.cases.evidence import write_alert
 from callprint_detector.cases.graph import CaseGraph
 from callprint_detector.cases.signals import YOUNG_DAYS, Signal
-from callprint_detector.deciding import chance
-from callprint_detector.deciding.decisions import test
+from callprint_detector.controls.drawing import looks_of
+from callprint_detector.controls.ranks import bin_widths
+from callprint_detector.deciding.decisions import likeliest
 from callprint_detector.deciding.findings import Finding
-from callprint_detector.deciding.weights import weigh
+from callprint_detector.evidence.learning import shown_by
+from callprint_detector.evidence.model import Model
+from callprint_detector.evidence.pairs import Pair, with_housemates
 from callprint_detector.method import Method
 from callprint_detector.records.lines import Line
 from callprint_detector.scoring.clues import with_clues
+from callprint_detector.scoring.looks import Look
 from callprint_detector.scoring.matches import Probes, Span
 from callprint_detector.scoring.ranking import match
 from callprint_detector.ticks import TICK
@@ -30,7 +33,7 @@ def young_since(start: int, closed: int) -> int:
 
 def find_signals(
     graph: CaseGraph,
-    calibration: Calibration,
+    model: Model,
     method: Method,
     hubs: frozenset[str],
     touched: Mapping[Line, int],
@@ -45,7 +48,7 @@ def find_signals(
     signals = []
     for (since, days), lines in sorted(cohorts.items()):
         span = Span(since, days, method, hubs)
-        for finding in _findings(graph, calibration, lines, span):
+        for finding in _findings(graph, model, lines, span):
             if (finding.chance or 0) >= method.signal_chance:
                 as_lead = replace(finding, tier="lead")
                 alert = write_alert(graph, as_lead, span, None, touched[finding.new])
@@ -54,25 +57,56 @@ def find_signals(
 
 
 def _findings(
-    graph: CaseGraph, calibration: Calibration, lines: Sequence[Line], span: Span
+    graph: CaseGraph, model: Model, lines: Sequence[Line], span: Span
 ) -> Iterator[Finding]:
-    """Each line's likeliest defaulter. Until a closing has had controls, only traces can lead."""
-    nearest = min(calibration.ranks, key=lambda days: abs(days - span.days), default=0)
-    ranks = calibration.ranks.get(nearest) if calibration.watched.shares else None
-    looks = looks_of(lines, match(graph.contacts, Probes.of(lines), span), span, ranks)
-    looks = with_clues(graph, {line.key: line for line in lines}, looks, span)
-    older = graph.lines.of({one.line.number for k in looks for one in (*k.suspects, *k.others)})
-    found = len(ranks.known) / max(1, ranks.known_tested) if ranks else 0.0
+    """Each line's likeliest defaulter. Until a closing has had controls, contacts show nobody."""
+    looks = with_clues(
+        graph, {line.key: line for line in lines}, _looks(graph, model, lines, span), span
+    )
+    found = 0.0
+    if ranks := model.ranks.get(model.nearest(span.days)):
+        found = shown_by(model, span.since, np.array(ranks.curves) @ bin_widths(len(ranks.values)))
+    best = _with_housemates(graph, model, _best_matches(graph, model, lines, looks, span), span)
+    options = defaultdict(list, {pair.new.key: [(pair, model.weigh(pair))] for pair in best})
+    older = graph.lines.of({one.line.number for look in looks for one in look.others})
     for new, look in zip(lines, looks, strict=True):
-        options = []
-        for suspect in (*look.suspects, *look.others):
-            if not ((old := older.get(suspect.line)) and span.method.suspects(new, old)):
-                continue
-            pair = Pair(new, old, look, suspect)
-            if suspect in look.others:
-                options.append(chance.by_trace(pair, calibration, found * look.hypotheses))
-            else:
-                weighed = weigh(pair, calibration)
-                options.append(chance.by_contacts(test(pair, weighed), pair, weighed, calibration))
-        if options:
-            yield chance.likeliest(options)
+        for suspect in look.others:
+            if (old := older.get(suspect.line)) and span.method.suspects(new, old):
+                pair = Pair(new, old, look, suspect)
+                options[new.key].append((pair, model.weigh(pair, found if look.hypotheses else 0)))
+    return (likeliest(model, some) for some in options.values())
+
+
+def _looks(graph: CaseGraph, model: Model, lines: Sequence[Line], span: Span) -> list[Look]:
+    ranks = model.ranks.get(model.nearest(span.days))
+    return looks_of(lines, match(graph.contacts, Probes.of(lines), span), span, ranks)
+
+
+def _best_matches(
+    graph: CaseGraph, model: Model, lines: Sequence[Line], looks: Sequence[Look], span: Span
+) -> list[Pair]:
+    older = graph.lines.of({look.suspects[0].line.number for look in looks if look.suspects})
+    return [
+        Pair.of_best_match(new, old, look, model.ranks[model.nearest(span.days)].curves)
+        for new, look in zip(lines, looks, strict=True)
+        if look.suspects and (old := older.get(look.suspects[0].line))
+        if span.method.suspects(new, old)
+    ]
+
+
+def _with_housemates(
+    graph: CaseGraph, model: Model, pairs: Sequence[Pair], span: Span
+) -> list[Pair]:
+    """A closing knows the whole window. Here the rivals are the new lines that these called."""
+    if not pairs:
+        return []
+    ticks, ours = range(span.since, span.stop), {pair.new.key for pair in pairs}
+    circles = graph.contacts.days({key.number for key in ours}, ticks)
+    called = graph.lines.of(
+        {number for circle in circles.values() for number in circle} - span.hubs
+    )
+    recent = range(span.since - span.method.window, span.stop)
+    new = [line for key, line in sorted(called.items()) if key.since in recent and key not in ours]
+    rivals = _best_matches(graph, model, new, _looks(graph, model, new, span), span) if new else []
+    numbers = {key.number for key in ours} | {line.number for line in new}
+    return with_housemates(graph, [*pairs, *rivals], numbers, ticks, span.method)[: len(pairs)]

@@ -3,9 +3,9 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
-from callprint_detector.calibrating.calibration import Calibration
-from callprint_detector.calibrating.fits import Fit
 from callprint_detector.cases.alerts import Alert, Case, case_id
+from callprint_detector.controls.fits import Fit
+from callprint_detector.evidence.model import Model
 from callprint_detector.graph import Closing, Overtaken
 from callprint_detector.memory.lines import MemoryLines
 from callprint_detector.records.volumes import Sketch, Sketches
@@ -22,7 +22,7 @@ class MemoryDecisions:
         # By connection tick, and then by `case_id`.
         self._looks: dict[int, dict[str, Look]] = defaultdict(dict)
         self._fits: dict[tuple[int, int], Fit] = {}
-        self._calibration = Calibration()
+        self._model = Model()
         self._alerts: dict[str, Alert] = {}
         self._cases: dict[str, Case] = {}
 
@@ -37,8 +37,8 @@ class MemoryDecisions:
     def fits(self, ticks: range) -> list[Fit]:
         return [fit for fit in self._fits.values() if fit.since in ticks]
 
-    def calibration(self) -> Calibration:
-        return self._calibration
+    def model(self) -> Model:
+        return self._model
 
     def cases(self, ticks: range, touched: int) -> list[Case]:
         numbers = self._lines.touched
@@ -62,7 +62,7 @@ class MemoryDecisions:
         self._fits.update(((fit.since, fit.look), fit) for fit in closing.fits)
         self._alerts.update((alert.id, alert) for alert in closing.revisions)
         self._cases.update((alert.id, alert.case) for alert in closing.revisions)
-        self._calibration = closing.calibration
+        self._model = closing.model
         self.closed += 1
 
     def prune(self, before: int) -> None:

@@ -1,13 +1,15 @@
-"""Checking a cohort's matches for clues. What each is worth is learnt in `calibrating`."""
+"""Checking a cohort's matches for clues. What each is worth is learnt in `evidence`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
+from dataclasses import replace
 
 from callprint_detector.records.lines import NEVER, Line, LineKey
 from callprint_detector.scoring import likeness
 from callprint_detector.scoring.graph import RecordGraph, Trait
 from callprint_detector.scoring.handsets import Handsets
-from callprint_detector.scoring.looks import ClueName, Look, Suspect
+from callprint_detector.scoring.looks import STRONG, Look, Suspect
 from callprint_detector.scoring.matches import Span
+from callprint_detector.scoring.silence import DAYS_OF_SILENCE, silent_among
 from callprint_detector.scoring.traces import carriers, kind_of, traces_of
 
 # Of the lines that share a trace with a new one, a look keeps so many.
@@ -45,12 +47,12 @@ def with_clues(
     common = likeness.common_among(graph.lines, method, span.since, pairs, _TRAITS)
 
     def checked(suspect: Suspect, new: Line, old: Line) -> Suspect:
-        clues: dict[ClueName, bool] = {}
+        clues: dict[str, bool] = {}
         if (same := handsets.shared(new, old)) is not None:
             clues["handset"] = same
         for trait, verdict in likeness.compare(new, old, common, _TRAITS).items():
             if verdict != "common":
-                clues["name" if trait == "name" else "address"] = verdict != "different"
+                clues[trait] = verdict != "different"
         ticks = [t for t in circles[new.number].get(old.number, ()) if old.since <= t < old.until]
         if old.cut > span.since:
             clues["called_each_other"] = any(new.since <= tick < new.until for tick in ticks)
@@ -59,9 +61,15 @@ def with_clues(
         both = set(map(kind_of, ours)) & set(map(kind_of, theirs))
         alike = {kind_of(trace) for trace in ours if old in held[trace]}
         kinds = {kind: kind in alike for kind in sorted(both)}
-        is_old = old.cut < span.since - method.lookback
-        match = suspect.line, suspect.score, suspect.overlap, suspect.tail
-        return Suspect(*match, clues, kinds, is_old)
+        return Suspect(
+            line=suspect.line,
+            score=suspect.score,
+            overlap=suspect.overlap,
+            tail=suspect.tail,
+            clues=clues,
+            traces=kinds,
+            is_old=old.cut < span.since - method.lookback,
+        )
 
     found = []
     for look, line in zip(looks, new, strict=True):
@@ -79,7 +87,37 @@ def with_clues(
         )
         kinds = tuple(sorted(set(map(kind_of, traces[look.line]))))
         found.append(look.with_clues(best, handsets.known(line), last, kinds, tuple(others)))
-    return found
+    uncut = {old.key for _, old in pairs if old.cut == NEVER}
+    return _with_silence(graph, found, uncut, span)
+
+
+def _with_silence(
+    graph: RecordGraph, looks: Sequence[Look], uncut: Container[LineKey], span: Span
+) -> list[Look]:
+    """Mark the matches that have gone out of use, among those that may be the same person's."""
+    is_long = span.days >= min(DAYS_OF_SILENCE, span.method.looks[-1])
+    asked = {
+        suspect.line
+        for look in looks
+        for suspect in (*look.suspects, *look.others)
+        if suspect.line in uncut and ((is_long and suspect.tail <= STRONG) or suspect.is_shared)
+    }
+    silent = silent_among(graph, asked, span)
+
+    def marked(suspect: Suspect) -> Suspect:
+        return replace(suspect, is_silent=True) if suspect.line in silent else suspect
+
+    return [
+        replace(
+            look,
+            suspects=tuple(map(marked, look.suspects)),
+            last_holder=marked(look.last_holder) if look.last_holder else None,
+            carriers=tuple(map(marked, look.carriers)),
+        )
+        if any(suspect.line in silent for suspect in (*look.suspects, *look.others))
+        else look
+        for look in looks
+    ]
 
 
 def _likeliest(new: Line, carrying: Sequence[Sequence[Line]], span: Span) -> list[Line]:

@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import field, replace
-from typing import Literal
 
 from callprint_detector.records.lines import LineKey
 from callprint_detector.values import value
 
-ClueName = Literal["handset", "name", "address", "called_each_other", "called_before"]
+# A match is strong if at most this share of controls has one as good.
+STRONG = 0.05
 
 
 @value
@@ -20,11 +20,19 @@ class Suspect:
     # That an honest line matches anyone so well, or under a textbook null, this very line.
     tail: float = 1.0
     # Each clue that could be checked, and whether it is there.
-    clues: Mapping[ClueName, bool] = field(default_factory=dict)
+    clues: Mapping[str, bool] = field(default_factory=dict)
     # Likewise, for each kind of trace that both lines have.
     traces: Mapping[str, bool] = field(default_factory=dict)
     # It was cut before the lookback, so only the watchlist can hold it.
     is_old: bool = False
+    # It was never cut, but had gone out of use by the look's end, as a dropped prepaid line does.
+    # This is checked only where it matters: for a strong match, or one that `is_shared`.
+    is_silent: bool = False
+
+    @property
+    def is_shared(self) -> bool:
+        """Whether the two lines have a handset or an identifier in common."""
+        return self.clues.get("handset", False) or True in self.traces.values()
 
 
 @value
@@ -43,8 +51,6 @@ class Look:
     in_crowd: bool = False
     controls: int = 0
     controls_as_high: int = 0
-    # How much likelier a known returner is to match about this well than a control is.
-    lift: float = 0.0
     # Whether a handset of the line is known, and its last holder if that is not the best match.
     has_handset: bool = False
     last_holder: Suspect | None = None
@@ -55,11 +61,12 @@ class Look:
     def with_clues_of(self, checked: "Look") -> "Look":
         """With the clues that were found for an equal best match."""
         suspects = tuple(
-            replace(ours, clues=theirs.clues, traces=theirs.traces)
+            replace(theirs, score=ours.score, overlap=ours.overlap, tail=ours.tail)
             for ours, theirs in zip(self.suspects, checked.suspects, strict=True)
         )
-        found = checked.has_handset, checked.last_holder, checked.kinds, checked.carriers
-        return self.with_clues(suspects, *found)
+        return self.with_clues(
+            suspects, checked.has_handset, checked.last_holder, checked.kinds, checked.carriers
+        )
 
     def with_clues(
         self,
@@ -70,10 +77,23 @@ class Look:
         carriers: tuple[Suspect, ...],
     ) -> "Look":
         """As `replace`, which takes three times as long."""
-        about = self.line, self.days, self.null, self.contacts, self.hypotheses
-        second = self.runner_up, self.runner_up_line, self.in_crowd
-        rank = self.controls, self.controls_as_high, self.lift
-        return Look(*about, suspects, *second, *rank, has_handset, last_holder, kinds, carriers)
+        return Look(
+            line=self.line,
+            days=self.days,
+            null=self.null,
+            contacts=self.contacts,
+            hypotheses=self.hypotheses,
+            suspects=suspects,
+            runner_up=self.runner_up,
+            runner_up_line=self.runner_up_line,
+            in_crowd=self.in_crowd,
+            controls=self.controls,
+            controls_as_high=self.controls_as_high,
+            has_handset=has_handset,
+            last_holder=last_holder,
+            kinds=kinds,
+            carriers=carriers,
+        )
 
     @property
     def others(self) -> tuple[Suspect, ...]:

@@ -3,7 +3,7 @@ from decimal import Decimal
 import pytest
 
 from callprint.console.figures.overview import judged
-from callprint.console.health import detector_checks
+from callprint.health import detector_checks
 from callprint_cypher.cases.casebook import VerdictCount
 from callprint_detector.cases.alerts import EarlierLine
 from callprint_detector.deciding.report import Health, Report
@@ -66,8 +66,8 @@ def test_each_health_figure_is_graded():
     def grades(health):
         return [check.grade for check in detector_checks(Report(0, health=health))]
 
-    assert grades(Health(5000, 1, False, 0.8, 12, 10.0)) == ["good"] * 6
-    assert grades(Health(5000, 4, False, 0.3, 0, 0.0))[1:5] == ["watch", "good", "watch", "good"]
-    worst = grades(Health(9, 50, True, 0.0, 40, 10.0, 90, 9.0, True, True))
-    assert worst == ["bad", "bad", "good", "bad", "bad", "bad"]
-    assert grades(Health(0, 1, False, 0.8, 12, 10.0))[0] == "bad"
+    assert grades(Health(5000, 1, False, 0.8, 12, 10.0)) == ["good"] * 7
+    quiet = grades(Health(5000, 4, False, 0.3, 0, 0.0, too_quiet=0.6))
+    assert quiet[1:5] == ["watch", "good", "watch", "watch"]
+    worst = grades(Health(9, 50, True, 0.0, 40, 10.0, 90, 9.0, True, True, miscalibrated=True))
+    assert worst == ["bad", "watch", "good", "good", "watch", "bad", "bad"]

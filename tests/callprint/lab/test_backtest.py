@@ -20,7 +20,7 @@ from callprint.lab.backtest.report import html
 from callprint.lab.backtest.trials import Trial
 from callprint.lab.outcomes import Proportion, judge
 from callprint.reports import charts
-from callprint_detector.calibrating.nulls import NULLS
+from callprint_detector.nulls import NULLS
 from callprint_detector.records.lines import LineEvent
 from callprint_ingest.files.truth import read_verdicts
 from callprint_ingest.parsing.reading import Reading

@@ -1,12 +1,10 @@
 """Looks and fits held p-values, where they now hold tails. Those of format 1 also lack fields."""
 
 import json
-from collections.abc import Callable
 
 from callprint_cypher.connection import Connection
 from callprint_cypher.rows import Properties
-
-_AT_ONCE = 2000
+from callprint_cypher.store.bodies import rewrite
 
 
 def migrate(connection: Connection) -> None:
@@ -19,8 +17,8 @@ def migrate(connection: Connection) -> None:
                 method["grace"] = min(method["grace"], method["window"])
             transaction.run("store/set_state", state={"method": json.dumps(method)})
     [[lines]] = connection.run_text("MATCH (l:CallprintEvent) RETURN count(DISTINCT l.number)")
-    _rewrite(connection, "Look", _look)
-    _rewrite(connection, "Fit", lambda fit: _fit(fit, lines))
+    rewrite(connection, "Look", _look)
+    rewrite(connection, "Fit", lambda fit: _fit(fit, lines))
 
 
 def _look(look: Properties) -> Properties:
@@ -30,7 +28,7 @@ def _look(look: Properties) -> Properties:
             suspect["tail"] = tail if look["controls"] else p_value
     if look.get("last_holder"):
         look["last_holder"].pop("p_value", None)
-    return look | {"lift": look.get("lift") or 0.0}
+    return look
 
 
 def _fit(fit: Properties, lines: int) -> Properties:
@@ -42,15 +40,3 @@ def _fit(fit: Properties, lines: int) -> Properties:
         fit["better_half"] = 0.0
     later = {"strong": [], "found": 1.0, "exhausted": False, "sizes": [], "histograms": []}
     return later | fit | {"eligible": fit.get("eligible") or lines}
-
-
-def _rewrite(
-    connection: Connection, label: str, change: Callable[[Properties], Properties]
-) -> None:
-    ids = [one for (one,) in connection.run_text(f"MATCH (n:Callprint{label}) RETURN elementId(n)")]
-    by_id = "UNWIND $rows AS row MATCH (n) WHERE elementId(n) = row[0]"
-    for at in range(0, len(ids), _AT_ONCE):
-        some = [[one] for one in ids[at : at + _AT_ONCE]]
-        found = connection.run_text(f"{by_id} RETURN row[0], n.body", rows=some)
-        rows = [[one, json.dumps(change(json.loads(body)))] for one, body in found]
-        connection.run_text(f"{by_id} SET n.body = row[1]", rows=rows)

@@ -31,7 +31,15 @@ def key_again(connection: Connection) -> None:
     while page := connection.run_text(_WITH_KEYS, after=last, count=ROWS_AT_ONCE):
         changed = []
         for event_id, name, address, device, identifiers in page:
-            event = LineEvent("", "connected", 0, name=name, address=address, device=device, identifiers=identifiers)
+            event = LineEvent(
+                "",
+                "connected",
+                0,
+                name=name,
+                address=address,
+                device=device,
+                identifiers=identifiers,
+            )
             changed.append([event_id, rows.search_properties(event)])
         connection.run_text(_SET_KEYS, rows=changed)
         last = page[-1][0]

@@ -6,11 +6,12 @@ from functools import cached_property
 
 import numpy as np
 
+from callprint_detector.controls.ranks import Curves, bin_widths
 from callprint_detector.records.calls import Floats, Ints
 
-# A match is strong if at most this share of controls has one as good.
-STRONG = 0.05
 HALF = 0.5
+# The strong controls that a fit remembers: the top 1% of `max_controls`' default.
+MOST_STRONG = 2500
 
 
 @dataclass(frozen=True)
@@ -23,8 +24,8 @@ class Fit:
     controls: int
     # Controls by statistic, in equal bins over [0, 2].
     histogram: tuple[int, ...]
-    # The tails of established lines scored with their own past visible: 1 where that was missed.
-    returner_tails: tuple[float, ...]
+    # How returners rank among them.
+    curves: Curves
     # Held-out controls with a small p-value, and the most that a calibrated null expects.
     held_out_passed: int
     held_out_expected: float
@@ -32,8 +33,6 @@ class Fit:
     strong: tuple[int, ...]
     # The lines that could be candidates.
     eligible: int
-    # Of the known returners that could be tested, the share whose best match was their own past.
-    found: float
     # The share of controls whose tail is at most `HALF`. It is less where many have no match.
     better_half: float
     # There were no more lines to take as controls.
@@ -48,9 +47,24 @@ class Fit:
         return np.array(self.strong, np.int64)
 
     @cached_property
-    def tails(self) -> Floats:
-        """`returner_tails`, as an array."""
-        return np.array(self.returner_tails)
+    def lifts(self) -> Floats:
+        """`curves`, as an array."""
+        return np.array(self.curves)
+
+    @cached_property
+    def widths(self) -> Floats:
+        """The share of honest lines in each bin of rank."""
+        return bin_widths(self.controls)
+
+    @cached_property
+    def found(self) -> Floats:
+        """For each kind of returner, the share whose best match is their own old line."""
+        return np.asarray(self.lifts @ self.widths)
+
+    @property
+    def is_full(self) -> bool:
+        """Whether there were more strong controls than `strong` has room for."""
+        return len(self.strong) == MOST_STRONG
 
     def histogram_for(self, contacts: int) -> tuple[int, ...]:
         """The controls, as a line with so many contacts is compared with them."""

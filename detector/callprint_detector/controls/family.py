@@ -8,8 +8,8 @@ from math import ceil, fsum, hypot
 from operator import attrgetter
 from typing import Self
 
-from callprint_detector.calibrating.cuts import Cuts
-from callprint_detector.calibrating.fits import HALF, Fit
+from callprint_detector.controls.cuts import Cuts
+from callprint_detector.controls.fits import HALF, Fit
 from callprint_detector.method import Method
 from callprint_detector.records.lines import Line, LineKey
 from callprint_detector.scoring.looks import Look
@@ -93,6 +93,15 @@ class Family:
         return sorted(looks, key=attrgetter("line"))
 
     @cached_property
+    def sharing(self) -> list[Look]:
+        """The looks that share a handset or an identifier with an older line, best match or not."""
+        return [
+            look
+            for look in self.looks.values()
+            if look.last_holder or look.carriers or (look.suspects and look.suspects[0].is_shared)
+        ]
+
+    @cached_property
     def size(self) -> int:
         """The hypotheses that the rule counts: every tested one, but for a flood's.
 
@@ -109,8 +118,3 @@ class Family:
         # With two standard errors more, and two lines for an estimate that rests on none.
         most = 1 / min(halves.values())
         return min(tested, ceil(fsum(stand_for) + 2 * hypot(*stand_for) + 2 * most))
-
-    def found(self, look: Look) -> float:
-        """That a returner with such a look would have their own old line as their best match."""
-        fit = self.fits.get((look.line.since, look.days))
-        return fit.found if fit and look.hypotheses else 0.0

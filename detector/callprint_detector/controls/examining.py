@@ -1,12 +1,12 @@
 """A day's looks: each due line's best matches, and where they rank under the null."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 
-from callprint_detector.calibrating.cohort import Cohort, Established, Examined, Kept
-from callprint_detector.calibrating.family import Family
-from callprint_detector.calibrating.keeping import is_settled, sample_size
-from callprint_detector.calibrating.nulls import NULLS
-from callprint_detector.calibrating.ranks import Ranks
+from callprint_detector.controls.cohort import Cohort, Established, Examined, Kept
+from callprint_detector.controls.family import Family
+from callprint_detector.controls.keeping import is_settled, sample_size
+from callprint_detector.controls.ranks import Ranks
 from callprint_detector.records.lines import Line, LineKey
 from callprint_detector.scoring.clues import with_clues
 from callprint_detector.scoring.graph import RecordGraph
@@ -20,8 +20,17 @@ class Examiner:
     """Serves one tick. It keeps what it has read, so a second pass costs little."""
 
     def __init__(
-        self, graph: RecordGraph, family: Family, start: int, ranks: Mapping[int, Ranks]
+        self,
+        graph: RecordGraph,
+        family: Family,
+        start: int,
+        ranks: Mapping[int, Ranks],
+        examine: Callable[[Cohort], Examined],
     ) -> None:
+        """`family` is yesterday's, `ranks` each look's last controls, and `examine` the null's."""
+        self._examine, self._due = examine, family.due()
+        today = {line.key for lines in self._due.values() for line in lines}
+        self._size = len(family.looks.keys() | today)
         self._graph, self._family, self._start, self._ranks = graph, family, start, ranks
         self._hubs: dict[int, frozenset[str]] = {}
         self._checked: dict[tuple[LineKey, ...], Look] = {}
@@ -29,11 +38,9 @@ class Examiner:
         self._scorer = Scorer(graph.contacts)
         self._established = Established(graph.lines, family.method, start, family.tick)
 
-    def examine(
-        self, due: Mapping[tuple[int, int], list[Line]], people: People, resolution: float
-    ) -> list[Examined]:
-        """Each of the cohorts that `Family.due` gave, in order."""
-        return [self._cohort(due[at], self.span(*at, people), resolution) for at in due]
+    def examine(self, people: People) -> list[Examined]:
+        """Each of the cohorts that are due today, in order."""
+        return [self._cohort(lines, self.span(*at, people)) for at, lines in self._due.items()]
 
     def span(self, since: int, days: int, people: People) -> Span:
         """A look's ticks, with the hubs of the history that ends with them."""
@@ -73,16 +80,23 @@ class Examiner:
             for at, look in zip(pairs, looks, strict=True)
         ]
 
-    def _cohort(self, lines: list[Line], span: Span, resolution: float) -> Examined:
-        family, graph, null = self._family, self._graph, span.method.null
-        probes = [line for line in lines if line.number not in span.hubs]
-        shared = graph, self._scorer, self._established, family.cuts
+    def _cohort(self, lines: list[Line], span: Span) -> Examined:
         last = self._ranks.get(span.days)
-        found = NULLS[null](Cohort(probes, span, *shared, resolution, last, self._kept(span)))
+        cohort = Cohort(
+            lines=[line for line in lines if line.number not in span.hubs],
+            span=span,
+            graph=self._graph,
+            scorer=self._scorer,
+            established=self._established,
+            cuts=self._family.cuts,
+            family_size=self._size,
+            with_clues=partial(self._with_clues, span=span),
+            last=last,
+            kept=self._kept(span),
+        )
+        found = self._examine(cohort)
         if found.ranks is last:
             self._agreed.add((span.since, span.days))
-        hubs = [Look(line.key, span.days, null) for line in lines if line.number in span.hubs]
-        looks = found.looks + hubs
-        if null == "controls":
-            looks = self._with_clues(looks, span)
-        return found._replace(looks=looks)
+        hubs = [line for line in lines if line.number in span.hubs]
+        untested = [Look(line.key, span.days, span.method.null) for line in hubs]
+        return found._replace(looks=found.looks + untested)

@@ -5,27 +5,25 @@ Its p-values are valid if honest newcomers resemble established lines seen for t
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import repeat
 from math import ceil
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from callprint_detector.calibrating.cohort import Cohort, Examined
-from callprint_detector.calibrating.fits import HALF, STRONG, Fit
-from callprint_detector.calibrating.keeping import agrees, unsettled
-from callprint_detector.calibrating.ranks import Ranks
+from callprint_detector.controls.cohort import Cohort, Examined
+from callprint_detector.controls.fits import HALF, MOST_STRONG, Fit
+from callprint_detector.controls.keeping import agrees, unsettled
+from callprint_detector.controls.ranks import Ranks
+from callprint_detector.controls.returners import returner_curves
 from callprint_detector.records.calls import Floats, Ints
 from callprint_detector.records.lines import Line
-from callprint_detector.scoring.looks import Look, Suspect
+from callprint_detector.scoring.looks import STRONG, Look, Suspect
 from callprint_detector.scoring.matches import Matches, Probes, Span
 
 HISTOGRAM_BINS = 40
 _KNOWN_RETURNERS = 400
 _HELD_OUT_TAIL = 0.01
-# The strong controls that a fit remembers: the top 1% of `max_controls`' default.
-_MOST_STRONG = 2500
+# Controls are added until one line could alert alone on its contacts, or this share of the family.
+_SHARE_TO_ALERT = 0.0005
 
 
 def examine(cohort: Cohort) -> Examined:
@@ -33,47 +31,61 @@ def examine(cohort: Cohort) -> Examined:
     span = cohort.span
     matches = cohort.scorer.match(Probes.of(cohort.lines), span)
     if not (matches.contacts >= span.method.min_contacts).any():
-        return Examined(looks_of(cohort.lines, matches, span, None))
+        return Examined(cohort.with_clues(looks_of(cohort.lines, matches, span, None)))
     eligible, pool = cohort.graph.lines.eligible(span), _Pool(cohort)
     fit, ranks = _kept(cohort, pool, eligible) or _fit(cohort, pool, eligible)
-    return Examined(looks_of(cohort.lines, matches, span, ranks), fit, ranks)
+    return Examined(cohort.with_clues(looks_of(cohort.lines, matches, span, ranks)), fit, ranks)
 
 
 def looks_of(
     lines: Sequence[Line], matches: Matches, span: Span, ranks: Ranks | None
 ) -> list[Look]:
     """Each line's matches, ranked among the controls if it has enough contacts to be tested."""
-    keys, days, counts = [line.key for line in lines], span.days, matches.contacts.tolist()
+    days, contacts = span.days, matches.contacts.tolist()
     if ranks is None:
-        return [Look(key, days, "controls", n) for key, n in zip(keys, counts, strict=True)]
-    as_high, controls = ranks.as_high(matches.statistic, matches.contacts), len(ranks.values)
-    tails = (1 + as_high) / (1 + controls)
-    bests = zip(*_lists(matches.best, matches.score, matches.overlap, tails), strict=True)
-    others = _lists(matches.runner_up, matches.second, matches.in_crowd)
-    rest = zip(*others, repeat(controls), *_lists(as_high, ranks.lifts(tails)), strict=False)
-    return [
-        Look(key, days, "controls", n, 1, (Suspect(*best),) if best[0] else (), *more)
-        if n >= span.method.min_contacts
-        else Look(key, days, "controls", n)
-        for key, n, best, more in zip(keys, counts, bests, rest, strict=True)
-    ]
+        return [
+            Look(line.key, days, "controls", n) for line, n in zip(lines, contacts, strict=True)
+        ]
+    controls = len(ranks.values)
+    as_high = ranks.as_high(matches.statistic, matches.contacts).tolist()
+    scores, overlaps = matches.score.tolist(), matches.overlap.tolist()
+    runners_up, in_crowd = matches.runner_up.tolist(), matches.in_crowd.tolist()
+    best, second = matches.best.tolist(), matches.second.tolist()
 
+    def look(at: int, line: Line) -> Look:
+        if contacts[at] < span.method.min_contacts:
+            return Look(line.key, days, "controls", contacts[at])
+        tail = (1 + as_high[at]) / (1 + controls)
+        return Look(
+            line=line.key,
+            days=days,
+            null="controls",
+            contacts=contacts[at],
+            hypotheses=1,
+            suspects=(Suspect(best[at], scores[at], overlaps[at], tail),) if best[at] else (),
+            runner_up=runners_up[at],
+            runner_up_line=second[at],
+            in_crowd=in_crowd[at],
+            controls=controls,
+            controls_as_high=as_high[at],
+        )
 
-def _lists(*columns: NDArray[Any]) -> list[list[Any]]:
-    return [column.tolist() for column in columns]
+    return [look(at, line) for at, line in enumerate(lines)]
 
 
 def _rank(controls: Matches) -> tuple[Ranks, Ints]:
     """Also gives the `line_id` of the strong controls' best matches, strongest first."""
     ranks = Ranks.of(controls.statistic, controls.contacts)
     values = ranks.scaled(controls.statistic, controls.contacts)
-    top = np.argsort(-values, kind="stable")[: min(ceil(STRONG * len(values)), _MOST_STRONG)]
+    top = np.argsort(-values, kind="stable")[: min(ceil(STRONG * len(values)), MOST_STRONG)]
     return ranks, controls.best_id[top[values[top] > 0]]
 
 
 def _wanted(cohort: Cohort, strong: Ints, eligible: int) -> int:
     watched_chance = cohort.cuts.watched_chance(cohort.span.since, strong, eligible)
-    return min(cohort.span.method.max_controls, ceil(watched_chance / cohort.resolution))
+    method = cohort.span.method
+    smallest_p_value = method.q * max(1 / cohort.family_size, _SHARE_TO_ALERT)
+    return min(method.max_controls, ceil(watched_chance / smallest_p_value))
 
 
 def _kept(cohort: Cohort, pool: "_Pool", eligible: int) -> tuple[Fit, Ranks] | None:
@@ -103,8 +115,7 @@ def _fit(cohort: Cohort, pool: "_Pool", eligible: int) -> tuple[Fit, Ranks]:
 
     own = cohort.scorer.match(pool.first, replace(span, own_past=True))
     found, tested = own.best_id == pool.first.id, own.contacts >= method.min_contacts
-    tails = np.where(found, ranks.tails(own.statistic, own.contacts), 1.0)
-    known = tuple(np.sort(tails[found & tested]).tolist())
+    curves = returner_curves(ranks, own.take(tested), found[tested], method.min_shared)
     passed, expected = _held_out(cohort, pool.controls, eligible)
     values, scales = ranks.sorted, ranks.scales if ranks.sizes else ()
     better = 1 + len(values) - np.searchsorted(values, values) <= HALF * (1 + len(values))
@@ -113,18 +124,17 @@ def _fit(cohort: Cohort, pool: "_Pool", eligible: int) -> tuple[Fit, Ranks]:
         look=span.days,
         controls=len(pool.controls),
         histogram=_histogram(pool.controls.statistic),
-        returner_tails=tuple(tails.tolist()),
+        curves=curves,
         held_out_passed=passed,
         held_out_expected=expected,
         strong=tuple(strong.tolist()),
         eligible=eligible,
-        found=len(known) / max(1, int(tested.sum())),
         better_half=(1 + int(better.sum())) / (1 + len(values)),
         exhausted=pool.exhausted,
         sizes=ranks.sizes,
         histograms=tuple(_histogram(values * scale) for scale in scales),
     )
-    ranks = replace(ranks, known=known, known_tested=int(tested.sum()), since=span.since)
+    ranks = replace(ranks, curves=curves, since=span.since)
     return fit, replace(ranks, unsettled=unsettled(cohort.last, pool.controls))
 
 

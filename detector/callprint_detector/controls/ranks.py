@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import Self, overload
 
 import numpy as np
 
@@ -13,8 +13,29 @@ _FEWEST_IN_A_GROUP = 700
 _TOP = 0.01
 # Keeps a group in which hardly anyone has a match from making much of a slight one.
 _SMALLEST_SCALE = 0.1
-# Tails within this factor of a line's count as about the same.
-_NEAR = 2.5
+
+# For each kind of returner, a likelihood ratio for each bin of rank. See `returners.py`.
+Curves = tuple[tuple[float, ...], ...]
+
+
+@overload
+def bin_of(as_high: int) -> int: ...
+@overload
+def bin_of(as_high: Ints) -> Ints: ...
+def bin_of(as_high: int | Ints) -> int | Ints:
+    """The bin of a line that so many controls match as well as. Each is twice as wide as the last.
+
+    The ranks 1, 2 to 3, and 4 to 7 are the first three.
+    """
+    if isinstance(as_high, int):
+        return (1 + as_high).bit_length() - 1
+    return np.frexp(1 + as_high)[1].astype(np.int64) - 1
+
+
+def bin_widths(controls: int) -> Floats:
+    """The share of honest lines that falls in each bin, among so many controls."""
+    edges = np.minimum(2 ** np.arange(bin_of(controls) + 2), controls + 2)
+    return np.diff(edges) / (controls + 1)
 
 
 @dataclass(frozen=True)
@@ -35,9 +56,8 @@ class Ranks:
     tops: tuple[tuple[float, ...], ...]
     # The controls' scaled statistics, lowest first.
     values: tuple[float, ...] = ()
-    # The tails of the known returners that could be tested and were found, and how many could be.
-    known: tuple[float, ...] = ()
-    known_tested: int = 0
+    # How returners rank among them.
+    curves: Curves = ()
     # The first tick of the span over which they were scored.
     since: int = 0
     # How many more fresh sets must agree, each with the one before, for the look to settle.
@@ -56,7 +76,7 @@ class Ranks:
 
     @property
     def scales(self) -> Floats:
-        """Each group's."""
+        """What each size group's statistics are divided by."""
         return self._scale(np.zeros(len(self.tops)), np.arange(len(self.tops)))
 
     def scaled(self, statistics: Floats, contacts: Ints) -> Floats:
@@ -73,15 +93,6 @@ class Ranks:
     def tails(self, statistics: Floats, contacts: Ints) -> Floats:
         """For each line, the share of controls as high, itself counted among them."""
         return (1 + self.as_high(statistics, contacts)) / (1 + len(self.values))
-
-    def lifts(self, tails: Floats) -> Floats:
-        """The share of known returners with about each tail, over the share of controls."""
-        lo, hi = tails / _NEAR, np.minimum(1.0, tails * _NEAR)
-        near = np.diff(np.searchsorted(self.known, [lo, hi], "right"), axis=0)[0]
-        # Tails are whole multiples of this step.
-        step = 1 / (1 + len(self.values))
-        width = np.maximum(1, np.floor(hi / step) - np.floor(lo / step)) * step
-        return np.asarray((near + 0.5) / (self.known_tested + 1) / width)
 
     @cached_property
     def sorted(self) -> Floats:

@@ -12,8 +12,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from callprint_detector.calibrating import random_graphs
-from callprint_detector.calibrating.cohort import Cohort, Examined
+from callprint_detector.controls import random_graphs
+from callprint_detector.controls.cohort import Cohort, Examined
 from callprint_detector.method import NullName
 from callprint_detector.records.calls import Floats, Ints
 from callprint_detector.records.lines import Line, LineKey

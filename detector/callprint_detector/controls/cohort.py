@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from callprint_detector.calibrating.cuts import Cuts
-from callprint_detector.calibrating.fits import Fit
-from callprint_detector.calibrating.ranks import Ranks
+from callprint_detector.controls.cuts import Cuts
+from callprint_detector.controls.fits import Fit
+from callprint_detector.controls.ranks import Ranks
 from callprint_detector.method import Method
 from callprint_detector.records.calls import Bools
 from callprint_detector.records.lines import Line
@@ -72,8 +72,10 @@ class Cohort:
     scorer: Scorer
     established: Established
     cuts: Cuts
-    # The p-value that the controls should be able to resolve.
-    resolution: float
+    # About how many lines the window will hold. A larger family needs more controls.
+    family_size: int
+    # Checks the best matches of some looks for clues, and finds whom else those lead to.
+    with_clues: Callable[[Sequence[Look]], list[Look]]
     # The latest controls of the same look, and the terms on which they may serve again.
     last: Ranks | None = None
     kept: Kept | None = None
@@ -85,6 +87,3 @@ class Examined(NamedTuple):
     looks: list[Look]
     fit: Fit | None = None
     ranks: Ranks | None = None
-
-
-Null = Callable[[Cohort], Examined]

@@ -5,7 +5,7 @@ from collections.abc import Collection
 import numpy as np
 from scipy.special import bdtr, bdtrc
 
-from callprint_detector.calibrating.ranks import Ranks
+from callprint_detector.controls.ranks import Ranks
 from callprint_detector.scoring.matches import Matches, Span
 
 _WEEK = 7

@@ -1,20 +1,13 @@
-"""Weights, floods, fleets and groups."""
+"""Crowds: floods, fleets, families and groups."""
 
-import numpy as np
 import pytest
 
 from callprint.health import problems
 from callprint.lab import simulation
 from callprint.lab.outcomes import judge
-from callprint_detector.calibrating.calibration import Calibration
-from callprint_detector.calibrating.clue_rates import ClueRates, Count
-from callprint_detector.calibrating.pairs import Pair
 from callprint_detector.closing import close_tick
-from callprint_detector.deciding.weights import weigh
 from callprint_detector.memory import MemoryGraph
 from callprint_detector.method import Method
-from callprint_detector.records.lines import Line
-from callprint_detector.scoring.looks import Look, Suspect
 from callprint_detector.ticks import tick_of
 from tests.detector.town import Town, friends
 
@@ -72,60 +65,6 @@ def test_lines_that_return_from_one_account_to_another_are_a_group_even_if_one_c
     assert story == [("new", None), ("newalone", None), ("new", group), ("new2", group)]
 
 
-def test_a_gap_weighs_by_the_other_returners_gaps_and_averages_one_over_the_watched_lines():
-    def weights(cuts):
-        town = Town(lookback=40, window=5, grace=5)
-        for at, cut in enumerate(cuts):
-            town.line(f"old{at}", friends(at), stop=cut)
-            town.event(f"old{at}", "disconnected", cut)
-            town.line(f"new{at}", friends(at), since=35)
-        for at in range(28):
-            town.event(f"gone{at}", "disconnected", 6 + at)
-        town.close(37)
-        closing = town.closings[37]
-        return closing, {finding.new.number: finding.weight for finding in closing.tested}
-
-    closing, found = weights([8] * 9 + [33])
-    assert found["new0"] > 1.2 and found["new9"] < 0.7
-    # A line's own gap teaches it nothing, so alone it has just the prior's lean to recent cuts.
-    assert weights([8])[1]["new0"] < 1 < weights([33])[1]["new0"]
-    cuts, look = [8] * 9 + [33, *range(6, 34)], closing.looks[0]
-    later = [Pair(Line("new", 37), Line("old", cut=cut), look, look.suspects[0]) for cut in cuts]
-    assert 0.8 < np.mean([closing.calibration.gaps.factor(pair) for pair in later]) <= 1 + 1e-9
-
-
-@pytest.mark.parametrize("shown", [0, 30, 300, 900])
-def test_a_clues_weight_averages_one_over_honest_lines_whatever_is_learnt(shown):
-    gaps = Town().returner()
-    gaps.close(12)
-    counts = {"strong": {"handset": Count(shown, 1000)}, "returners": {"handset": Count(20, 50)}}
-    calibration = Calibration(
-        gaps=gaps.closings[12].calibration.gaps,
-        watched=gaps.closings[12].calibration.watched,
-        clues=ClueRates(counts),
-    )
-    new, old = Line("new", 10), Line("old", cut=8)
-
-    def factor(present):
-        suspect = Suspect(old.key, tail=0.01, clues={"handset": present})
-        pair = Pair(new, old, Look(new.key, 3, "controls", controls=99), suspect)
-        return weigh(pair, calibration).weights["handset"]
-
-    honest = (shown + 0.05 * 20) / 1020
-    assert honest * factor(True) + (1 - honest) * factor(False) == pytest.approx(1)
-    assert factor(True) == pytest.approx(min(10, max(1, (20 + 0.5 * 20) / 70 / honest)))
-
-
-@pytest.mark.parametrize(
-    ("twins", "story"), [(0, [(10, 1, "alert")]), (2, [(10, 1, "review"), (12, 2, "alert")])]
-)
-def test_a_match_that_controls_equal_cannot_alert_on_its_first_day(twins, story):
-    town = Town(looks=(1, 3)).returner()
-    for at in range(twins):
-        town.line(f"twin{at}", friends("twins"))
-    assert town.story() == story
-
-
 @pytest.mark.parametrize(("relatives", "day"), [(1, 12), (2, 16)])
 def test_a_match_waits_a_week_if_weaker_ones_add_up_to_half_of_it(relatives, day):
     town = Town(looks=(3, 7)).returner()
@@ -160,13 +99,13 @@ def test_settling_the_returners_debts_fails_no_decoy_test():
 
 
 def test_a_full_review_tier_with_no_alert_is_reported_with_its_cause():
-    town = Town().strangers(200)
+    town = Town().strangers(700)
     for at in range(12):
         town.returner(name=at)
     town.close(12)
     report = town.closings[12].report
     assert (report.passing, report.reviews) == (0, 12)
-    assert "returners at once" in problems(report)["reviews"]
+    assert "returners at once" in problems(report)["Passing now"]
 
 
 def test_a_long_looks_controls_serve_the_next_days_and_a_short_ones_do_not():
@@ -174,6 +113,6 @@ def test_a_long_looks_controls_serve_the_next_days_and_a_short_ones_do_not():
     for day in range(20, 27):
         town.strangers(1, since=day)
     town.close(34)
-    scored = [closing.calibration.ranks for closing in town.closings]
+    scored = [closing.model.ranks for closing in town.closings]
     assert [ranks[3].since for ranks in scored[22:29]] == list(range(20, 27))
     assert [ranks[8].since for ranks in scored[27:34]] == [20] * 5 + [25] * 2

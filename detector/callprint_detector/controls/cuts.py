@@ -5,11 +5,12 @@ from dataclasses import replace
 from functools import cache
 
 import numpy as np
-from scipy.special import betaincinv
+from scipy.special import bdtrc
 
-from callprint_detector.calibrating.fits import Fit
+from callprint_detector.controls.fits import Fit
+from callprint_detector.controls.ranks import bin_of
 from callprint_detector.method import Method
-from callprint_detector.records.calls import Bools, Floats, Ints
+from callprint_detector.records.calls import Bools, Ints
 from callprint_detector.records.lines import NEVER, Line, LineKey
 from callprint_detector.scoring.matches import CutLines
 
@@ -17,8 +18,8 @@ from callprint_detector.scoring.matches import CutLines
 # the two kinds are counted apart. Arrays by kind have households first.
 FLEET = 10
 KINDS = 2
-# The watched share among the very strongest controls counts as far as it is 97% certain.
-_FEW_CONTROLS, _DOUBT = (5, 20), 0.03
+# A count is more than noise if chance would give it this rarely. Counts are looked at every day.
+SURPRISE = 0.001
 
 
 class Cuts:
@@ -36,28 +37,18 @@ class Cuts:
         self._id, self._since, self._cut = lines.id, lines.since, lines.cut
         watches = np.fromiter(map(cache(method.watches), lines.reasons), bool)
         self._owed, self._harmless = watches & ~lines.settled, ~watches
-        _, which, lines_of = np.unique(lines.owner, return_inverse=True, return_counts=True)
+        owners, which, lines_of = np.unique(lines.owner, return_inverse=True, return_counts=True)
         self._kind = (lines_of[which] >= FLEET).astype(np.int64)
+        # The `owner_id` of each fleet.
+        self.fleets = frozenset(owners[lines_of >= FLEET].tolist())
         # By the `id` of a fit's `strong`, which is held here so that no other gets it.
         self._owing: dict[int, tuple[Ints, Ints, object]] = {}
         self._counts: dict[int, Ints] = {}
         self._harmless_counts: dict[int, int] = {}
 
-    def kinds(self, ids: Ints) -> Ints:
-        """For cut lines, by `line_id`: 1 for a fleet's, and otherwise 0."""
-        return self._kind[np.searchsorted(self._id, ids)]
-
     def watched(self, since: int | Ints, ids: Ints) -> Bools:
         """Marks the `line_id`s that are watched for a line connected on `since`."""
         return self._among(since, ids, self._owed)
-
-    def harmless(self, since: int | Ints, ids: Ints) -> Bools:
-        """Marks those that were cut at such a time, for a reason that is not watched."""
-        return self._among(since, ids, self._harmless)
-
-    def never_watched(self, since: int | Ints, ids: Ints) -> Bools:
-        """Marks those that can be no returner's old line: neither watched, nor settled since."""
-        return ~self._among(since, ids, ~self._harmless)
 
     def counts(self, since: int) -> Ints:
         """The lines that are watched for one connected on `since`, by kind and gap."""
@@ -67,7 +58,7 @@ class Cuts:
         return self._counts[since]
 
     def count_harmless(self, since: int) -> int:
-        """How many lines are `harmless`."""
+        """How many lines were cut at such a time, for a reason that is not watched."""
         if since not in self._harmless_counts:
             marked = self._within(since, slice(None)) & self._harmless
             self._harmless_counts[since] = int(np.count_nonzero(marked))
@@ -85,19 +76,23 @@ class Cuts:
         among_strong = (1 + int(self.watched(since, strong).sum())) / (1 + len(strong))
         return max(int(self.counts(since).sum()) / max(1, eligible), among_strong)
 
-    def far_tail_chance(self, fit: Fit, as_high: Ints) -> Floats:
-        """A floor for π by rank and kind, from the controls that are at least as high.
+    def floors(self, fit: Fit, usual: float) -> tuple[float, ...]:
+        """π for the first bins of rank, as far as it is clearly over the `usual` one.
 
         If some honest people inherit a cut line's circle, the very best matches are watched far
-        more often than the strong ones at large. This is the Clopper–Pearson lower limit of that.
+        more often than the strong ones at large. The controls that rank as high show how often.
         """
         places, rows = self._owing_among(fit)
-        kinds = np.where(self._within(fit.since, rows), self._kind[rows], KINDS)
-        top = np.minimum(np.maximum.outer(as_high, _FEW_CONTROLS), len(fit.strong))
-        hits = np.dstack([places[kinds == kind].searchsorted(top) for kind in range(KINDS)])
-        limits = betaincinv(np.maximum(hits, 1), top[..., None] - hits + 1, _DOUBT)
-        floor: Floats = np.where(hits > 0, limits, 0.0).max(axis=1)
-        return floor
+        if not len(places):
+            return ()
+        tops = np.minimum(2 ** np.arange(1, bin_of(len(fit.strong)) + 2), len(fit.strong))
+        hits = places[self._within(fit.since, rows)].searchsorted(tops)
+        is_clear = bdtrc(hits - 1, tops, min(1.0, usual)) < SURPRISE
+        if not is_clear.any():
+            return ()
+        # The new line counts as one control more, and no bin gets less than a lower one.
+        shares = np.where(is_clear, (hits + 1) / (tops + 1), 0.0)
+        return tuple(np.maximum.accumulate(shares[::-1])[::-1].tolist())
 
     def _owing_among(self, fit: Fit) -> tuple[Ints, Ints]:
         """The places and rows of the matches that are owed. Several cohorts share one `strong`."""

@@ -1,0 +1,1 @@
+"""One likelihood ratio for each pair of lines. `model.py` is the place to start reading."""

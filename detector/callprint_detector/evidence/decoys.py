@@ -1,0 +1,101 @@
+"""What the window's honest new lines teach: which clues they show, and how well they match.
+
+A *decoy* is a new line whose best match is still in use two weeks on. The two are then two people,
+as an honest line and its watched match are. A match that was cut or has fallen silent is no decoy,
+as it may be the same person's last line.
+"""
+
+from collections import Counter
+from collections.abc import Container, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+from scipy.special import pdtrc
+
+from callprint_detector.controls.cuts import SURPRISE
+from callprint_detector.controls.family import Family
+from callprint_detector.evidence.clues import HonestRates, Pattern, pattern_of
+from callprint_detector.records.lines import LineKey, reason_code
+from callprint_detector.scoring.looks import STRONG, Look, Suspect
+
+# Among matches this close, most honest ones are partners, who share more than other relatives do.
+CLOSEST = 0.01
+# Decoys are counted in three groups: the weak, the strong and, among those, the closest.
+WEAK, _STRONG, _CLOSEST = range(3)
+# Someone who changes number may use both lines for a week, and it takes another to see the end.
+_DAYS = 14
+
+
+def group_of(tail: float) -> int:
+    """The narrowest group of decoys that a match with this tail belongs to."""
+    return _CLOSEST if tail <= CLOSEST else _STRONG if tail <= STRONG else WEAK
+
+
+def is_clearly_over(count: int, expected: float) -> bool:
+    """Whether a count is too high for chance."""
+    return count > expected and bool(pdtrc(count - 1, expected) < SURPRISE)
+
+
+@dataclass(frozen=True)
+class Decoys:
+    """The window's decoys, by group."""
+
+    rates: tuple[HonestRates, ...] = (HonestRates(),) * 3
+    # How many there are, and how many the controls predict. The weak are not predicted.
+    counts: tuple[int, ...] = (0, 0, 0)
+    expected: tuple[float, ...] = (0.0, 0.0, 0.0)
+
+    @classmethod
+    def learn(cls, family: Family, cases: Container[LineKey]) -> Self:
+        """`cases` are the lines that have had one: a returner's old line may have been restored."""
+        days = min(_DAYS, family.method.looks[-1])
+        found: list[list[Suspect]] = [[], [], []]
+        expected = [0.0, 0.0, 0.0]
+        for (since, look_days), tested in family.tested.items():
+            if look_days < days:
+                continue
+            for look in family.cohorts[since, look_days]:
+                if _is_decoy(look, family) and look.line not in cases:
+                    found[group_of(look.suspects[0].tail)].append(look.suspects[0])
+            fit = family.fits[since, look_days]
+            for group, tail in (_STRONG, STRONG), (_CLOSEST, CLOSEST):
+                # A new line may also beat the last control that has any match at all.
+                with_match = (len(fit.strong) + 1) / (1 + fit.controls)
+                expected[group] += tested * (tail if fit.is_full else min(tail, with_match))
+        found[_STRONG] += found[_CLOSEST]
+        rates = tuple(HonestRates.of(_patterns(some)) for some in found)
+        return cls(rates, tuple(map(len, found)), tuple(expected))
+
+    def rates_for(self, tail: float) -> Sequence[HonestRates]:
+        """The groups that speak for a match with this tail, widest first."""
+        group = group_of(tail)
+        return self.rates[min(group, _STRONG) : group + 1]
+
+    def excess(self, group: int) -> float:
+        """How many times as often as controls honest new lines match so well, if clearly more."""
+        count, expected = self.counts[group], self.expected[group]
+        return count / expected if expected and is_clearly_over(count, expected) else 1.0
+
+    @property
+    def closest(self) -> tuple[int, float]:
+        """How many decoys are in the closest group, and how many the controls predict."""
+        return self.counts[_CLOSEST], self.expected[_CLOSEST]
+
+
+def _is_decoy(look: Look, family: Family) -> bool:
+    if not look.suspects:
+        return False
+    best = look.suspects[0]
+    if (cut := family.cuts.lines.get(best.line)) is None:
+        return not best.is_silent
+    # Whoever inherits a dead customer's circle is surely somebody else.
+    return "deceased" in map(reason_code, cut.reasons)
+
+
+def _patterns(suspects: Sequence[Suspect]) -> Counter[Pattern]:
+    """Thousands of decoys show only a few dozen patterns, so each is worked out once."""
+    keys = [(*one.clues.items(), None, *one.traces.items()) for one in suspects]
+    example, patterns = dict(zip(keys, suspects, strict=True)), Counter[Pattern]()
+    for key, count in Counter(keys).items():
+        patterns[pattern_of(example[key])] += count
+    return patterns

@@ -1,0 +1,164 @@
+"""What it means that a handset or an identifier leads to a defaulter whom the contacts miss.
+
+New lines that it leads to a line in use are honest, and tell how often it does so by chance.
+Recent cuts and the watchlist's older ones are counted apart, so old entries take nothing from new.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from operator import attrgetter
+from statistics import fmean
+from typing import NamedTuple, Self
+
+from callprint_detector.controls.family import At, Family
+from callprint_detector.evidence.clues import (
+    IDENTIFIER,
+    PRIOR_LINES,
+    PRIOR_NEW_LINES,
+    Count,
+    HonestRates,
+    Pattern,
+    pattern_of,
+    row_of,
+    starting_with,
+)
+from callprint_detector.evidence.decoys import is_clearly_over
+from callprint_detector.evidence.pairs import Pair
+from callprint_detector.scoring.graph import RecordGraph
+from callprint_detector.scoring.looks import Suspect
+from callprint_detector.scoring.matches import Span
+from callprint_detector.scoring.traces import HANDSET
+
+# For each returner who comes within the lookback, so many are taken to come after it.
+_LATE = 0.25
+_sort = attrgetter("has_handset", "kinds", "hypotheses")
+
+
+class Period(NamedTuple):
+    """The lines that were cut within the lookback, or those that were cut before it."""
+
+    defaulters: float = 1.0
+    leavers: float = 0.0
+
+
+class Led(NamedTuple):
+    """The window's lines that have a handset, or one kind of identifier, and where it led them."""
+
+    lines: int = 0
+    # If all were returners, how many the contacts would miss.
+    missed: float = 0.0
+    in_use: int = 0
+    # These two are by period: recent, then old.
+    to_defaulters: tuple[int, int] = (0, 0)
+    to_leavers: tuple[int, int] = (0, 0)
+
+
+@dataclass(frozen=True)
+class Watchlist:
+    """The rates by which a match on the watchlist is weighed.
+
+    Before any closing, it is as if one line in a hundred were a defaulter's.
+    """
+
+    led: Mapping[str, Led] = field(default_factory=dict)
+    # The other clues of the honest pairs, after the one that led to them.
+    rates: HonestRates = field(default_factory=HonestRates)
+    in_use: float = 100
+    periods: tuple[Period, Period] = (Period(), Period())
+
+    @classmethod
+    def learn(
+        cls, graph: RecordGraph, family: Family, pairs: Sequence[Pair], found: Callable[[At], float]
+    ) -> Self:
+        """`pairs` are the `other_matches`. `found` is the share of returners that a look finds."""
+        lines, missed = Counter[str](), defaultdict[str, float](float)
+        for at, looks in family.cohorts.items():
+            for (has_handset, kinds, tested), count in Counter(map(_sort, looks)).items():
+                had = [IDENTIFIER + kind for kind in kinds]
+                for clue in [HANDSET, *had] if has_handset else had:
+                    lines[clue] += count
+                    missed[clue] += count * (1 - found(at) if tested else 1)
+
+        # Each new line counts once for each clue, however many lines that leads it to.
+        to_defaulters = {(c, p.suspect.is_old, p.new.key) for p in pairs for c in leads(p.suspect)}
+        to_leavers, in_use, patterns = set(), set(), Counter[Pattern]()
+        for look in family.sharing:
+            for suspect in (*look.suspects, *look.others):
+                cut, is_best = family.cuts.lines.get(suspect.line), suspect in look.suspects
+                for clue in leads(suspect):
+                    if not (cut or suspect.is_old or suspect.is_silent):
+                        in_use.add((clue, look.line))
+                        patterns[starting_with(clue, pattern_of(suspect))] += 1
+                    elif not is_best and _has_left(suspect, family, pairs):
+                        to_leavers.add((clue, suspect.is_old, look.line))
+
+        honest = Counter(clue for clue, _ in in_use)
+        owing, left = (Counter(mark[:2] for mark in some) for some in (to_defaulters, to_leavers))
+        led = {
+            clue: Led(
+                lines=lines[clue],
+                missed=missed[clue],
+                in_use=honest[clue],
+                to_defaulters=(owing[clue, False], owing[clue, True]),
+                to_leavers=(left[clue, False], left[clue, True]),
+            )
+            for clue in sorted(lines)
+        }
+        periods = _periods(graph, family)
+        eligible = graph.lines.eligible(Span(family.tick, 1, family.method))
+        return cls(led, HonestRates.of(patterns), max(1, eligible - sum(periods[0])), periods)
+
+    def ratio(
+        self, clue: str, keep_it: float, share: float, found: float, *, is_old: bool
+    ) -> tuple[float, float]:
+        """The likelihood ratios of any one defaulter, and then of the clue that led to them.
+
+        A `share` of new lines are returners, of whom `keep_it` show the clue. The contacts would
+        have shown the share `found` of returners who are like this line.
+        """
+        led, period = self.led.get(clue, Led()), self.periods[is_old]
+        lines, defaulters = max(1, led.lines), max(1.0, period.defaulters)
+        # Both are shares of the new lines: those that this clue leads to one of these defaulters.
+        honest = Count(led.in_use, led.lines).rate(row_of(clue).honest) * defaulters / self.in_use
+        unseen = _LATE if is_old else 1 - found
+        expected = share * keep_it * (_LATE if is_old else led.missed / lines)
+        count, among = led.to_defaulters[is_old], led.lines + PRIOR_NEW_LINES
+        is_surplus = is_clearly_over(count, (honest + expected) * among)
+        surplus = count / among - honest - expected if is_surplus else 0.0
+        if clue == HANDSET:
+            # Handsets are sold, and most of all by those who leave. So a surplus proves nothing.
+            sold = led.to_leavers[is_old] / lines * defaulters / (period.leavers + PRIOR_LINES)
+            honest = max(honest + surplus, sold)
+        else:
+            unseen += surplus / (share * keep_it)
+        return unseen / defaulters, keep_it * defaulters / honest
+
+
+def leads(suspect: Suspect) -> list[str]:
+    """The clues of a pair that are looked up among all lines, and so could have led to it."""
+    shared = [IDENTIFIER + kind for kind, is_shared in suspect.traces.items() if is_shared]
+    return [HANDSET, *shared] if suspect.clues.get(HANDSET) else shared
+
+
+def _has_left(suspect: Suspect, family: Family, pairs: Sequence[Pair]) -> bool:
+    """Whether a line was cut for a harmless reason. An old cut was, unless it is listed."""
+    if suspect.is_old:
+        return all(pair.old.key != suspect.line for pair in pairs if pair.suspect.is_old)
+    cut = family.cuts.lines.get(suspect.line)
+    return cut is not None and not family.method.watches(cut.reasons)
+
+
+def _periods(graph: RecordGraph, family: Family) -> tuple[Period, Period]:
+    method, cuts, tick = family.method, family.cuts, family.tick
+    days = Counter[int]()
+    for (since, _), looks in family.cohorts.items():
+        days[since] += len(looks)
+    days = days or Counter([tick])
+    recent = Period(
+        defaulters=fmean([cuts.counts(day).sum() for day in days], days.values()),
+        leavers=fmean([cuts.count_harmless(day) for day in days], days.values()),
+    )
+    older = graph.lines.unsettled(range(tick - method.reach, tick - method.lookback))
+    owing = sum(count for reasons, count in older.items() if method.watches(reasons))
+    return recent, Period(defaulters=owing, leavers=sum(older.values()) - owing)
