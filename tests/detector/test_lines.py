@@ -8,6 +8,7 @@ from callprint_detector.method import Method
 from callprint_detector.records.lines import ALWAYS, NEVER, LineEvent, derive, derive_lines
 from callprint_detector.ticks import TICK
 from tests.detector.billing import random_history
+from tests.detector.town import Town, friends
 
 KINDS = {
     "c": "connected",
@@ -174,3 +175,18 @@ def test_random_histories_give_the_same_sound_lines_in_any_order_and_day_by_day(
         store.add(late)
         store.derive(7)
         assert sorted(store.of("abc").values(), key=lambda line: line.key) == lines
+
+
+def test_a_defaulter_who_swapped_sims_and_changed_number_is_found_until_they_pay():
+    town = Town()
+    town.line("old", friends("old"), stop=7, account="A")
+    town.event("old", "disconnected", 6, reason="voluntary")
+    town.event("old", "connected", 6, account="A")
+    town.event("old", "disconnected", 7, reason="voluntary")
+    town.event("renumbered", "connected", 7, account="A")
+    town.event("renumbered", "suspended", 8, reason="nonpayment", debt="70")
+    town.line("new", friends("old"), since=10)
+    town.event("renumbered", "settled", 30)
+    first, last = town.close()
+    assert (first.old_number, first.old_reason, first.old_debt) == ("old", "nonpayment", 70)
+    assert (first.tier, last.cleared_because) == ("alert", "settled")

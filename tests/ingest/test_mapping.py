@@ -20,7 +20,7 @@ from callprint_ingest.parsing.messages import Decoder
 
 ROW = {"number": "+15550100001", "event": "connected", "time": "2025-04-01", "Acct No": "A1001"}
 ROW |= {"first name": "Ana", "middle name": "NULL", "surname": "Ruiz"}
-ROW |= {"street": "Mill Road", "house_no": "12", "a+b": "7 Quay"}
+ROW |= {"street": "Mill Road", "house_no": "12.0", "a+b": "7 Quay"}
 
 
 def settings_of(text, tmp_path):

@@ -11,7 +11,14 @@ from callprint_detector.scoring import likeness
 from callprint_detector.scoring.graph import RecordGraph
 from callprint_detector.scoring.handsets import last_users
 from callprint_detector.scoring.looks import Look, Suspect
-from callprint_detector.scoring.traces import HANDSET, carriers, handset_trace, kind_of, traces_of
+from callprint_detector.scoring.traces import (
+    HANDSET,
+    NAME_AND_ADDRESS,
+    carriers,
+    handset_trace,
+    kind_of,
+    traces_of,
+)
 
 
 class Listed(NamedTuple):
@@ -80,9 +87,12 @@ def listed(searched: Search, model: Model, method: Method, applicant: Line) -> l
             continue
         both = searched.kinds & set(map(kind_of, traces_of(line)))
         alike = likeness.compare(applicant, line, (), ("name", "address"))
+        if applicant.address and NAME_AND_ADDRESS not in searched.kinds:
+            # The name is too common to count.
+            alike.pop("name", None)
         clues: dict[str, bool] = {trait: verdict != "different" for trait, verdict in alike.items()}
-        if "handset" in kinds or (applicant.device and line.device):
-            clues["handset"] = "handset" in kinds
+        if HANDSET in kinds or (applicant.device and line.device):
+            clues[HANDSET] = HANDSET in kinds
         traces = {kind: kind in kinds for kind in sorted(both)}
         suspect = Suspect(
             line.key, clues=clues, traces=traces, is_old=line.cut < today - method.lookback

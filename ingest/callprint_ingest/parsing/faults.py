@@ -59,7 +59,9 @@ def joined(fields: Mapping[str, pa.Array]) -> dict[str, pa.Array]:
     for name in {name.partition(JOINED)[0] for name in fields if JOINED in name}:
         own = sorted((one for one in fields if one.partition(JOINED)[0] == name), key=_in_order)
         parts = pl.DataFrame({one: fields[one] for one in own}).cast(pl.String)
-        given = pl.when(~pl.all().str.strip_chars().str.to_lowercase().is_in(NULLS)).then(pl.all())
+        # A column of house numbers with gaps in it is often saved as floats.
+        tidy = pl.all().str.strip_chars().str.replace(r"^([0-9]+)\.0$", "$1")
+        given = pl.when(~tidy.str.to_lowercase().is_in(NULLS)).then(tidy)
         text = parts.select(pl.concat_str(given, separator=" ", ignore_nulls=True)).to_series()
         whole[name] = text.replace("", None).to_arrow().cast(pa.string())
     return whole
