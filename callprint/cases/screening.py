@@ -40,7 +40,7 @@ from callprint_detector.scoring.traces import (
 )
 from callprint_detector.ticks import TICK, moment
 from callprint_ingest.parsing.reading import Reading
-from callprint_ingest.parsing.times import zone_named
+from callprint_ingest.parsing.zones import zone_named
 
 log = logging.getLogger(__name__)
 # A store is asked for its kinds this often, and sooner for one that it is not known to have.

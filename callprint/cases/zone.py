@@ -2,7 +2,7 @@
 
 from datetime import UTC, date, datetime, tzinfo
 
-from callprint_ingest.parsing.times import zone_named
+from callprint_ingest.parsing.zones import zone_named
 
 _zone: tzinfo = UTC
 

@@ -9,7 +9,8 @@ from pydantic import ValidationError
 from callprint_detector.ticks import moment
 from callprint_ingest.parsing.dates import DateOrder, read_time
 from callprint_ingest.parsing.reading import Reading
-from callprint_ingest.parsing.times import TimeRule, zone_named
+from callprint_ingest.parsing.times import TimeRule
+from callprint_ingest.parsing.zones import zone_named
 
 SCRAPS = [*"0123456789-:/.,+ TZé", "2025", "-04-01", "T09:30:00", " 09:30", "Apr", "PM", "GMT"]
 

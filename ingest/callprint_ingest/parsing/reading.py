@@ -34,7 +34,8 @@ from callprint_ingest.parsing.identifiers import IDENTIFIER, MOST_KINDS, kind_of
 from callprint_ingest.parsing.presets import PRESETS, PresetName
 from callprint_ingest.parsing.records import CallRecord, LineRecord, SnapshotRecord, TenureRecord
 from callprint_ingest.parsing.snapshots import EVENTS, STATUSES, meaning_of
-from callprint_ingest.parsing.times import check_format, zone_named
+from callprint_ingest.parsing.times import check_format
+from callprint_ingest.parsing.zones import zone_named
 
 RecordKind = Literal["calls", "lines", "snapshot", "tenures"]
 Check = Literal[

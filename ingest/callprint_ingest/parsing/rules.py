@@ -31,8 +31,9 @@ from callprint_ingest.parsing.identifiers import IDENTIFIER, hashed, kinds_in
 from callprint_ingest.parsing.presets import PRESETS
 from callprint_ingest.parsing.reading import Reading
 from callprint_ingest.parsing.snapshots import EVENTS, STATUSES, Meaning, events_of, meaning_of
-from callprint_ingest.parsing.times import TimeRule, zone_named
+from callprint_ingest.parsing.times import TimeRule
 from callprint_ingest.parsing.withheld import NULLS, is_senders_name
+from callprint_ingest.parsing.zones import zone_named
 
 _NAMED_UTC = re.compile(r"(?<![A-Za-z])(?i:utc|gmt)(?![a-z+-])|(?<=[a-z])(?:Utc|UTC|Gmt|GMT)$")
 _CUTS = ("suspended", "disconnected")

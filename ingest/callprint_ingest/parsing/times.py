@@ -6,7 +6,6 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, tzinfo
 from functools import partial
-from zoneinfo import ZoneInfo
 
 import numpy as np
 import polars as pl
@@ -44,17 +43,6 @@ _QUARTER = 900
 
 # Reads the values that have one form, and gives null for the rest.
 _Pass = Callable[[pl.Series], pl.Series]
-
-
-def zone_named(name: str) -> tzinfo:
-    """An IANA zone or a fixed offset. Raises ValueError for any other name."""
-    if name.upper() in ("UTC", "GMT", "Z"):
-        return UTC
-    with suppress(ValueError, LookupError, OSError):
-        if name.startswith(("+", "-")):
-            return datetime.strptime(name, "%z").tzinfo or UTC
-        return ZoneInfo(name)
-    raise ValueError(f"unknown zone {name!r}; use a name such as Europe/Rome, or +02:00")
 
 
 def check_format(pattern: str) -> None:
