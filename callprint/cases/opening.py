@@ -27,6 +27,7 @@ def hand_case(results: Results, pair: SideBySide, analyst: str) -> HandCase:
         new_account=new.account,
         new_debt=new.owed,
         dealer=line.dealer if line else None,
+        segment=line.segment if line else None,
         old_number=old.number,
         old_connected=old.connected,
         old_cut=old.cut or moment(tick_of(pair.since) * TICK),

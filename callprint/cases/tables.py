@@ -17,7 +17,8 @@ FIRST_COLUMNS = tuple(
 )
 LATER_COLUMNS = ("chance", "contact_chance", "clues", "old_debt", "chain")
 LAST_COLUMNS = ("weight", "group", "identifiers", "dealer", "new_debt")
-CSV_COLUMNS = (*FIRST_COLUMNS, *LATER_COLUMNS, *LAST_COLUMNS)
+NEWEST_COLUMNS = ("e_value", "segment")
+CSV_COLUMNS = (*FIRST_COLUMNS, *LATER_COLUMNS, *LAST_COLUMNS, *NEWEST_COLUMNS)
 
 # Where a spreadsheet that splits on semicolons or tabs would start a cell, and find a formula.
 _INNER_FORMULA = re.compile(r"""(?<=[;\t\r\n])(?=[\s"]*[=+@-])""")

@@ -3,6 +3,7 @@
 import os
 import signal
 import sys
+from threading import current_thread
 from uuid import uuid4
 
 from callprint.cli import main
@@ -24,11 +25,16 @@ def _always(*_, **__):
     return True
 
 
+def _in_a_role(*_, **__):
+    """The start of the service and its chores send messages too."""
+    return current_thread().name.startswith(("detect", "ThreadPoolExecutor"))
+
+
 # A method, and a test of its result and arguments. The process dies when one passes.
 INGEST = {
     "read": (Consumer, "read", lambda batch, *_: batch and batch.dead),
-    "dead-letter-queued": (Producer, "send", _always),
-    "dead-letter-acknowledged": (Producer, "confirm", _always),
+    "dead-letter-queued": (Producer, "send", _in_a_role),
+    "dead-letter-acknowledged": (Producer, "confirm", _in_a_role),
     "prepared": (Writer, "prepare", lambda _, calls, *rest: calls),
     "stored": (Writer, "store", lambda _, parts: parts[0][1].parameters["rows"]),
 }
@@ -37,8 +43,8 @@ DETECT = {
     "scored": (ShardedContacts, "candidates", _always),
     "closing-uncommitted": (Transaction, "run", lambda _, query, **given: given.get("messages")),
     "closed": (Neo4jDecisions, "close", lambda _, closing: closing.alerts),
-    "alert-queued": (Producer, "send", _always),
-    "alert-acknowledged": (Producer, "confirm", _always),
+    "alert-queued": (Producer, "send", _in_a_role),
+    "alert-acknowledged": (Producer, "confirm", _in_a_role),
     "half-pruned": _query("prune_records"),
 }
 

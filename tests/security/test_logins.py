@@ -324,4 +324,4 @@ def test_everything_works_under_exactly_the_documented_rights(broker, tmp_path):
             )
             with closing(KafkaAdminClient(**kafka.client_options())) as admin:
                 admin.create_acls([right])
-        assert len(deployment.records("dead-letters")) == 1
+        assert deployment.records("dead-letters")[0].offset == 0

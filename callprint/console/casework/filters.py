@@ -26,6 +26,7 @@ class Filters(BaseModel):
     show: Literal["open", "cleared", "all", Judgement] | None = None
     tier: Literal["alert", "review", "lead", "by_hand"] | None = None
     dealer: str | None = Field(None, max_length=200)
+    segment: str | None = Field(None, max_length=200)
     # Only the cases that the dealers' ranking counts over so many days.
     returners: int | None = Field(None, ge=1, le=MOST_DAYS)
     action: Measure | None = None
@@ -72,6 +73,7 @@ class Filters(BaseModel):
             by_hand=self.by_hand or self.tier == "by_hand",
             grouped=grouped,
             dealer=dealer,
+            segment=self.segment and self.segment.lower(),
             action=self.action,
             ids=counted_returners(backend(), self.returners, dealer) if self.returners else None,
             verdicts=_VERDICTS.get(self.shown, (self.shown,)),

@@ -65,6 +65,7 @@ def read_signals(filters: Filters) -> list[Signal]:
         named = any(part in n for part in wanted.numbers for n in (one.new_number, one.old_number))
         return (
             wanted.dealer in (None, (one.dealer or "").lower())
+            and wanted.segment in (None, (one.segment or "").lower())
             and wanted.reason in (None, one.old_reason or NO_REASON)
             and (not wanted.alike or bool(likeness_words(one)))
             and (not wanted.text or named or wanted.text in accounts)

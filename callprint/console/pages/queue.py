@@ -9,7 +9,13 @@ from flask.typing import ResponseReturnValue
 from callprint.cases.debts import read_debts
 from callprint.cases.explaining import why_not
 from callprint.cases.numbers import digits_of
-from callprint.cases.tables import FIRST_COLUMNS, LAST_COLUMNS, LATER_COLUMNS, csv_row
+from callprint.cases.tables import (
+    FIRST_COLUMNS,
+    LAST_COLUMNS,
+    LATER_COLUMNS,
+    NEWEST_COLUMNS,
+    csv_row,
+)
 from callprint.console import audit
 from callprint.console.api.contract import refuse_unknown
 from callprint.console.backend import backend
@@ -29,7 +35,7 @@ from callprint_detector.cases.signals import Signal
 pages = Blueprint("queue", __name__)
 _MONEY = ("found", "recovered", "outstanding")
 _EXPORTED: tuple[str, ...] = (*FIRST_COLUMNS, "verdict", *LATER_COLUMNS, "recovered", *LAST_COLUMNS)
-_EXPORTED += ("action", "ticket", "found", "outstanding")
+_EXPORTED += ("action", "ticket", "found", "outstanding", *NEWEST_COLUMNS)
 
 
 @pages.get("/")
@@ -48,11 +54,7 @@ def queue() -> str:
         if page.number and not results.cases_naming([page.number]):
             reason = why_not(results, page.number, results.line(page.number))
     record_signals(signals := read_signals(filters))
-    reasons, dealers = (
-        backend().kept.get("choices", lambda: (casebook.reasons(), casebook.dealers())).value
-    )
-    if filters.dealer:
-        dealers = [filters.dealer, *(d for d in dealers if d.lower() != filters.dealer.lower())]
+    choices = backend().kept.get("choices", casebook.choices).value
     return render_template(
         "queue.html",
         filters=filters,
@@ -63,12 +65,19 @@ def queue() -> str:
         held=holds(backend().connection),
         why_not=reason,
         dialled=bool(digits_of(filters.search or "")),
-        reasons=sorted({*reasons, *filter(None, [filters.reason])}),
-        dealers=sorted(dealers, key=str.lower),
+        reasons=_offered(choices.reasons, filters.reason),
+        dealers=_offered(choices.dealers, filters.dealer),
+        segments=_offered(choices.segments, filters.segment),
         ledger=debts_of([*page.entries, *hidden]),
         claims=backend().claims.of_others(g.visitor.holder),
         today=results.closed + 1,
     )
+
+
+def _offered(values: Sequence[str], chosen: str | None) -> list[tuple[str, str]]:
+    """List a filter's options: any, and each value once in any letter case, the chosen included."""
+    spellings = {value.lower(): value for value in (*values, chosen) if value}
+    return [("", "Any"), *((value, value) for _, value in sorted(spellings.items()))]
 
 
 @pages.get("/signals")

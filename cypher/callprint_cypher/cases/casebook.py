@@ -52,8 +52,9 @@ class Selection:
     by_hand: bool = True
     # Whether a page has only the first selected case of each group.
     grouped: bool = False
-    # In lower case.
+    # Both in lower case.
     dealer: str | None = None
+    segment: str | None = None
     action: Measure | None = None
     ids: Sequence[str] | None = None
     # "none" stands for a case without a verdict.
@@ -79,6 +80,14 @@ class Entry(NamedTuple):
     others: list[str]
     # Its place in the order that was asked for. The next page starts after it.
     place: str
+
+
+class Choices(NamedTuple):
+    """Why cases' old lines were cut, and their new lines' dealers and segments, in no order."""
+
+    reasons: list[str]
+    dealers: list[str]
+    segments: list[str]
 
 
 class CaseCount(NamedTuple):
@@ -149,9 +158,10 @@ class Casebook:
         """A case's place in this order, or "" if there is no such case."""
         return self._connection.value("cases/place", id=case_id, place=_PLACES[order]) or ""
 
-    def reasons(self) -> list[str]:
-        """The reasons for which any case's old line was cut, in order."""
-        return sorted(self._connection.value("cases/reasons"))
+    def choices(self) -> Choices:
+        """Read every case for the values that the queue can be filtered by."""
+        [[reasons, dealers, segments]] = self._connection.read("cases/choices")
+        return Choices(reasons=reasons, dealers=dealers, segments=segments)
 
     def place_by_debts(self, places: Mapping[str, tuple[str, str]]) -> None:
         """Move each of these cases to the `debt_places` that are given, if it is not there."""
@@ -163,10 +173,6 @@ class Casebook:
         for at in range(0, len(moved), _PLACES_AT_ONCE):
             with self._connection.write() as transaction:
                 transaction.run("cases/set_debt_places", rows=moved[at : at + _PLACES_AT_ONCE])
-
-    def dealers(self) -> list[str]:
-        """Those who sold any case's new line, in order, and once whatever their letter case."""
-        return sorted(self._connection.value("cases/dealers"), key=str.lower)
 
     def history(self, case_id: str) -> CaseHistory | None:
         """Read one case, by its id or by one that it once had. None if there is no such case."""

@@ -123,6 +123,7 @@ def case_row(history: CaseHistory) -> Properties:
         "named": "\n".join(["", *sorted(set().union(*map(numbers_in, history.revisions))), ""]),
         "group": alert.group,
         "dealer": alert.dealer,
+        "segment": alert.segment,
         "summary": SUMMARY.dump_json(summary).decode(),
         **_places(alert, summary.chance),
     }

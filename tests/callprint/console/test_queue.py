@@ -88,11 +88,14 @@ def test_cleared_cases_filter_by_the_tier_that_they_had_and_are_counted(store, c
 
 
 def test_the_export_keeps_its_columns_in_place_and_adds_the_new_ones(store, client):
-    case, _ = add(store, alert(0, debt="120.5", new_account="1E5"), alert(1, tier="lead"))
+    case, _ = add(
+        store, alert(0, debt="120.5", new_account="1E5", segment="SME"), alert(1, tier="lead")
+    )
     judge(client, case, "unsure", recovered="20")
-    [row] = exported(client, tier="alert")
+    [row] = exported(client, segment="sme")
+    assert row["segment"] == "SME" and '<option value="SME"' in client.get("/").text
     added = ["chance", "contact_chance", "clues", "old_debt", "chain", "recovered"]
-    last = [*LAST_COLUMNS, "action", "ticket", "found", "outstanding"]
+    last = [*LAST_COLUMNS, "action", "ticket", "found", "outstanding", "e_value", "segment"]
     assert list(row)[30:] == ["likeness", "evidence", "verdict", *added, *last]
     assert [row[name] for name in ("new_account", "old_debt", "recovered", "clues", "schema")] == [
         "'1E5", "120.5", "20", "handset:30", "1"

@@ -1,0 +1,2 @@
+MATCH (c:CallprintCase)
+RETURN collect(DISTINCT c.reason), collect(DISTINCT c.dealer), collect(DISTINCT c.segment)

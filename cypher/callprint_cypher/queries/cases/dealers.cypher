@@ -1,3 +1,0 @@
-MATCH (c:CallprintCase) WHERE c.dealer IS NOT NULL
-WITH toLower(c.dealer) AS dealer, max(c.dealer) AS spelling
-RETURN collect(spelling)
