@@ -4,7 +4,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from callprint.api import Check, backtest, check, explain, scan, scores, screen
+    from callprint.api import Check, backtest, check, explain, graph_of, load_settings, rotations, scan, scores, screen, similar
+    from callprint.cases.comparing import Similar
+    from callprint.cases.turnover import Rotation
     from callprint.cases.explaining import Explanation
     from callprint.cases.screening import Match
     from callprint.files.scores import LookScore, Score
@@ -27,19 +29,27 @@ __all__ = [
     "Plan",
     "Reading",
     "Records",
+    "Rotation",
     "Score",
+    "Similar",
     "backtest",
     "check",
     "explain",
+    "graph_of",
+    "load_settings",
+    "rotations",
     "scan",
     "scores",
     "screen",
+    "similar",
 ]
 _ELSEWHERE = {"CallprintError": "callprint_detector.errors", "Plan": "callprint.lab.backtest"}
 
 
 def __getattr__(name: str) -> object:
     """Load the API on first use, as every command imports this package."""
+    if name == "__version__":
+        return import_module("importlib.metadata").version("callprint")
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return getattr(import_module(_ELSEWHERE.get(name, "callprint.api")), name)

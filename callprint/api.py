@@ -3,15 +3,22 @@
 Each logs bad rows and the checks' warnings, and raises `InputError` if its input cannot be used.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
 from os import PathLike, fspath
+from pathlib import Path
 from typing import Literal, Protocol, TypedDict, Unpack, overload
 
 import pyarrow as pa
 
-from callprint.cases import explaining
+from callprint import notebooks
+from callprint.cases import comparing, explaining
+from callprint.cases.comparing import Similar
+from callprint.cases.turnover import Rotation
+from callprint.files.rotating import find_rotations
+from callprint.settings import Settings
+from callprint.cases.graphs import graph_of as graph_of
 from callprint.cases.explaining import Explanation
 from callprint.cases.numbers import resolve
 from callprint.cases.results import Results
@@ -32,6 +39,9 @@ from callprint_detector.method import Method
 from callprint_ingest.files.sources import Frame, Source, expand
 from callprint_ingest.files.truth import Verdicts, read_verdicts
 from callprint_ingest.parsing.reading import Reading
+
+Alert.drawn_by = notebooks.drawn
+_last_scan: dict[Hashable, Results] = {}
 
 
 class Table(Protocol):
@@ -128,13 +138,40 @@ def explain(
 ) -> Explanation | list[Explanation]:
     """A number's cases with their evidence, or why it has none. A list of numbers takes one run."""
     intake = _intake(calls, lines, options)
-    graph, closings = _closings(intake, None)
-    results = Results.of_closings(graph, intake.method, graph.start, closings)
+    results = _results(intake)
 
     def one(text: str) -> Explanation:
         return explaining.explain(results, resolve(results, text, intake.reading))
 
     return one(number) if isinstance(number, str) else list(map(one, number))
+
+
+def similar(
+    number: str, calls: Input, lines: Input = (), **options: Unpack[Options]
+) -> Records[Similar]:
+    """The lines that a number's line calls most like, best first. It carries no guarantee."""
+    intake = _intake(calls, lines, options)
+    results = _results(intake)
+    number = resolve(results, number, intake.reading)
+    if results.method is None or (line := results.line(number)) is None:
+        raise InputError(f"no line event names {number}, or there is no call to compare")
+    return Records(Similar, map(Similar.of, comparing.similar(results, line)))
+
+
+def rotations(
+    calls: Input, lines: Input = (), *, alert_from: date | None = None, **options: Unpack[Options]
+) -> Records[Rotation]:
+    """The new lines that continue a gone line which owes nothing, oldest first."""
+    intake = _intake(calls, lines, options)
+    _require_lines(intake)
+    graph, ticks = read_graph(intake, intake.method, intake.start, alert_from)
+    return Records(Rotation, find_rotations(graph, intake.method, ticks).pairs)
+
+
+def load_settings(file: str | PathLike[str]) -> Options:
+    """A settings file's `method`, `reading` and `start`, to pass on as `**settings`."""
+    settings = Settings.load({}, Path(file), {})
+    return {"method": settings.method, "reading": settings.reading, "start": settings.service.start}
 
 
 def screen(
@@ -173,12 +210,15 @@ def backtest(
     """Recall and false alerts on these calls, with fraud planted as `plan` says.
 
     With `truth`, which holds new_number, old_number and perhaps verdict, nothing is planted.
+    Nor is it with `truth="renumbered"`, which takes the lines' own changes of number for returns.
     `against` is a second method, which is tried on the same calls.
     """
     intake, plan = _intake(calls, lines, options), plan or lab.Plan()
     if truth is None:
         return lab.backtest(intake, intake.method, plan, against=against)
     _require_lines(intake)
+    if isinstance(truth, str) and truth == lab.RENUMBERED:
+        return lab.backtest(intake, intake.method, plan, lab.RENUMBERED, against=against)
     judged = (
         read_verdicts(one, intake.reading, plan.truth_columns) for one in _sources(truth, "truth")
     )
@@ -222,6 +262,33 @@ def _frame(name: str, table: Table) -> Frame:
 def _require_lines(intake: Intake) -> None:
     if not intake.line_files:
         raise InputError("give the line events as `lines`, or a billing table as `snapshot`")
+
+
+def _results(intake: Intake) -> Results:
+    """The outcome of a scan. The last one is kept, for as long as its files do not change."""
+    key = _fingerprint(intake)
+    if key is None or key not in _last_scan:
+        _last_scan.clear()
+        graph, closings = _closings(intake, None)
+        results = Results.of_closings(graph, intake.method, graph.start, closings)
+        if key is None:
+            return results
+        _last_scan[key] = results
+    return _last_scan[key]
+
+
+def _fingerprint(intake: Intake) -> Hashable | None:
+    """What a scan's outcome depends on. It is None for input that could change unnoticed."""
+    files = []
+    for source in (*intake.call_files, *intake.line_files):
+        path = source.source if isinstance(source, Snapshot) else source
+        if not isinstance(path, Path) or not path.is_file():
+            return None
+        status = path.stat()
+        changed = status.st_size, status.st_mtime_ns, status.st_ctime_ns
+        files.append((type(source), path.resolve(), changed))
+    settings = intake.method, intake.reading.model_dump_json(), intake.reading.identifier_key
+    return len(intake.call_files), tuple(files), settings, intake.start, intake.skip_bad
 
 
 def _closings(intake: Intake, alert_from: date | None) -> tuple[MemoryGraph, Iterator[Closing]]:

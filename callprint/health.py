@@ -1,10 +1,11 @@
 """The detector's state in an analyst's words, for the console, `status` and the log alike."""
 
 import logging
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
-from callprint_detector.deciding.health import USUAL_KEEP
+from callprint_detector.controls.returners import USUAL_KEEP
 from callprint_detector.deciding.report import Health, Report
 from callprint_detector.method import Method
 from callprint_detector.ticks import day_of
@@ -107,6 +108,11 @@ def detector_checks(report: Report) -> list[HealthFigure]:
             (health.recall < 0.5, "watch", "Under half would alert. Work the leads too."),
         ),
         graded(
+            "Recall by circle",
+            by_circle(health.recall_by_circle),
+            "A line's circle grows with its age, and a larger one is easier to recognise.",
+        ),
+        graded(
             "Honest test lines",
             f"{health.held_out_passed:,} passed, of up to {health.held_out_expected:,.0f} expected",
             "No more than chance allows.",
@@ -161,6 +167,11 @@ def problems(report: Report) -> dict[str, str]:
             "a SIM box calls them, --ignore its prefix. Otherwise raise --hub-limit"
         )
     return found
+
+
+def by_circle(recalls: Mapping[str, float]) -> str:
+    """`Health.recall_by_circle`, such as "20% with 0 to 3 contacts, 75% with 16 or more"."""
+    return ", ".join(f"{share:.0%} with {size}" for size, share in recalls.items()) or "not known yet"
 
 
 def _recall(health: Health) -> str:

@@ -4,10 +4,14 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
+from typing import Self
+
+from pydantic import BaseModel, ConfigDict
 
 from callprint.cases.people import PersonLine, is_new_line, is_old_line, with_money
 from callprint.cases.results import Results
 from callprint.cases.sentences import day
+from callprint.cases.zone import local_date
 from callprint_cypher.cases.by_hand import HandCase
 from callprint_cypher.cases.history import CaseHistory
 from callprint_detector.cases import comparison
@@ -52,6 +56,30 @@ class Candidate:
     line: PersonLine
     score: float
     overlap: int
+
+
+class Similar(BaseModel):
+    """A `Candidate` as one flat row, for notebooks."""
+
+    model_config = ConfigDict(frozen=True)
+
+    number: str
+    connected: date | None
+    cut: date | None
+    score: float
+    overlap: int
+
+    @classmethod
+    def of(cls, candidate: Candidate) -> Self:
+        """The row of one candidate."""
+        line = candidate.line
+        return cls(
+            number=line.number,
+            connected=line.connected and local_date(line.connected),
+            cut=line.cut and local_date(line.cut),
+            score=candidate.score,
+            overlap=candidate.overlap,
+        )
 
 
 def compare(results: Results, line: Line, other: Line, *, afresh: bool = False) -> SideBySide:

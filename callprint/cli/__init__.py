@@ -20,6 +20,7 @@ JOBS = {
     "Work on files, with no server": {
         "check": ("check", "Show how files are read, and whether they can raise alerts."),
         "scan": ("scan", "Run the detector on files, with no server."),
+        "rotations": ("rotations", "List the customers who only changed number."),
         "backtest": ("backtest", "Measure recall and false alerts on your own calls."),
     },
     "Run the service": {

@@ -18,6 +18,7 @@ from callprint.files.checking.conclusion import Conclusion, conclude
 from callprint.files.checking.facts import Busy, CallFacts, Controls, File, LineFacts, Survey
 from callprint.files.checking.survey import survey
 from callprint.files.intake import Intake
+from callprint.health import by_circle
 from callprint.settings import Settings
 from callprint_detector.errors import InputError
 from callprint_ingest.parsing.batches import Refusal
@@ -194,6 +195,9 @@ def _control_rows(controls: Controls) -> Iterator[tuple[str, str]]:
     )
     if controls.enough:
         yield "best matches needed at once", f"{controls.lines_needed:,}"
+    yield "new lines too quiet to match", f"{controls.too_quiet:.0%}"
+    yield "estimated recall", f"{controls.recall:.0%}, on contacts and the clues seen that day"
+    yield "recall by circle", by_circle(controls.recall_by_circle)
 
 
 def _listed(label: str, items: Sequence[str]) -> Iterator[tuple[str, str]]:

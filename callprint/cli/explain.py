@@ -11,6 +11,7 @@ from pydantic_core import to_json
 from callprint.cases import comparing, explaining, sentences
 from callprint.cases.customers import for_customer
 from callprint.cases.debts import DebtLedger, read_debts
+from callprint.cases.graphs import graphml
 from callprint.cases.numbers import resolve
 from callprint.cases.people import PersonLine, is_new_line, with_money
 from callprint.cases.results import Results
@@ -56,7 +57,13 @@ def _or_files(function: Callable[..., None]) -> Callable[..., None]:
 @click.option(
     "--customer", is_flag=True, help="Say only what the line's holder may be told of its case."
 )
-@report_format
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(["table", "json", "graphml"]),
+    default="table",
+    help="With graphml, the cases and those of their ring, as a graph for Gephi.  [table]",
+)
 def explain(
     settings: Settings,
     number: str,
@@ -72,6 +79,8 @@ def explain(
         record("looked up a number", numbers=[number])
         found, line = explaining.explain(results, number), results.line(number)
         cases, ledger = explaining.cases_of(results, number, line), read_debts(results, [number])
+        ring = [contact for case in cases for contact in sentences.ring(case.alert)]
+        friends = results.cases_naming(ring) if ring and form == "graphml" else []
     # A number's earlier holder, and a case against this line, are other people's business.
     own = [case for case in cases if line and is_new_line(case.alert, line)]
     if customer:
@@ -82,6 +91,8 @@ def explain(
             print("\n\n".join(fill(printable(paragraph), 100) for paragraph in said))
     elif form == "json":
         _print_json(found)
+    elif form == "graphml":
+        print(graphml(case.alert for case in (*cases, *friends)))
     else:
         if found.why_not and not own:
             _paragraph(f"{found.number} has no case as a new line. {found.why_not}")

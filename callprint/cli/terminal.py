@@ -194,7 +194,7 @@ def _row(alert: Alert) -> list[object]:
         local_date(alert.old_cut),
         f"{alert.overlap} of {alert.new_contacts}",
         f"{alert.score:.2f}",
-        f"{alert.q_value:.3f}",
+        f"{alert.q_value:.3f}" if alert.q_value >= 0.001 else "<0.001",
         sentences.chance(alert.chance),
         sentences.money(alert.old_debt),
         ", ".join(filter(None, notes)),

@@ -18,7 +18,7 @@ from callprint.console.casework.judging import Overtaken
 from callprint.console.entry.access import LOGIN_LASTS, Access
 from callprint.console.errors import in_words
 from callprint.console.figures import pictures
-from callprint.console.pages import audit, cases, holds, lines, overview, packs, queue, screening
+from callprint.console.pages import audit, cases, holds, lines, overview, packs, queue, rotations, screening
 from callprint.console.roles import may
 from callprint.reports import pages as reports
 from callprint_detector.errors import CallprintError
@@ -77,7 +77,7 @@ def create_app(backend: Backend, access: Access) -> Flask:
     csrf.exempt(api)
     csrf.exempt(cases.reopen_draft)
     app.add_url_rule("/report.css", "stylesheet", _stylesheet)
-    for module in (audit, cases, holds, lines, overview, packs, queue, screening):
+    for module in (audit, cases, holds, lines, overview, packs, queue, rotations, screening):
         app.register_blueprint(module.pages)
     app.register_blueprint(api)
     app.after_request(_secured)

@@ -46,12 +46,17 @@ def read_graph(
 
 
 def close_all(
-    graph: MemoryGraph, method: Method, ticks: range, track: Track = untracked
+    graph: MemoryGraph,
+    method: Method,
+    ticks: range,
+    track: Track = untracked,
+    *,
+    tallied: bool = False,
 ) -> Iterator[Closing]:
     """Close the ticks in order, and log what is wrong with any."""
     advance, warnings = track("ticks", len(ticks)), Warnings()
     for tick in ticks:
-        closing = close_tick(graph, method, graph.start, tick)
+        closing = close_tick(graph, method, graph.start, tick, tallied=tallied)
         warnings.about(closing.report)
         advance(1)
         yield closing

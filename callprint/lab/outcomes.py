@@ -10,24 +10,6 @@ from scipy.special import betaincinv
 from callprint_detector.cases.alerts import Alert, Tier
 
 
-@dataclass(frozen=True)
-class Proportion:
-    """`count` of `total`, with its 95% Clopper–Pearson interval. None of none has no value."""
-
-    count: int
-    total: int
-    value: float | None
-    low: float
-    high: float
-
-    @classmethod
-    def of(cls, count: int, total: int) -> Self:
-        """The interval assumes that the `total` trials are independent."""
-        low = float(betaincinv(count, total - count + 1, 0.025)) if count else 0.0
-        high = float(betaincinv(count + 1, total - count, 0.975)) if count < total else 1.0
-        return cls(count, total, count / total if total else None, low, high)
-
-
 class Outcome(NamedTuple):
     """Returns `planted` and `found`, and pairs raised (`alerts`) and wrong (`false`)."""
 

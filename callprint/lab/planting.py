@@ -157,8 +157,17 @@ def plant(
     events = planting.planted_events
 
     def connect(line: Line, tick: int) -> None:
-        time = tick * TICK
-        events.append(LineEvent(line.number, "connected", time, None, line.account, line.segment))
+        events.append(
+            LineEvent(
+                line.number,
+                "connected",
+                tick * TICK,
+                account=line.account,
+                segment=line.segment,
+                dealer=line.dealer,
+                region=line.region,
+            )
+        )
 
     def cut_off(line: Line, ticks: range) -> None:
         cut = planting.cut[line.number] = int(random.choice(ticks))
@@ -170,7 +179,7 @@ def plant(
     for place, line in enumerate(roles.returners):
         new, back = made_up("returner", place), planting.cut[line.number] + int(random.choice(gaps))
         planting.returned[line.number] = new, back
-        connect(Line(new, segment=line.segment), back)
+        connect(Line(new, segment=line.segment, dealer=line.dealer, region=line.region), back)
     for line in roles.joiners:
         planting.joined[line.number] = int(random.choice(cuts) + random.choice(gaps))
         connect(line, planting.joined[line.number])

@@ -148,7 +148,7 @@ class Detect(Role):
         present = same_method(state.method or self.settings.method, self.settings.method)
         method = method_on(servers.store.connection, tick, present)
         self._attempts = Counter({tick: self._attempts[tick] + 1})
-        closing = close_tick(self._graph, method, state.start, tick, self._stage)
+        closing = close_tick(self._graph, method, state.start, tick, self._stage, tallied=True)
         report, tiers = closing.report, Counter(alert.tier for alert in closing.revisions)
         metrics.tested.inc(report.tested)
         metrics.untested.inc(report.untested)

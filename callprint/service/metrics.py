@@ -15,6 +15,7 @@ from prometheus_client import (
     disable_created_metrics,
 )
 
+from callprint.cases.turnover import MonthTurnover, by_month
 from callprint.health import has_many_hubs
 from callprint.service.timekeeping import Hold, Progress
 from callprint_detector.cases.alerts import Tier
@@ -98,6 +99,9 @@ class Metrics:
         self.unsent = gauge("unsent_messages", "Stored messages that wait to be published.")
         self.family = gauge("family_size", "Hypotheses in the rolling window.")
         self.funnel = gauge("funnel_lines", "The last closed day's new lines at each step.", "step")
+        self.turnover = gauge(
+            "window_turnover_lines", "The window's gross adds, rotations and churn.", "figure"
+        )
         self.threshold = gauge("p_value_threshold", "1 over the evidence one more alert needs.")
         self.controls = gauge("controls", "The fewest controls behind a p-value in the window.")
         self.lines_needed = gauge(
@@ -189,6 +193,9 @@ class Metrics:
         self.threshold.set(report.threshold)
         for step, lines in asdict(report.funnel).items():
             self.funnel.labels(step).set(lines)
+        months = by_month(report.tallies)
+        for figure in MonthTurnover.model_fields.keys() - {"month"}:
+            self.turnover.labels(figure).set(sum(getattr(month, figure) for month in months))
         self.only_reviews.set(report.only_reviews)
         self.many_hubs.set(has_many_hubs(report))
         for gauge, name in (

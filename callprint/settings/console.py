@@ -53,6 +53,9 @@ class ConsoleSettings(BaseModel):
         min_length=32,
         description="Signs cookies. Without it, a login holds for one process, until it restarts.",
     )
+    rotations: bool = Field(
+        False, description="Show admins which lines are rotations. Otherwise, only counts."
+    )
 
     def is_proxy(self, address: IPv4Address | IPv6Address) -> bool:
         """With `console_https` and no proxy named, the proxy is taken to be on this computer."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import nullcontext
+from dataclasses import replace
 from operator import attrgetter
 
 from callprint_detector.cases.alerts import Alert
@@ -18,6 +19,8 @@ from callprint_detector.deciding.findings import Finding
 from callprint_detector.deciding.health import check_health
 from callprint_detector.deciding.report import Funnel, Report
 from callprint_detector.evidence.model import Model
+from callprint_detector.evidence.rotations import find_rotations
+from callprint_detector.deciding.tallies import tally
 from callprint_detector.graph import Closing, Graph
 from callprint_detector.method import Method
 from callprint_detector.nulls import NULLS, Day, Stage
@@ -27,12 +30,22 @@ from callprint_detector.ticks import TICK
 
 
 def close_tick(
-    graph: Graph, method: Method, start: int, tick: int, stage: Stage = nullcontext
+    graph: Graph,
+    method: Method,
+    start: int,
+    tick: int,
+    stage: Stage = nullcontext,
+    *,
+    tallied: bool = False,
 ) -> Closing:
-    """Close the next tick of a graph whose calls begin on `start`. May raise `Overtaken`."""
+    """Close the next tick of a graph whose calls begin on `start`. May raise `Overtaken`.
+
+    If `tallied`, it also finds the rotations, and counts the window's lines by group.
+    """
     with stage("derive"):
         graph.lines.derive(tick)
-        before, cases = read_family(graph, method, start, tick), OpenCases(graph, method, tick)
+        before = read_family(graph, method, start, tick)
+        cases = OpenCases(graph, method, tick, [*before.lines.values(), *before.cuts.lines.values()])
         stored = graph.decisions.model()
     model, null = stored if stored.method == method.id else Model(), NULLS[method.null]
     examiner = Examiner(graph, before, start, model.ranks, null.examine)
@@ -67,6 +80,11 @@ def close_tick(
             return of_day(alert, report, revision=revision, family_size=family.size)
 
         alerts, leads = revise(graph, cases, decision.findings, write, report)
+        rotations = find_rotations(graph, family, decision.model) if tallied else []
+        if tallied:
+            matches = {key: case.old_number for key, case in cases.all.items()}
+            matches |= {one.case.new: one.old_number for one in (*alerts, *leads)}
+            report = replace(report, tallies=tally(family, rotations, matches))
         closing = Closing(
             report=report,
             looks=looks,
@@ -76,6 +94,7 @@ def close_tick(
             model=decision.model,
             tested=decision.tested,
             findings=decision.findings,
+            rotations=rotations,
         )
         graph.decisions.close(closing)
     return closing

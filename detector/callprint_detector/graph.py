@@ -14,6 +14,7 @@ from callprint_detector.controls.fits import Fit
 from callprint_detector.deciding.findings import Finding
 from callprint_detector.deciding.report import Report
 from callprint_detector.evidence.model import Model
+from callprint_detector.evidence.rotations import Rotation
 from callprint_detector.records.volumes import Sketches
 from callprint_detector.scoring.looks import Look
 
@@ -32,6 +33,8 @@ class Closing:
     # As in the day's `Decision`, for whoever studies a run. They are not stored.
     tested: Sequence[Finding] = ()
     findings: Sequence[Finding] = ()
+    # The window's, if the closing was asked to tally them. Only their counts are stored.
+    rotations: Sequence[Rotation] = ()
 
     @property
     def revisions(self) -> list[Alert]:

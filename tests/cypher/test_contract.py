@@ -252,7 +252,7 @@ def test_closing_stores_the_latest_look_and_revision(graph):
     key = LineKey("new", 100)
     suspects = (Suspect(LineKey("old", 1), 0.123456789, 3, 1 / 3),)
     looks = [Look(key, days, "controls", 4, 1, suspects, 0.1, LineKey("x", 2)) for days in (3, 7)]
-    fits = [Fit(100, days, 9, (1, 8), (1.0, 1e-9), 0, 0.5, (4,), 9, 1.0, 0.5) for days in (3, 7)]
+    fits = [Fit(100, days, 9, (1, 8), ((1.0, 1e-9),), 0, 0.5, (4,), 9, 0.5) for days in (3, 7)]
     alerts = [alert_of("new", 100, "old"), alert_of("new", 100, "old", revision=2, tier="alert")]
     for at in range(2):
         graph.decisions.close(Closing(Report(START + at), [looks[at]], [fits[at]], [alerts[at]]))
@@ -297,7 +297,7 @@ def test_pruning_drops_earlier_ticks_and_keeps_lines_and_cases(graph):
     graph.add(events=[event("line", "connected", 1)])
     graph.lines.derive(100)
     looks = [Look(LineKey("a", since), 3, "controls") for since in (100, 101)]
-    fits = [Fit(since, 3, 1, (), (), 0, 0.0, (), 1, 1.0, 1.0) for since in (100, 101)]
+    fits = [Fit(since, 3, 1, (), (), 0, 0.0, (), 1, 1.0) for since in (100, 101)]
     alert = alert_of("a", 100, "b")
     graph.decisions.close(Closing(Report(100), looks, fits, [alert]))
     graph.prune(101)

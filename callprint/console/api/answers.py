@@ -29,6 +29,7 @@ def _list(kind: Any) -> Any:
 ON = shape("On", on=(date | None, None))
 BY_HAND = shape("ByHand", by_hand=(bool, False))
 DAYS = shape("Days", days=(int, 90))
+MONTH = shape("Month", month=(str | None, None))
 SEARCH = shape("Text", search=(str, ""))
 
 _HANDLING = {"totals": Totals | None, "action": Measure | None, "ticket": str | None}

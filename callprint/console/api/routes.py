@@ -21,6 +21,7 @@ from callprint.console.casework.filters import Filters
 from callprint.console.casework.listing import debts_of, read_page, read_signals, record_signals
 from callprint.console.figures.dealers import read_dealers
 from callprint.console.figures.overview import Overview, read_overview
+from callprint.console.figures.turnover import Turnover, read_turnover
 from callprint.console.pages.audit import Search, read_entries
 from callprint.console.roles import needs
 from callprint_cypher.cases.history import judged_together, seen_mark
@@ -195,6 +196,14 @@ def dealers() -> Response:
     """Ranked by returners per hundred activations."""
     days, (ranked, _) = read_dealers()
     return _json({"days": days, "dealers": ranked})
+
+
+@api.get("/rotations")
+@needs("viewer")
+@gives(Turnover, answers.MONTH)
+def rotations() -> Response:
+    """True gross adds and true churn by month, and by dealer in one month or in all."""
+    return _json(read_turnover(backend(), request.args.get("month")))
 
 
 @api.get("/audit")

@@ -13,6 +13,9 @@ from callprint.cases.avoided import Avoided, loss_avoided
 from callprint.cases.debts import DebtLedger, Totals
 from callprint.console.backend import Backend
 from callprint.console.figures.feed_health import feed_checks
+from callprint.cases.turnover import GroupCases, cases_by
+from callprint.console.figures.turnover import read_tallies
+from callprint_detector.deciding.tallies import By
 from callprint.health import HealthFigure, detector_checks, funnel_rows
 from callprint.service.status import Status
 from callprint_cypher.cases.casebook import CaseCount, VerdictCount
@@ -20,6 +23,7 @@ from callprint_detector.deciding.report import Health
 from callprint_detector.ticks import day_of, moment
 
 WEEKS = 12
+_GROUPS: tuple[By, ...] = ("segment", "region", "dealer", "circle")
 # In tenths of chance.
 _BANDS = (range(0, 5), range(5, 7), range(7, 9), range(9, 10))
 
@@ -86,6 +90,8 @@ class Overview:
     detector_checks: list[HealthFigure]
     # The last closed day's.
     funnel: list[tuple[str, int]]
+    # By segment, region, dealer and size of circle, as far as the lines say which they are in.
+    groups: dict[str, list[GroupCases]]
     feed_checks: list[HealthFigure]
     problems: list[str]
     # On a large store, when the figures of cases and money were worked out, if they are not of now.
@@ -95,7 +101,7 @@ class Overview:
 def read_overview(backend: Backend) -> Overview:
     """Gather the overview's figures. The feed's state is as it was last read in the background."""
     state, report, casebook = backend.store.state(), backend.store.last_report(), backend.casebook
-    feed = backend.feed.status
+    feed, tallies = backend.feed.status, read_tallies(backend)
 
     def read_cases() -> tuple[
         list[CaseCount], list[VerdictCount], list[MonthMoney], Totals, Avoided
@@ -136,6 +142,7 @@ def read_overview(backend: Backend) -> Overview:
         feed=feed,
         detector_checks=detector_checks(report) if report else [],
         funnel=funnel_rows(report) if report else [],
+        groups={by: rows for by in _GROUPS if (rows := cases_by(tallies, by))},
         feed_checks=feed_checks(feed) if feed else [],
         problems=feed.problems if feed else ["the feed's state is unknown"],
     )

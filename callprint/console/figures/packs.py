@@ -15,6 +15,7 @@ from callprint.cases.zone import local_date
 from callprint.console.backend import Backend
 from callprint.console.figures.dealers import ranked
 from callprint.console.figures.kept import Figure
+from callprint.console.figures.turnover import Turnover, read_turnover
 from callprint.health import detector_checks
 from callprint_cypher.cases.summaries import CaseSummary
 from callprint_detector.deciding.report import Report
@@ -78,9 +79,34 @@ def _pack(backend: Backend, month: date) -> Pack:
                 for d in ranked(backend, examined)
             ],
         ),
+        *_turnover(read_turnover(backend, f"{month:%Y-%m}"), f"{month:%Y-%m}"),
         _health([report for report in backend.store.reports(first) if report.tick in ticks]),
     ]
     return Pack(tables, _actions_by_line(ledger, cases), _lines(ledger, ticks))
+
+
+def _turnover(turnover: Turnover, month: str) -> list[Table]:
+    return [
+        Table(
+            "True gross adds and churn",
+            "A rotation is an old customer with a new SIM, who owes nothing and has no case.",
+            ("Gross adds", "Rotations", "True gross adds", "Churn", "True churn"),
+            [
+                (one.gross_adds, one.rotations, one.true_gross_adds, one.churn, one.true_churn)
+                for one in turnover.months
+                if one.month == month
+            ],
+        ),
+        Table(
+            "Rotations by dealer",
+            "A dealer who stands out may be moving its own customers to new SIMs.",
+            ("Dealer", "Gross adds", "Rotations", "Per 100", "Low", "High", "Stands out"),
+            [
+                (d.dealer, d.gross_adds, d.rotations, d.rate, d.low, d.high, _yes(d.stands_out))
+                for d in turnover.dealers
+            ],
+        ),
+    ]
 
 
 def _yes(is_so: bool) -> str:

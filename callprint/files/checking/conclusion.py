@@ -116,6 +116,11 @@ def _warnings(found: Survey) -> Iterator[str]:
     if calls and calls.gaps:
         days = sum((gap.last - gap.first).days + 1 for gap in calls.gaps)
         yield f"days with few calls or none: {days:,}. Look for missing files"
+    if found.controls and found.controls.too_quiet > 1 / 2:
+        yield (
+            f"{found.controls.too_quiet:.0%} of new lines have too few contacts to be matched. "
+            "Run `callprint backtest` to see what would still be found"
+        )
     if lines and lines.changed_nothing:
         yield (
             f"line events that change nothing: {sum(lines.changed_nothing.values()):,}, such as "

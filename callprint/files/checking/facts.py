@@ -103,6 +103,10 @@ class Controls:
     controls: int
     lines_needed: int
     enough: bool
+    # As the self-check of that day gives them.
+    too_quiet: float
+    recall: float
+    recall_by_circle: dict[str, float]
 
 
 @dataclass

@@ -328,5 +328,8 @@ def _controls(
                 controls=health.controls,
                 lines_needed=health.lines_needed,
                 enough=not health.blind,
+                too_quiet=health.too_quiet,
+                recall=health.recall,
+                recall_by_circle=dict(health.recall_by_circle),
             )
     return None

@@ -2,6 +2,6 @@
 
 from callprint.lab.backtest.plan import Plan
 from callprint.lab.backtest.results import Result
-from callprint.lab.backtest.running import backtest
+from callprint.lab.backtest.running import RENUMBERED, backtest
 
-__all__ = ["Plan", "Result", "backtest"]
+__all__ = ["RENUMBERED", "Plan", "Result", "backtest"]

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from callprint.lab.backtest.replay import Run
-from callprint.lab.outcomes import Proportion
+from callprint.cases.proportions import Proportion
 from callprint.lab.planting import Pair
 
 

@@ -38,10 +38,12 @@ class Stop:
 
 @dataclass(frozen=True)
 class Money:
-    """`net` is that of the whole queue. `best` is None if no place to stop pays."""
+    """`net` is that of the whole queue. `best` is None if no place to stop can be shown to pay."""
 
     net: float
     best: Stop | None
+    # Whether any case could count as wrong. If none could, every case seems to pay.
+    knows_wrong: bool
     by_tier: list[Stop]
     by_chance: list[Stop]
     assumptions: dict[str, float]
@@ -61,10 +63,7 @@ def measure(runs: Sequence[Run], costs: Costs, method: Method) -> Money:
     owing = (one for one in lines_of(trial.events) if one.cut != NEVER)
     debts = [float(one.debt) for one in owing if one.debt and method.watches(one.reasons)]
     planted_debt = fmean(debts) if debts and trial.is_planted else None
-    new_lines = sum(
-        len(run.trial.returners | run.trial.honest) if trial.is_planted else run.new_lines
-        for run in runs
-    )
+    new_lines = sum(run.counted_lines for run in runs)
     scale = costs.new_lines_a_month / max(new_lines, 1)
 
     def stop(down_to: str | None = None, chance: float | None = None) -> Stop:
@@ -103,7 +102,8 @@ def measure(runs: Sequence[Run], costs: Costs, method: Method) -> Money:
     best = max([*by_tier, *by_chance], key=lambda one: (one.net, -one.cases))
     return Money(
         net=by_tier[-1].net,
-        best=best if best.net > 0 else None,
+        best=best if best.net > 0 and trial.knows_wrong else None,
+        knows_wrong=trial.knows_wrong,
         by_tier=by_tier,
         by_chance=by_chance,
         assumptions={name: getattr(costs, name) for name in Costs.model_fields},

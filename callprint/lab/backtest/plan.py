@@ -4,11 +4,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date
 from math import ceil
-from typing import Self
+from typing import Literal, Self
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
+from callprint_detector.controls.returners import USUAL_KEEP
 from callprint_detector.errors import InputError
 from callprint_detector.method import Method
 from callprint_detector.ticks import day_of, tick_of
@@ -67,7 +68,11 @@ class Plan(Costs):
     )
     max_gap_days: int = Field(21, ge=-3650, le=3650, description="Most days from cut to return.")
     keep: float = Field(
-        1, ge=0, le=1, description="Share of a returner's circle that is not swapped for strangers."
+        USUAL_KEEP,
+        ge=0,
+        le=1,
+        description="Share of a returner's circle that is not swapped for strangers. Unless it is "
+        "set, 0.4 and 1 are tried too.",
     )
     kept_handsets: float = Field(
         0.5, ge=0, le=1, description="Share of returners who keep their handset, if calls have one."
@@ -84,6 +89,9 @@ class Plan(Costs):
     )
     min_called: int = Field(
         10, ge=1, description="With no --lines or --on-net, a subscriber called so many numbers."
+    )
+    by: tuple[Literal["segment", "region", "dealer", "circle"], ...] = Field(
+        (), description="Also give the results by segment, region or dealer, as by size of circle."
     )
     every_null: bool = Field(True, description="Run the other nulls too, for comparison.")
     signals: bool = Field(False, description="Replay young lines' calls, and measure signals too.")

@@ -8,7 +8,7 @@ from statistics import fmean
 
 from callprint.lab.backtest import counting
 from callprint.lab.backtest.replay import Revision, Run
-from callprint.lab.outcomes import Proportion
+from callprint.cases.proportions import Proportion
 from callprint.lab.planting import Pair
 
 TIERS = ("alert", "review", "lead")

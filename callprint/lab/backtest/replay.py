@@ -13,6 +13,7 @@ from callprint_detector.controls.family import window_at
 from callprint_detector.controls.textbook import overlap_curves
 from callprint_detector.deciding.findings import Finding
 from callprint_detector.deciding.report import Health
+from callprint_detector.deciding.tallies import By, groups_of
 from callprint_detector.graph import Graph
 from callprint_detector.live.replay import Replay
 from callprint_detector.method import Method
@@ -68,6 +69,8 @@ class Run:
     # The lines that had a look, and the numbers of those that had enough contacts at one.
     new_lines: int = 0
     tested: set[str] = field(default_factory=set)
+    # The groups of each of those lines, by its number.
+    groups: dict[str, dict[By, str]] = field(default_factory=dict)
     # Honest lines' hypotheses at their last look, and the p-values of those that were kept.
     honest_hypotheses: int = 0
     honest_p_values: list[float] = field(default_factory=list)
@@ -75,6 +78,12 @@ class Run:
     overlaps: list[tuple[int, dict[str, Floats]]] = field(default_factory=list)
     # When each pair was signalled, in seconds since 1970.
     signals: dict[Pair, float] = field(default_factory=dict)
+
+    @property
+    def counted_lines(self) -> int:
+        """The new lines that rates are taken over: with planting, just the planted ones."""
+        trial = self.trial
+        return len(trial.returners | trial.honest) if trial.is_planted else self.new_lines
 
     def without_recall(self) -> "Run":
         """With the same pairs right and wrong, but no returner that was there to be found."""
@@ -108,7 +117,7 @@ def replay(
 ) -> Run:
     """Close the trial's ticks on its graph, whose calls begin on `start`.
 
-    At `method.q` this is what `scan` raises. Other levels reuse this run's p-values. Honest
+    At `method.q` this is what `scan` raises. Other levels reuse this run's q-values. Honest
     lines' overlaps are counted at the age `overlap_look`, unless that is 0.
     `live` gives the signals.
     """
@@ -152,6 +161,8 @@ def replay(
             _add_overlaps(run, graph, method, sorted(cohort, key=lambda one: one.key), overlap_look)
         advance(1)
     run.new_lines = len(latest)
+    lines = graph.lines.of({key.number for key in latest})
+    run.groups = {k.number: groups_of(lines[k], latest[k].contacts) for k in latest if k in lines}
     honest = [key for key in latest if key.number in trial.honest]
     run.honest_hypotheses = sum(latest[key].hypotheses for key in honest)
     run.honest_p_values = [p_value for key in honest for p_value in p_values[key]]

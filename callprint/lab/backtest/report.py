@@ -1,242 +1,334 @@
-"""A backtest as one HTML page."""
+"""What a backtest says, section by section. The page and the terminal both show this."""
 
-from collections.abc import Iterable, Mapping
-from itertools import pairwise
-from math import floor, log10
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import partial
 
-from markupsafe import Markup
-
-from callprint.lab.backtest import tables
-from callprint.lab.backtest.money import Money
-from callprint.lab.backtest.results import Result
-from callprint.lab.backtest.wording import TIERS, of_queue
-from callprint.lab.outcomes import Proportion
-from callprint.reports import charts
-from callprint.reports.charts import Axis, Colour, Series
+from callprint.lab.backtest import drawings, tables
+from callprint.lab.backtest.against import Against
+from callprint.lab.backtest.results import Level, Result
+from callprint.lab.backtest.wording import TIERS, of_queue, with_interval
+from callprint.reports.outline import Chart, Notes, Section, Table, Text
 from callprint.reports.pages import percent, render
 
-_NULLS: Mapping[str, tuple[str, Colour]] = {
-    "controls": ("Controls", "blue"),
-    "er": ("Erdős–Rényi", "orange"),
-    "ws": ("Watts–Strogatz", "green"),
-    "ba": ("Barabási–Albert", "purple"),
-    "chung-lu": ("Chung–Lu", "red"),
-}
-# On most graphs Barabási–Albert gives the very same curve, which shows through the dashes.
-_DASHED = "Chung–Lu"
-_MOST_SHARED = 15
+_MOST_ROWS = 50
 
 
 def html(result: Result) -> str:
     """One page that loads nothing and holds no phone number."""
-    drawn = {
-        "net": _net(result),
-        "by_days": _by_days(result),
-        "by_effort": _by_effort(result),
-        "chances": _chances(result),
-        "false_share": _false_share(result),
-        "recall": _recall(result),
-        "false_by_day": _false_by_day(result),
-        "nulls_false": _nulls_false(result),
-        "nulls_recall": _nulls_recall(result),
-        "calibration": _calibration(result),
-        "overlaps": _overlaps(result),
-        "self_check": _self_check(result),
-    }
-    titles = {name: _null(name)[0] for name in result.nulls}
-    return render(
-        "backtest.html",
-        result=result,
-        charts=drawn,
-        titles=titles,
-        tiers=TIERS,
-        tables=tables,
-        queue_words=of_queue(result.queue),
-    )
+    return render("backtest.html", result=result, sections=list(sections(result)))
 
 
-def _null(name: str) -> tuple[str, Colour]:
-    return _NULLS.get(name, (name, "grey"))
-
-
-def _shares(
-    name: str,
-    colour: Colour,
-    shares: Iterable[tuple[float, Proportion]],
-    band: bool,
-    dots: bool = True,
-) -> Series:
-    known = [(x, share.value, share) for x, share in shares if share.value is not None]
-    ends = [(share.low, share.high) for *_, share in known] if band else []
-    points = [(x, value) for x, value, _ in known]
-    return Series(name, points, colour, ends, dashed=name == _DASHED, dots=dots)
-
-
-def _share_axis(label: str, fitting: Iterable[Series] = ()) -> Axis:
-    """Up to 100%, or to the round share that holds these series."""
-    most = max((y for series in fitting for _, y in series.points), default=1)
-    top = next((top for top in (0.1, 0.2, 0.3, 0.5) if most <= top), 1)
-    return Axis(label, 0, top, form=percent)
-
-
-def _q_axis(result: Result) -> Axis:
-    levels = [level.q for level in result.nulls[result.null].levels]
-    ticks = [q for q, after in pairwise([*levels, 9]) if after > 1.3 * q]
-    return Axis("q, the promised false share", levels[0], levels[-1], True, percent, ticks)
-
-
-def _day_axis(result: Result) -> Axis:
-    return Axis(f"Days from {result.first_closed}", 0, len(result.days) - 1, whole=True)
-
-
-def _promise(axis: Axis) -> Series:
-    qs = [axis.low * (axis.high / axis.low) ** (step / 30) for step in range(30)] + [axis.high]
-    return Series("The promise", [(q, q) for q in qs], "grey", dashed=True)
-
-
-def _false_share(result: Result) -> Markup:
-    levels, x = result.nulls[result.null].levels, _q_axis(result)
-    series = [
-        _shares("Fullest window", "blue", ((at.q, at.window_false_share) for at in levels), True),
-        _shares("Cumulative", "orange", ((at.q, at.false_share) for at in levels), True),
-        _promise(x),
-    ]
-    return charts.lines("False share against q", x, _share_axis("False alerts", series), series)
-
-
-def _recall(result: Result) -> Markup:
-    shares = ((at.q, at.recall) for at in result.nulls[result.null].levels)
-    series = [_shares("Found", "blue", shares, True)]
-    if (quiet := result.too_quiet.value) is not None:
-        x = _q_axis(result)
-        ceiling = [(x.low, 1 - quiet), (x.high, 1 - quiet)]
-        series.append(Series("Made enough calls to be tested", ceiling, "grey", dashed=True))
-    return charts.lines("Recall against q", _q_axis(result), _share_axis("Returners"), series)
-
-
-def _false_by_day(result: Result) -> Markup:
-    days, x = list(enumerate(result.days)), _day_axis(result)
-    windows = ((at, day.window_false_share) for at, day in days)
-    series = [
-        _shares("That day's window", "blue", windows, False, False),
-        _shares("Cumulative", "orange", ((at, day.false_share) for at, day in days), False, False),
-        Series("The promise", [(x.low, result.q), (x.high, result.q)], "grey", dashed=True),
-    ]
-    return charts.lines("False share by day", x, _share_axis("False alerts", series), series)
-
-
-def _by_days(result: Result) -> Markup:
-    colours: tuple[Colour, ...] = ("blue", "green", "orange")
-    series = [
-        _shares(TIERS[depth.down_to], colour, depth.recall_by_days.items(), False)
-        for depth, colour in zip(result.queue.depths, colours, strict=True)
-    ]
-    days = list(result.queue.depths[0].recall_by_days)
-    x = Axis("Days since connection", days[0], days[-1], log=True, ticks=days)
-    return charts.lines("Recall by days", x, _share_axis("Returners found"), series[::-1])
-
-
-def _by_effort(result: Result) -> Markup | None:
-    if not (efforts := result.queue.efforts):
-        return None
-    paces = [one.cases_a_day for one in efforts]
-    series = [
-        _shares("Returners found", "blue", ((e.cases_a_day, e.recall) for e in efforts), True),
-        _shares("False cases", "orange", ((e.cases_a_day, e.false_share) for e in efforts), False),
-    ]
-    x = Axis("Cases opened a day", paces[0], paces[-1], log=True, ticks=paces)
-    return charts.lines("Recall by cases opened a day", x, _share_axis("Share"), series)
-
-
-def _chances(result: Result) -> Markup | None:
-    if not (bands := result.queue.chances):
-        return None
-    series = [
-        _shares("Cases", "blue", ((band.mean_chance, band.right) for band in bands), True),
-        Series("Exactly as claimed", [(0, 0), (1, 1)], "grey", dashed=True),
-    ]
-    x = Axis("Mean chance, as first raised", 0, 1, form=percent)
-    return charts.lines("Chance against the truth", x, _share_axis("Right"), series)
-
-
-def _net(result: Result) -> Markup | None:
-    def curve(name: str, colour: Colour, money: Money) -> Series:
-        points = [(0.0, 0.0), *((one.cases, one.net) for one in money.by_chance)]
-        return Series(
-            name, points, colour, dashed=money is not result.money, dots=money is result.money
-        )
-
-    if not result.money.by_chance:
-        return None
-    series = [curve("Likeliest cases first", "blue", result.money)]
+def sections(result: Result) -> Iterator[Section]:
+    """The sections that this result has something for."""
+    headline = [Text(result.summary, "lead"), Text(of_queue(result.queue))]
+    warnings = [Text(warning, "warning") for warning in result.warnings]
+    yield Section("", [part for part in (*headline, *warnings) if part.words])
+    if not result.planted:
+        yield _known_cases(result)
+    if len(result.by_keep) > 1:
+        yield _by_keep(result)
+    yield _queue(result)
+    yield _groups(result)
+    yield _money(result)
     if result.against:
-        series.append(curve("Other settings", "purple", result.against.money))
-    if best := result.money.best:
-        series.append(Series("Best place to stop", [(best.cases, best.net)], "orange"))
-    cases, nets = zip(*(point for one in series for point in one.points), strict=True)
-    x = Axis("Cases a month", 0, 1.05 * max(cases))
-    y = Axis("Net a month", 1.1 * min(nets), 1.1 * max(nets), form=_short)
-    return charts.lines("Net by cases worked", x, y, series)
+        yield _against(result, result.against)
+    if result.signals:
+        about = (
+            'Young lines\' calls were replayed in time order. "Before the queue" is the share that '
+            "had had a right signal, of the returners whom the queue raised by day 3. Signals carry "
+            "no guarantee."
+        )
+        yield Section("Signals", [Text(about), tables.signalled(result.signals)])
+    yield _false_alerts(result)
+    if len(result.nulls) > 1:
+        yield _nulls(result)
+    if result.baselines:
+        yield _baselines(result)
+    if result.self_check and not result.own_labels:
+        yield _self_check(result)
+    yield _what_was_tested(result)
 
 
-def _short(amount: float) -> str:
-    units = ((1e9, "bn"), (1e6, "m"), (1e3, "k"))
-    size, letter = next((one for one in units if abs(amount) >= one[0]), (1, ""))
-    return f"{amount / size:.3g}{letter}"
-
-
-def _nulls_false(result: Result) -> Markup:
-    series = [
-        _shares(*_null(name), ((at.q, at.window_false_share) for at in null.levels), False)
-        for name, null in result.nulls.items()
+def _known_cases(result: Result) -> Section:
+    causes = Counter(one.cause for one in result.missed).most_common()
+    tiers = Counter(one.tier for one in result.not_in_truth)
+    about = (
+        f"{len(result.missed):,} of your returns never alerted. callprint also raised "
+        f"{tiers.total():,} pairs that you did not list, {tiers['alert']:,} of them as alerts: each "
+        "is fraud that nobody had found, or a mistake. The command's own output names them all."
+    )
+    missed = [(one.new_number, one.old_number, one.reason) for one in result.missed]
+    found = [
+        (one.new_number, one.old_number, one.tier, percent(one.chance) if one.chance else "–")
+        for one in result.not_in_truth
     ]
-    x, y = _q_axis(result), _share_axis("False alerts in the fullest window")
-    return charts.lines("Each null's false share", x, y, [*series, _promise(x)])
-
-
-def _nulls_recall(result: Result) -> Markup:
-    series = [
-        _shares(*_null(name), ((at.q, at.recall) for at in null.levels), False)
-        for name, null in result.nulls.items()
+    parts = [
+        Table("Why returns were missed", ("Cause", "Returns"), [(c, f"{n:,}") for c, n in causes]),
+        _private("Missed", ("New line", "Old line", "<Why"), missed),
+        _private("Not in your list", ("New line", "Old line", "Tier", "Chance"), found),
     ]
-    return charts.lines("Each null's recall", _q_axis(result), _share_axis("Returners"), series)
+    return Section("Your own cases", [Text(about), *parts])
 
 
-def _calibration(result: Result) -> Markup:
-    series = [
-        _shares(*_null(name), ((p, share) for p, share in null.calibration if share.count), False)
-        for name, null in result.nulls.items()
+def _by_keep(result: Result) -> Section:
+    about = (
+        "Your calls cannot show how much of their circle a real returner keeps, and recall depends "
+        "on little else as much. The other figures are for the middle row."
+    )
+    rows = [
+        (percent(one.keep), *map(with_interval, (one.alerts, one.queue, one.false_share)))
+        for one in result.by_keep
     ]
-    ps = [p for p, _ in result.nulls[result.null].calibration]
-    exact = Series("Calibrated", [(ps[0], ps[0]), (ps[-1], ps[-1])], "grey", dashed=True)
-    x = Axis("p-value", ps[0], ps[-1], True, charts.power)
-    y = Axis("Share of honest tests at or under it", ps[0], 1, True, charts.power)
-    return charts.lines("Calibration", x, y, [*series, exact])
+    headers = "A returner keeps", "Alerts find", "The queue finds", "False alerts"
+    table = Table("Recall by the share of the circle that is kept", headers, rows, rows[1][0])
+    return Section("What if returners hide better?", [Text(about), table])
 
 
-def _overlaps(result: Result) -> Markup | None:
-    seen = [share for share in result.overlaps.get("observed", ()) if share > 0][: _MOST_SHARED + 1]
-    if not seen:
-        return None
-    series = [
-        Series(title, list(enumerate(curve)), colour, dashed=title == _DASHED)
-        for name, curve in result.overlaps.items()
-        if name != "observed"
-        for title, colour in [_null(name)]
+def _queue(result: Result) -> Section:
+    queue, has_recall = result.queue, bool(result.queue.depths[0].recall.total)
+    about = "Alerts carry the guarantee. Reviews and leads do not. All share one queue, by chance."
+    rows = [
+        (
+            TIERS[one.down_to],
+            *(f"{count:,}" for count in (one.cases, one.unjudged)),
+            *map(with_interval, (one.false_share, one.recall)),
+        )
+        for one in queue.depths
     ]
-    series.append(Series("Observed", list(enumerate(seen)), "ink", dots=True))
-    x = Axis("Shared contacts", 0, max(2, len(seen) - 1), whole=True)
-    low = 10.0 ** (floor(log10(seen[-1])) - 2)
-    y = Axis("Share of honest pairs with at least so many", low, 1, True, charts.power)
-    return charts.lines("Fitted nulls over the observed overlaps", x, y, series)
+    parts = [Table("Cases, by tier", ("Tiers", "Cases", "Unknown", "False", "Recall"), rows)]
+    charts = []
+    if has_recall:
+        days = [f"Day {day}" for day in queue.depths[0].recall_by_days]
+        rows = [
+            (TIERS[one.down_to], *(percent(x.value or 0) for x in one.recall_by_days.values()))
+            for one in queue.depths
+        ]
+        parts.append(Table("Recall by days since connection", ("Tiers", *days), rows))
+        rows = [
+            (f"{one.cases_a_day:,g}", with_interval(one.recall), with_interval(one.false_share))
+            for one in queue.efforts
+        ]
+        title = f"By cases opened a day, of {queue.new_lines_a_day:,.0f} new lines a day"
+        parts.append(Table(title, ("Cases a day", "Recall", "False"), rows))
+        charts = [
+            Chart(
+                "Recall by days since connection",
+                partial(drawings.by_days, result),
+                "Most cases come on a day when the line is examined. Others wait for the old "
+                "line's cut, or for the threshold to loosen.",
+            ),
+            Chart(
+                "Recall by cases opened a day",
+                partial(drawings.by_effort, result),
+                "A team opens the likeliest waiting cases first. Scale the pace to your new lines.",
+            ),
+        ]
+    if queue.all_chances:
+        rows = [
+            (
+                "All" if one is queue.all_chances else f"{percent(one.low)} to {percent(one.high)}",
+                f"{one.right.total:,}",
+                percent(one.mean_chance),
+                with_interval(one.right),
+            )
+            for one in (*queue.chances, queue.all_chances)
+        ]
+        headers = "Chance", "Cases", "Mean chance", "Right"
+        parts.append(Table("Chance as first raised, against the truth", headers, rows))
+        caption = "Under the dashed line, chance promises too much."
+        charts.append(Chart("Chance against the truth", partial(drawings.chances, result), caption))
+    return Section("The queue", [Text(about), *parts], charts)
 
 
-def _self_check(result: Result) -> Markup:
-    days = list(enumerate(result.days))
-    estimates = [(at, day.estimated_recall) for at, day in days if day.estimated_recall is not None]
-    series = [
-        _shares("True", "blue", ((at, day.window_recall) for at, day in days), True, False),
-        Series("Estimated without labels", estimates, "orange"),
+def _groups(result: Result) -> Section:
+    about = (
+        "Cases are per hundred new lines, and false ones per hundred honest new lines. A line's "
+        "circle is its contacts on the last day that it was examined."
+    )
+    quiet = result.quiet_lines
+    if quiet.value is not None:
+        about += f" {percent(quiet.value)} of new lines were too quiet to match at any age."
+    headers = "New lines", "Cases", "False cases", "False alerts", "Recall of alerts"
+    parts = [
+        Table(
+            f"By {'size of circle' if by == 'circle' else by}",
+            (by.capitalize(), *headers),
+            [
+                (
+                    one.name or "not given",
+                    f"{one.cases.total:,}",
+                    *(x.per_hundred() for x in (one.cases, one.false_cases, one.false_alerts)),
+                    with_interval(one.recall),
+                )
+                for one in groups
+            ],
+        )
+        for by, groups in result.groups.items()
     ]
-    y = _share_axis("Recall in that day's window")
-    return charts.lines("Estimated and true recall", _day_axis(result), y, series)
+    return Section("Results by group", [Text(about), *parts])
+
+
+def _money(result: Result) -> Section:
+    assumptions = Notes([f"{name}: {words}" for name, words in tables.assumptions(result.money)])
+    caption = "Each dot is a level of chance. Where the line falls, more cases cost than they save."
+    chart = Chart("Net by cases worked", partial(drawings.net, result), caption)
+    parts = Text(tables.of_money(result.money)), tables.stops(result.money), assumptions
+    return Section("The business case", parts, [chart])
+
+
+def _against(result: Result, against: Against) -> Section:
+    lists = {"gained": against.gained, "lost": against.lost, "in another tier": against.moved}
+    truth = {True: "right", False: "wrong", None: "unknown"}
+    changed = [
+        _private(
+            f"Cases {title}",
+            ("New line", "Old line", "Present", "Other", "Truth", "Debt", "Run"),
+            [
+                (
+                    *(one.new_number, one.old_number, one.before or "–", one.after or "–"),
+                    *(truth[one.right], tables.amount(one.debt), str(one.run)),
+                )
+                for one in cases
+            ],
+        )
+        for title, cases in lists.items()
+    ]
+    about = f"{tables.of_against(result, against)} The command's own output lists the cases."
+    parts = Text(about), tables.side_by_side(result, against), *changed
+    return Section("Against the other settings", parts)
+
+
+def _false_alerts(result: Result) -> Section:
+    q = percent(result.q)
+    about = (
+        "The setting q is a promise about the expected false share among the alerts that stand on "
+        'any one day. "On the busiest day" is the one with the most returners being examined. '
+        '"Ever" counts every alert that was raised, and has no such promise.'
+    )
+    aside = (
+        f"The detector ran at q = {q}, and the other rows apply another threshold to that run. A "
+        "real run would differ a little: confirm your choice with --q."
+    )
+    levels = [(percent(one.q), one) for one in result.nulls[result.null].levels]
+    parts = [Text(about), _levels("By q", "q", levels, q), Text(aside, "aside")]
+    if len(result.by_seed) > 1:
+        seeds = [(str(at), one) for at, one in enumerate(result.by_seed, 1)]
+        parts.append(_levels("Seed by seed", "Planting", seeds))
+    charts = [
+        Chart(
+            "False share against q",
+            partial(drawings.false_share, result),
+            "The promise is kept where the blue line is at or under the dashed one.",
+        ),
+        Chart(
+            f"False share day by day, at q = {q}",
+            partial(drawings.false_by_day, result),
+            "The first days have few alerts, so one mistake moves the share a long way.",
+        ),
+    ]
+    if not result.own_labels:
+        caption = "An alert must name the new line and an earlier line of the same person."
+        charts.append(Chart("Recall against q", partial(drawings.recall, result), caption))
+    return Section("False alerts and recall", parts, charts)
+
+
+def _nulls(result: Result) -> Section:
+    about = (
+        "How alike may an honest newcomer and a cut line be by chance? callprint learns that from "
+        "established lines, the controls. The textbook methods take it from a random graph, in "
+        "which nobody has relatives or colleagues."
+    )
+    rows = [(drawings.title_of(name), null.at_q) for name, null in result.nulls.items()]
+    table = _levels(f"At q = {percent(result.q)}", "Method", rows, drawings.title_of(result.null))
+    charts = [
+        Chart(
+            "False share",
+            partial(drawings.nulls_false, result),
+            "A method above the grey line breaks its promise.",
+        ),
+        Chart(
+            "Recall",
+            partial(drawings.nulls_recall, result),
+            "Higher recall counts only beside a false share that you can live with.",
+        ),
+        Chart(
+            "Calibration",
+            partial(drawings.calibration, result),
+            "Above the grey line, honest newcomers get small p-values too often. A test is a new "
+            "line for the controls, and a pair of lines for the others.",
+        ),
+        Chart(
+            "Expected and observed overlaps",
+            partial(drawings.overlaps, result),
+            f"Contacts that an honest newcomer's first {result.overlap_look} days share with a "
+            "watched line. Where the dots lie above a curve, that method takes ordinary overlaps "
+            "for fraud.",
+        ),
+    ]
+    return Section("Against the textbook methods", [Text(about), table], charts)
+
+
+def _baselines(result: Result) -> Section:
+    about = (
+        "Each score ranks the new lines by their best watched match, and may raise as many alerts "
+        "as callprint did. That flatters it: it is told where to stop, and gets the age of line "
+        "that suits it best in hindsight."
+    )
+    ours = result.at_q
+    rows = [("callprint", "all", with_interval(ours.false_share), with_interval(ours.recall))]
+    rows += [
+        (one.measure, str(one.look), with_interval(one.false_share), with_interval(one.recall))
+        for one in result.baselines
+    ]
+    headers = "Score", "Age in days", "False", "Recall"
+    table = Table("Given as many alerts", headers, rows, "callprint")
+    return Section("Against simpler scores", [Text(about), table])
+
+
+def _self_check(result: Result) -> Section:
+    assert (check := result.self_check)
+    about = (
+        "In service there are no labels, so `callprint status` estimates recall by scoring "
+        "established lines against their own past. On the busiest day it said "
+        f"{percent(check.estimated_recall)}, and the truth was {with_interval(check.true_recall)}. "
+        f"Each line had {check.controls:,} or more to be compared with."
+    )
+    caption = "Both count young lines too, so they can lie under the final recall."
+    chart = Chart("Estimated and true recall", partial(drawings.self_check, result), caption)
+    return Section("The self-check", [Text(about)], [chart])
+
+
+def _what_was_tested(result: Result) -> Section:
+    notes, quiet = list(result.notes), result.too_quiet
+    if quiet.count:
+        notes.append(
+            f"{quiet.count:,} of {quiet.total:,} returners made too few calls to be tested. They "
+            "count as missed."
+        )
+    notes.append("Ranges are 95% intervals that treat every alert and returner as independent.")
+    if len(result.by_seed) > 1:
+        notes.append("The seeds draw on the same people, so the ranges are somewhat too narrow.")
+    return Section("What was tested", [Notes(notes)])
+
+
+def _levels(
+    title: str, first: str, levels: Sequence[tuple[str, Level]], chosen: str | None = None
+) -> Table:
+    headers = first, "Alerts", "False, on the busiest day", "False, ever", "Recall", "Median days"
+    rows = [
+        (
+            name,
+            f"{one.alerts:,}",
+            *map(with_interval, (one.window_false_share, one.false_share, one.recall)),
+            "–" if one.median_days is None else f"{one.median_days:g}",
+        )
+        for name, one in levels
+    ]
+    return Table(title, headers, rows, chosen)
+
+
+def _private(title: str, headers: Sequence[str], rows: Sequence[Sequence[str]]) -> Table:
+    if len(rows) > _MOST_ROWS:
+        title += f" ({_MOST_ROWS} of {len(rows):,}; --format json has all)"
+    return Table(title, headers, rows[:_MOST_ROWS], is_private=True)

@@ -1,4 +1,4 @@
-"""Runs, pooled into figures. In a `Result`, only `against` holds any number of a line."""
+"""Runs, pooled into figures. In a `Result`, only the lists of cases name any line."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -7,14 +7,16 @@ from statistics import fmean, median
 
 import numpy as np
 
-from callprint.lab.backtest import counting
+from callprint.lab.backtest import counting, queue
 from callprint.lab.backtest.against import Against
 from callprint.lab.backtest.baselines import MEASURES, Tops
+from callprint.lab.backtest.groups import Group
+from callprint.lab.backtest.known import Missed, NotInTruth
 from callprint.lab.backtest.money import Money
 from callprint.lab.backtest.queue import Queue
 from callprint.lab.backtest.replay import Day, Run
 from callprint.lab.backtest.signals import Signals
-from callprint.lab.outcomes import Proportion
+from callprint.cases.proportions import Proportion
 from callprint.lab.planting import Pair
 from callprint_detector.method import Method
 
@@ -81,6 +83,16 @@ class SelfCheck:
 
 
 @dataclass(frozen=True)
+class Kept:
+    """What is found of returners who keep this share of their circle."""
+
+    keep: float
+    alerts: Proportion
+    queue: Proportion
+    false_share: Proportion
+
+
+@dataclass(frozen=True)
 class Result:
     """All that a backtest found. docs/backtest.md explains the figures."""
 
@@ -107,6 +119,15 @@ class Result:
     one_in: float | None
     # Returns that never had enough contacts to be tested.
     too_quiet: Proportion
+    # The same, of all new lines.
+    quiet_lines: Proportion
+    # With planting, least first. It has one row if the share that is kept was set.
+    by_keep: list[Kept]
+    # By size of circle, and by whatever else was asked for.
+    groups: dict[str, list[Group]]
+    # With a truth: its returns that never alerted, and the raised pairs that it does not name.
+    missed: list[Missed]
+    not_in_truth: list[NotInTruth]
     days_to_alert: dict[int, int]
     days: list[Daily]
     baselines: list[Baseline]
@@ -141,9 +162,21 @@ def days_to_alert(runs: Sequence[Run], q: float) -> Counter[int]:
 
 
 def one_in(runs: Sequence[Run]) -> float | None:
-    """New lines for each returner, real and planted ones together."""
+    """New lines for each returner. With planting, it is among the lines whose truth is known."""
     returners = sum(len(run.trial.returners) for run in runs if run.trial.covered)
-    return sum(run.new_lines for run in runs) / returners if returners else None
+    return sum(run.counted_lines for run in runs) / returners if returners else None
+
+
+def kept(keep: float, runs: Sequence[Run]) -> Kept:
+    """The row of `Result.by_keep` for runs that were planted with this share."""
+    alerts, *_, whole = queue.measure(runs).depths
+    return Kept(keep, alerts.recall, whole.recall, alerts.false_share)
+
+
+def quiet_lines(runs: Sequence[Run]) -> Proportion:
+    """The new lines that never had enough contacts to be tested."""
+    quiet = [number not in run.tested for run in runs for number in run.groups]
+    return Proportion.of(sum(quiet), len(quiet))
 
 
 def null_result(runs: Sequence[Run], q: float) -> NullResult:

@@ -1,15 +1,17 @@
 """A backtest from end to end."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Final, Literal
 
 from callprint.files.holding import Reader, graph_of, read_here
 from callprint.files.intake import Intake
 from callprint.health import broken_promise
-from callprint.lab.backtest import money, queue, results, signals, trials, wording
+from callprint.lab.backtest import groups, known, money, queue, results, signals, trials, wording
 from callprint.lab.backtest.against import Against, changed_cases, changes
 from callprint.lab.backtest.baselines import Tops, top_pairs
 from callprint.lab.backtest.log import read_log
 from callprint.lab.backtest.plan import Plan, fit_calendar, fit_rate
+from callprint.lab.backtest.renumbered import renumbered
 from callprint.lab.backtest.replay import Run, replay
 from callprint.lab.planting import Pair
 from callprint.progress import Track, untracked
@@ -19,21 +21,25 @@ from callprint_detector.nulls import NULLS
 from callprint_detector.ticks import day_of
 from callprint_ingest.files.truth import Verdicts
 
+RENUMBERED: Final = "renumbered"
+_CIRCLE: Final = "circle"
 _OVERLAP_DAYS = 14
+_OTHER_KEEPS = (0.4, 1.0)
 
 
 def backtest(
     intake: Intake,
     method: Method,
     plan: Plan,
-    verdicts: Mapping[Pair, bool] | None = None,
+    verdicts: Mapping[Pair, bool] | Literal["renumbered"] | None = None,
     track: Track = untracked,
     reader: Reader | None = None,
     against: Method | None = None,
 ) -> results.Result:
     """Plants fraud, unless `verdicts` says which (new, old) pairs are one person and which not.
 
-    `reader` holds the calls, in this process by default. It reads them again for each seed.
+    With `RENUMBERED` in their place, the operator's own changes of number are the returns.
+    `reader` holds the calls, in this process by default. It reads them again for each planting.
     `against` is run on the same trials, for comparison.
     """
     if plan.signals and method.null != "controls":
@@ -41,24 +47,35 @@ def backtest(
     if against and not changes(method, against):
         raise InputError("the settings to try against change nothing in the method")
     is_export = isinstance(verdicts, Verdicts) and verdicts.are_own
-    is_partial = verdicts is not None and (is_export or not plan.truth_complete)
+    is_partial = isinstance(verdicts, Mapping) and (is_export or not plan.truth_complete)
     made: Iterable[trials.Trial]
     log, held = read_log(intake, reader or read_here, plan.min_called, track)
-    start = log.span.start
+    start, warnings = log.span.start, list[str]()
+    # Further plantings, by the share of the circle that a returner keeps.
+    other_keeps: dict[float, Iterable[trials.Trial]] = {}
     if verdicts is None:
         calendar = fit_calendar(plan, method, log.span, intake.calls_by_tick)
         pool = trials.plantable(log, graph_of(held, (), start, start), method, calendar)
         asked, plan = plan, fit_rate(plan, len(pool.lines))
-        seeds = range(plan.seed, plan.seed + plan.seeds)
-        made = (trials.plant(log, pool, plan, method, calendar, seed) for seed in seeds)
-        ticks, count, warnings = calendar.ticks, plan.seeds, list[str]()
+
+        def planted(keep: float) -> Iterator[trials.Trial]:
+            for seed in range(plan.seed, plan.seed + plan.seeds):
+                yield trials.plant(log, pool, plan, method, calendar, seed, keep)
+
+        made, ticks, count = planted(plan.keep), calendar.ticks, plan.seeds
+        if "keep" not in asked.model_fields_set:
+            other_keeps = {keep: planted(keep) for keep in _OTHER_KEEPS}
         earlier = trials.earlier_leavers(pool, plan, calendar)
         notes = wording.planting(plan, method, calendar, len(pool.lines), earlier)
     else:
-        trial, warnings = trials.judged(log, method, verdicts, not is_partial)
-        warnings += [wording.NOT_COMPLETE] * (is_export and plan.truth_complete)
+        if isinstance(verdicts, Mapping):
+            trial, warnings = trials.judged(log, method, verdicts, not is_partial)
+            notes = [wording.JUDGED if is_partial else wording.COMPLETE]
+        else:
+            trial, notes = renumbered(log, method), [wording.RENUMBERED]
+        if is_export and plan.truth_complete:
+            warnings.append(wording.NOT_COMPLETE)
         made, ticks, count = [trial], trial.ticks, 1
-        notes = [wording.JUDGED if is_partial else wording.COMPLETE]
 
     if method.null != "controls":
         warnings.append(f"Real {broken_promise(method)}.")
@@ -70,6 +87,7 @@ def backtest(
     runs: dict[str, list[Run]] = {name: [] for name in names}
     tops: list[Tops] = []
     others: list[Run] = []
+    missed: list[known.Missed] = []
     advance_other = track("Other settings", count * len(ticks)) if against else None
     for trial in made:
         if trial.change:
@@ -81,14 +99,31 @@ def backtest(
             graph = graph_of(held, trial.events, start, ticks.start)
             has_signals = plan.signals and is_chosen
             live = log.signals(trial.events, trial.change, method) if has_signals else None
-            run = replay(graph, trial, variant, start, advances[name], look * is_chosen, live)
-            tops += [top_pairs(graph, run, method, start)] if is_chosen else []
+            overlap_look = look if is_chosen else 0
+            run = replay(graph, trial, variant, start, advances[name], overlap_look, live)
+            if is_chosen:
+                tops.append(top_pairs(graph, run, method, start))
+            if is_chosen and not trial.is_planted:
+                missed = known.missed(graph, run, method, start)
             runs[name].append(run)
             del graph
         if against and advance_other:
             graph = graph_of(held, trial.events, start, ticks.start)
             others.append(replay(graph, trial, against, start, advance_other))
             del graph
+
+    by_keep = [results.kept(plan.keep, runs[method.null])] if verdicts is None else []
+    for keep, plantings in other_keeps.items():
+        advance, kept = track(f"Keeping {keep:.0%}", count * len(ticks)), []
+        for trial in plantings:
+            assert trial.change
+            del held
+            held = log.read_again(trial.change)
+            graph = graph_of(held, trial.events, start, ticks.start)
+            kept.append(replay(graph, trial, method, start, advance))
+            del graph
+        by_keep.append(results.kept(keep, kept))
+    by_keep.sort(key=lambda row: row.keep)
 
     own_labels = is_export or (is_partial and _raised_all(runs[method.null][0]))
     if own_labels:
@@ -99,6 +134,8 @@ def backtest(
     nulls = {name: results.null_result(each, q) for name, each in runs.items()}
     at_q, check = nulls[method.null].at_q, results.self_check(chosen, q)
     one_in, worked = results.one_in(chosen), queue.measure(chosen)
+    if verdicts == RENUMBERED:
+        warnings += wording.rate_warnings(one_in, raised=False)
     if verdicts is None:
         warnings += wording.rate_warnings(one_in, raised=plan.returners > asked.returners)
         notes += [wording.unjudged(at_q.unjudged)] if at_q.unjudged else []
@@ -110,7 +147,7 @@ def backtest(
     return results.Result(
         summary=wording.of_verdicts(at_q, own_labels)
         if is_partial
-        else wording.summary(at_q, check, one_in),
+        else wording.summary(at_q, check, one_in, by_keep),
         warnings=warnings + wording.warnings(at_q, check, is_partial),
         notes=[log.assumed, *notes] if log.assumed else notes,
         planted=verdicts is None,
@@ -129,6 +166,11 @@ def backtest(
         own_labels=own_labels,
         one_in=one_in,
         too_quiet=results.too_quiet(chosen),
+        quiet_lines=results.quiet_lines(chosen),
+        by_keep=by_keep,
+        groups={by: groups.measure(chosen, by) for by in dict.fromkeys((*plan.by, _CIRCLE))},
+        missed=missed,
+        not_in_truth=[] if verdicts is None else known.not_in_truth(chosen[0]),
         days_to_alert=dict(sorted(results.days_to_alert(chosen, q).items())),
         days=results.daily(chosen, q),
         baselines=results.baselines(chosen, tops, method) if at_q.alerts and not own_labels else [],

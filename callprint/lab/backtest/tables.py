@@ -1,4 +1,4 @@
-"""The money, the trial of other settings and the signals, as both terminal and report show them."""
+"""The money, the trial of other settings and the signals, as tables and sentences."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -8,18 +8,11 @@ from callprint.lab.backtest.money import Money, Stop
 from callprint.lab.backtest.results import Result
 from callprint.lab.backtest.signals import Signals
 from callprint.lab.backtest.wording import TIERS, with_interval
+from callprint.reports.outline import Table
 from callprint.reports.pages import percent
 from callprint.settings.sources import flag_of
 
 _FEW_CASES = 30
-
-
-class Table(NamedTuple):
-    """Text cells, of which the first in each row names it."""
-
-    title: str
-    headers: Sequence[str]
-    rows: Sequence[Sequence[str]]
 
 
 def amount(value: float | None) -> str:
@@ -37,6 +30,11 @@ def place(stop: Stop) -> str:
 def of_money(money: Money) -> str:
     """The best place to stop, and what it rests on."""
     month = f"At {money.assumptions['new_lines_a_month']:,.0f} new lines a month"
+    if not money.knows_wrong:
+        return (
+            "No place to stop is recommended, as no case can count as wrong, and every one would "
+            "seem to pay. List some pairs as different_person, or add --truth-complete."
+        )
     if not (best := money.best):
         return f"{month}, no part of the queue pays for itself under the assumptions below."
     whole, unknown = money.by_tier[-1], ""
@@ -66,7 +64,7 @@ def stops(money: Money) -> Table:
         ]
         for one in (*money.by_tier, *money.by_chance)
     ]
-    return Table("Money, a month", (*headers, "Case costs", "Wrong bars", "Net"), rows)
+    return Table("Money, a month", (*headers, "Case costs", "Wrong bars", "Net"), rows, place(money.best) if money.best else None)
 
 
 def assumptions(money: Money) -> list[tuple[str, str]]:
@@ -84,8 +82,6 @@ def assumptions(money: Money) -> list[tuple[str, str]]:
     elif money.by_tier[0].debt_found is None:
         debt = "Unknown, as no watched cut states a debt."
     scaled = f"Scaled from {money.new_lines:,} new lines to {given('new_lines_a_month')}."
-    if money.returners:
-        scaled += f" One in {money.new_lines / money.returners:,.0f} is a known returner."
     return [
         ("Cases", scaled),
         ("Debt found", debt),

@@ -93,10 +93,14 @@ class Pool(NamedTuple):
 
 def lines_of(events: Iterable[LineEvent]) -> list[Line]:
     """Every line of these events, by number and then oldest first."""
-    by_number = defaultdict(list)
-    for event in events:
-        by_number[event.number].append(event)
-    return [line for number in sorted(by_number) for line in derive_lines(by_number[number])]
+    return sorted(derive_lines(events), key=lambda line: line.key)
+
+
+def watched_reason(method: Method) -> str | None:
+    """A reason for a cut that the method watches. None stands for a cut without one."""
+    if not method.watch_reasons:
+        raise InputError("--watch-reasons is empty, so no cut would be watched")
+    return next((code for code in method.watch_reasons if code != NO_REASON), None)
 
 
 def circles_of(graph: Graph, numbers: Sequence[str], ticks: range) -> Iterator[tuple[str, Circle]]:
@@ -107,8 +111,6 @@ def circles_of(graph: Graph, numbers: Sequence[str], ticks: range) -> Iterator[t
 
 def plantable(log: Log, graph: Graph, method: Method, calendar: Calendar) -> Pool:
     """Active lines that were there from the start and were never cut."""
-    if not method.watch_reasons:
-        raise InputError("--watch-reasons is empty, so no planted cut would be watched")
     begin, lines = calendar.ticks.start, lines_of(log.events)
     cuts = sum(line.cut in calendar.earlier and method.is_owed(line) for line in lines)
     established = {
@@ -140,7 +142,7 @@ def earlier_leavers(pool: Pool, plan: Plan, calendar: Calendar) -> int:
     return max(0, min(wanted - pool.earlier_cuts, room))
 
 
-def plant(log: Log, pool: Pool, plan: Plan, method: Method, calendar: Calendar, seed: int) -> Trial:
+def plant(log: Log, pool: Pool, plan: Plan, method: Method, calendar: Calendar, seed: int, keep: float) -> Trial:
     """One seed's planting. Pairs of two real lines stay unjudged."""
     random = np.random.default_rng(seed)
     returners, leavers, joiners = head_counts(plan, len(pool.lines))
@@ -155,8 +157,8 @@ def plant(log: Log, pool: Pool, plan: Plan, method: Method, calendar: Calendar, 
         cuts=calendar.cuts,
         earlier=calendar.earlier,
         gaps=calendar.gaps,
-        keep=plan.keep,
-        reason=next((code for code in method.watch_reasons if code != NO_REASON), None),
+        keep=keep,
+        reason=watched_reason(method),
         random=random,
     )
     shares = planting.HandsetShares(plan.kept_handsets, plan.second_hand, plan.handed_down)

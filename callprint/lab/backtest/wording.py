@@ -1,9 +1,11 @@
 """A backtest's findings and assumptions, in words that name no number of a line."""
 
+from collections.abc import Sequence
+
 from callprint.lab.backtest.plan import ENOUGH_RETURNS, Calendar, Plan, head_counts
 from callprint.lab.backtest.queue import Queue
-from callprint.lab.backtest.results import Level, SelfCheck
-from callprint.lab.outcomes import Proportion
+from callprint.lab.backtest.results import Kept, Level, SelfCheck
+from callprint.cases.proportions import Proportion
 from callprint.reports.pages import percent
 from callprint_detector.method import Method
 from callprint_detector.ticks import day_of
@@ -25,6 +27,11 @@ OWN = (
     "A case counts only if the truth file confirms or rejects its pair; the others are unknown. "
     "To measure recall, leave out --truth, or give returns that were found in other ways."
 )
+RENUMBERED = (
+    "Nothing is planted. Your own changes of number stand in for returns: each new line's account, "
+    "name, address and identifiers are hidden, and its old line counts as cut for a watched reason. "
+    "These customers hid nothing, so real returners may be harder to find."
+)
 NOT_COMPLETE = (
     "--truth-complete is ignored: an export of callprint's own cases cannot list the returns "
     "that it missed."
@@ -39,8 +46,10 @@ def with_interval(share: Proportion) -> str:
     return f"{percent(share.value)} ({percent(share.low)[:-1]}–{percent(share.high)})"
 
 
-def summary(at_q: Level, check: SelfCheck | None, one_in: float | None) -> str:
-    """The headline: what to expect of the alert tier."""
+def summary(
+    at_q: Level, check: SelfCheck | None, one_in: float | None, by_keep: Sequence[Kept] = ()
+) -> str:
+    """The headline: what to expect of the alert tier, and how far that rests on a guess."""
     recall, false = at_q.recall, at_q.false_share
     if check and _too_small(check):
         return (
@@ -61,7 +70,18 @@ def summary(at_q: Level, check: SelfCheck | None, one_in: float | None) -> str:
         wrong = f"under {percent(false.high)} of alerts to be false (none was, of {false.total:,})"
     return (
         f"On calls like these{rate}, expect alerts to find about {percent(recall.value)} of "
-        f"returners{soon}, and {wrong}."
+        f"returners{soon}, and {wrong}.{_range(by_keep)}"
+    )
+
+
+def _range(by_keep: Sequence[Kept]) -> str:
+    if len(by_keep) < 2:
+        return ""
+    least, usual, most = by_keep
+    return (
+        f" That is if a returner keeps {percent(usual.keep)} of their circle. With "
+        f"{percent(least.keep)} it is {percent(least.alerts.value or 0)}, and with all of it, "
+        f"{percent(most.alerts.value or 0)}."
     )
 
 
@@ -122,7 +142,7 @@ def warnings(at_q: Level, check: SelfCheck | None, is_partial: bool) -> list[str
         limit = effect if check.lines_needed > 1 or check.blind else "p-values are coarse"
         found.append(
             f"There are too few controls: with {check.controls:,} "
-            f"settled lines to compare with, {limit}. Give the calls of a thousand subscribers "
+            f"established lines to compare with, {limit}. Give the calls of a thousand subscribers "
             "or more."
         )
     if 0 < at_q.recall.total < ENOUGH_RETURNS:
@@ -134,7 +154,7 @@ def warnings(at_q: Level, check: SelfCheck | None, is_partial: bool) -> list[str
     if at_q.window_false_share.low > at_q.q and not (is_partial and at_q.unjudged):
         found.append(
             f"The promise is not kept here: {with_interval(at_q.window_false_share)} of a "
-            f"window's alerts count as false, against a q of {percent(at_q.q)}."
+            f"day's alerts count as false, against a q of {percent(at_q.q)}."
         )
     return found
 
@@ -149,8 +169,8 @@ def planting(plan: Plan, method: Method, calendar: Calendar, pool: int, earlier:
         f"and {joiners:,} to join honestly. Cuts fall from {day_of(cuts[0])} to "
         f"{day_of(cuts[-1])}. A returner connects {gaps[0]} to {gaps[-1]} days after the cut, and "
         f"keeps {percent(plan.keep)} of the circle.",
-        "The behaviour is real and the fraud is planted. Recall will be lower if real returners "
-        "hide better: try --keep 0.5.",
+        "The behaviour is real and the fraud is planted. For a test with nothing planted, try "
+        "--truth renumbered.",
     ]
     days = len(calendar.earlier)
     if earlier:

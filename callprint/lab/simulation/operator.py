@@ -1,6 +1,7 @@
 """The simulated operator, as the detector sees it: line events and calls."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from enum import IntEnum, auto
 from functools import cached_property
 
@@ -46,6 +47,7 @@ class _Stream(IntEnum):
     CROWD_CALLS = auto()
     IDENTIFIERS = auto()
     DEALERS = auto()
+    THINNING = auto()
 
 
 class Operator:
@@ -58,6 +60,9 @@ class Operator:
         lines = people + count.returners + count.changers + count.second_sims + count.third_lines
         world = populate(people, lines, self._rng(_Stream.WORLD))
         world = pair_twins(world, scenario.twin_share, self._rng(_Stream.TWINS))
+        if scenario.tie_share < 1:
+            kept = self._rng(_Stream.THINNING).random(len(world.ties)) < scenario.tie_share
+            world = replace(world, ties=world.ties.where(kept))
         first_churn = plan_churn(scenario, world, self._rng(_Stream.CHURN))
         churn = add_third_lines(scenario, first_churn, self._rng(_Stream.THIRD_LINES))
         ties, parties = tie_lines(scenario, world, churn, self._rng(_Stream.CIRCLES))

@@ -86,6 +86,12 @@ class Scenario(BaseModel):
     calls_per_day: float = Field(
         default=3.0, gt=0, le=100, description="Mean call records a day for each line in service."
     )
+    tie_share: float = Field(
+        default=1,
+        gt=0,
+        le=1,
+        description="Share of relationships that are kept up by calls, and not by messaging apps.",
+    )
     joiners: float = Field(
         default=0.001, ge=0, le=0.1, description="New lines a day, as a share of subscribers."
     )

@@ -25,7 +25,7 @@ class SimulatedTraffic:
         self._cumulative = np.cumsum(ties.rate)
         reachable = self._reachable(0)
         live = ties.rate[reachable[ties.a] & reachable[ties.b]].sum() / self._cumulative[-1]
-        self._attempts = scenario.calls_per_day * scenario.subscribers / live
+        self._attempts = scenario.calls_per_day * scenario.tie_share * scenario.subscribers / live
 
     def on(self, day: int, rng: Generator) -> tuple[Ints, Ints, Ints]:
         """Calling party, called party and second of the day, in time order."""

@@ -19,6 +19,7 @@ Action = Literal[
     "listed cases",
     "listed signals",
     "listed changes",
+    "listed rotations",
     "screened an applicant",
     "looked up a reference",
     "searched",

@@ -1,9 +1,10 @@
 """The alert, as consumers read it. Within a schema version, fields are only ever added."""
 
+from collections.abc import Callable
 from datetime import datetime
 from decimal import Decimal
 from hashlib import sha256
-from typing import Literal, NamedTuple
+from typing import ClassVar, Literal, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -177,6 +178,12 @@ class Alert(_Frozen):
     Null with a textbook null, and in revisions from before it was sent."""
     segment: str | None = None
     """The new line's segment."""
+
+    # Draws an alert for a notebook. The application sets it, as the method knows nothing of HTML.
+    drawn_by: ClassVar[Callable[["Alert"], str] | None] = None
+
+    def _repr_html_(self) -> str | None:
+        return Alert.drawn_by(self) if Alert.drawn_by else None
 
     def to_bytes(self) -> bytes:
         """The message's value."""

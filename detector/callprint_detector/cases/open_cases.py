@@ -1,6 +1,6 @@
 """The cases that bear on a tick, held against their lines as those are now."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from callprint_detector.cases.alerts import Case, Clearance, case_id
 from callprint_detector.cases.erasure import ERASED
@@ -19,7 +19,9 @@ _NEAR_MISSES = 200
 class OpenCases:
     """The cases that a closing checks: recent lines', and those whose lines had an event today."""
 
-    def __init__(self, graph: CaseGraph, method: Method, tick: int) -> None:
+    def __init__(self, graph: CaseGraph, method: Method, tick: int, near: Iterable[Line]) -> None:
+        """`near` are the new and the cut lines, whose `related` events join people too."""
+        self._related = _related(graph, near)
         self._graph, self._method = graph, method
         # As far back as a line can be whose earlier one is still a candidate.
         self._recent = range(tick + 1 - method.window - method.lookback - method.grace, tick + 1)
@@ -47,14 +49,14 @@ class OpenCases:
                 self.pairs[case.new] = new, old
 
     def people(self, findings: Sequence[Finding] = ()) -> People:
-        """As the recent alerts show them, with today's in place of their lines' earlier ones."""
+        """Who is who, by `related` events and recent alerts. Today's replace earlier ones."""
         today = {f.new.key: (f.new, f.old) for f in findings if f.tier == "alert"}
         alerted = {
             key: pair
             for key, pair in self.pairs.items()
             if self.all[key].tier == "alert" and key.since in self._recent
         }
-        pairs = tuple({**alerted, **today}.values())
+        pairs = (*{**alerted, **today}.values(), *self._related)
         if self._people is None or self._people[0] != pairs:
             self._people = pairs, self._people_of(pairs)
         return self._people[1]
@@ -75,6 +77,21 @@ class OpenCases:
             )
             for f in near[:_NEAR_MISSES]
         )
+
+
+def _related(graph: CaseGraph, lines: Iterable[Line]) -> list[Pair]:
+    """The (later, earlier) lines that were declared to be one person's, in order."""
+    declaring = {line.key: line for line in lines if line.related}
+    others = {number for line in declaring.values() for number in line.related}
+    tenures, pairs = by_number(graph.lines.of(others).values()) if others else {}, {}
+    for line in declaring.values():
+        for number in tenures.keys() & line.related:
+            # Of a number's lines, it is the one whose time lies nearest to this one's.
+            other = min(tenures[number], key=lambda o: max(o.since - line.until, line.since - o.until))
+            if not line.is_unrelated_to(other):
+                earlier, later = sorted((line, other), key=lambda one: (one.since, one.number))
+                pairs[later.key, earlier.key] = later, earlier
+    return [pairs[key] for key in sorted(pairs)]
 
 
 def _fault(case: Case, new: Line, old: Line, method: Method) -> Clearance | None:

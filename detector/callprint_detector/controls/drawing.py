@@ -13,7 +13,7 @@ from callprint_detector.controls.cohort import Cohort, Examined
 from callprint_detector.controls.fits import HALF, MOST_STRONG, Fit
 from callprint_detector.controls.keeping import agrees, unsettled
 from callprint_detector.controls.ranks import Ranks
-from callprint_detector.controls.returners import returner_curves
+from callprint_detector.controls.returners import returner_curves, shares_by_size
 from callprint_detector.records.calls import Floats, Ints
 from callprint_detector.records.lines import Line
 from callprint_detector.scoring.looks import STRONG, Look, Suspect
@@ -114,8 +114,9 @@ def _fit(cohort: Cohort, pool: "_Pool", eligible: int) -> tuple[Fit, Ranks]:
             break
 
     own = cohort.scorer.match(pool.first, replace(span, own_past=True))
-    found, tested = own.best_id == pool.first.id, own.contacts >= method.min_contacts
-    curves = returner_curves(ranks, own.take(tested), found[tested], method.min_shared)
+    tested = own.contacts >= method.min_contacts
+    own, found = own.take(tested), (own.best_id == pool.first.id)[tested]
+    curves = returner_curves(ranks, own, found, method.min_shared)
     passed, expected = _held_out(cohort, pool.controls, eligible)
     values, scales = ranks.sorted, ranks.scales if ranks.sizes else ()
     better = 1 + len(values) - np.searchsorted(values, values) <= HALF * (1 + len(values))
@@ -130,6 +131,7 @@ def _fit(cohort: Cohort, pool: "_Pool", eligible: int) -> tuple[Fit, Ranks]:
         strong=tuple(strong.tolist()),
         eligible=eligible,
         better_half=(1 + int(better.sum())) / (1 + len(values)),
+        by_size=shares_by_size(ranks, own, found, method.min_shared),
         exhausted=pool.exhausted,
         sizes=ranks.sizes,
         histograms=tuple(_histogram(values * scale) for scale in scales),

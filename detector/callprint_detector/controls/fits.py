@@ -1,7 +1,8 @@
 """What a cohort's controls showed. The store keeps these."""
 
 from bisect import bisect_left
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -40,6 +41,8 @@ class Fit:
     # The most contacts in each size group but the last, and `histogram` on each group's scale.
     sizes: tuple[int, ...] = ()
     histograms: tuple[tuple[int, ...], ...] = ()
+    # As `returners.shares_by_size` gives them.
+    by_size: Mapping[str, tuple[float, ...]] = field(default_factory=dict)
 
     @cached_property
     def strong_ids(self) -> Ints:

@@ -12,11 +12,14 @@ from scipy.special import binom
 
 from callprint_detector.controls.ranks import Curves, Ranks, bin_of, bin_widths
 from callprint_detector.records.calls import Bools, Floats, Ints
+from callprint_detector.scoring.looks import CIRCLE_SIZES, circle_size
 from callprint_detector.scoring.matches import Matches
 
 # The kinds of returner, by the share of the old circle that each keeps. Any real mix lies between
 # them. The last kind has all but dropped it, and is found only by luck.
 KEEPS = (1.0, 0.7, 0.4, 0.1)
+# Forecasts of recall are for this kind, so that they do not take the best case for granted.
+USUAL_KEEP = KEEPS[1]
 
 
 def returner_curves(ranks: Ranks, own: Matches, found: Bools, min_shared: int) -> Curves:
@@ -38,6 +41,20 @@ def curves_of(shares: Sequence[Floats], controls: int) -> Curves:
     shares = [*shares, np.full(len(widths), 1 / len(widths))]
     falling = (isotonic_regression(s / widths, weights=widths, increasing=False).x for s in shares)
     return tuple(tuple(curve.tolist()) for curve in falling)
+
+
+def shares_by_size(
+    ranks: Ranks, own: Matches, found: Bools, min_shared: int
+) -> dict[str, tuple[float, ...]]:
+    """By `circle_size`, the share of usual returners with such a circle that ranks in each bin."""
+    sizes = np.array([circle_size(contacts) for contacts in range(max(CIRCLE_SIZES) + 1)])
+    sizes = sizes[np.minimum(own.contacts, len(sizes) - 1)]
+    shares = {}
+    for size in CIRCLE_SIZES.values():
+        if (lines := np.count_nonzero(sizes == size)) > 0:
+            matched = own.take(found & ~own.in_crowd & (sizes == size))
+            shares[size] = tuple((_binned(ranks, matched, USUAL_KEEP, min_shared) / lines).tolist())
+    return shares
 
 
 def _binned(ranks: Ranks, matched: Matches, keep: float, min_shared: int) -> Floats:

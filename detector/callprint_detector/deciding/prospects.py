@@ -51,6 +51,6 @@ class Prospects(NamedTuple):
         """The share of the returners that gets each of `evidence`."""
         return np.outer(self.mixed, np.full(len(_QUANTILES), 1 / len(_QUANTILES)))
 
-    def recalls(self, needed: float) -> Floats:
-        """For each of `KEEPS`, the share of such returners that gets this much evidence."""
-        return np.asarray(self.by_kind @ (self.evidence >= needed).mean(axis=1))
+    def passing(self, needed: float) -> Floats:
+        """By row, the share of the returners there that gets this much evidence."""
+        return np.asarray((self.evidence >= needed).mean(axis=1))

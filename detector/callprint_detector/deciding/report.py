@@ -1,10 +1,11 @@
 """What closing a tick leaves behind."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Self
 
 from callprint_detector.deciding.findings import Finding
+from callprint_detector.deciding.tallies import Tally
 from callprint_detector.records.volumes import Volume
 from callprint_detector.scoring.looks import STRONG, Look
 
@@ -42,6 +43,8 @@ class Health:
     recall_range: tuple[float, float] | None = None
     # The share of the window's lines that had too few contacts to be tested.
     too_quiet: float = 0.0
+    # As `recall`, for lines that can be tested, by the size of their circle.
+    recall_by_circle: Mapping[str, float] = field(default_factory=dict)
 
     @property
     def calibration(self) -> float:
@@ -114,6 +117,8 @@ class Report:
     # The likeliest watched matches without a case, likeliest first.
     near_misses: tuple[NearMiss, ...] = ()
     funnel: Funnel = field(default_factory=Funnel)
+    # Empty unless the closing was asked for them.
+    tallies: tuple[Tally, ...] = ()
 
     @property
     def only_reviews(self) -> bool:

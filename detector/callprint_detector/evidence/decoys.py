@@ -15,7 +15,7 @@ from scipy.special import pdtrc
 from callprint_detector.controls.cuts import SURPRISE
 from callprint_detector.controls.family import Family
 from callprint_detector.evidence.clues import HonestRates, Pattern, pattern_of
-from callprint_detector.records.lines import LineKey, reason_code
+from callprint_detector.records.lines import Line, LineKey, reason_code
 from callprint_detector.scoring.looks import STRONG, Look, Suspect
 
 # Among matches this close, most honest ones are partners, who share more than other relatives do.
@@ -88,8 +88,12 @@ def _is_decoy(look: Look, family: Family) -> bool:
     best = look.suspects[0]
     if (cut := family.cuts.lines.get(best.line)) is None:
         return not best.is_silent
-    # Whoever inherits a dead customer's circle is surely somebody else.
-    return "deceased" in map(reason_code, cut.reasons)
+    return cannot_return(cut)
+
+
+def cannot_return(line: Line) -> bool:
+    """Whether a line's customer has died, so that whoever calls like it is somebody else."""
+    return "deceased" in map(reason_code, line.reasons)
 
 
 def _patterns(suspects: Sequence[Suspect]) -> Counter[Pattern]:

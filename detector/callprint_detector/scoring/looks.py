@@ -8,6 +8,13 @@ from callprint_detector.values import value
 
 # A match is strong if at most this share of controls has one as good.
 STRONG = 0.05
+# The classes by which results are shown, each with the fewest contacts that it takes.
+CIRCLE_SIZES = {0: "0 to 3 contacts", 4: "4 to 7 contacts", 8: "8 to 15 contacts", 16: "16 or more"}
+
+
+def circle_size(contacts: int) -> str:
+    """The class of a circle with so many contacts."""
+    return CIRCLE_SIZES[max(fewest for fewest in CIRCLE_SIZES if fewest <= contacts)]
 
 
 @value

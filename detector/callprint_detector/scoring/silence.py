@@ -1,10 +1,14 @@
 """Lines that go out of use with no event, as prepaid ones do."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
+import numpy as np
+
+from callprint_detector.method import Method
 from callprint_detector.records.lines import LineKey
 from callprint_detector.scoring.graph import RecordGraph
 from callprint_detector.scoring.matches import Span
+from callprint_detector.scoring.shards import Circle
 
 # A whole week, so that a line which is used only at work or at weekends is not silent.
 DAYS_OF_SILENCE = 7
@@ -21,9 +25,37 @@ def silent_among(graph: RecordGraph, lines: Collection[LineKey], span: Span) -> 
     ticks = range(span.since - span.method.history, span.stop)
     circles, silent = graph.contacts.days({line.number for line in lines}, ticks), set()
     for line in lines:
-        own = [tick for days in circles[line.number].values() for tick in days]
-        before = [tick for tick in own if line.since <= tick < span.since]
-        usual = len(before) / (max(before) - min(before) + 1) if before else 0.0
-        if sum(tick >= lately.start for tick in own) <= _TRICKLE * usual * len(lately):
+        own = _contact_days(circles[line.number], line)
+        if sum(tick >= lately.start for tick in own) <= _trickle(own, span.since) * len(lately):
             silent.add(line)
     return silent
+
+
+def fell_silent(
+    graph: RecordGraph, lines: Sequence[tuple[LineKey, int]], method: Method
+) -> dict[LineKey, int]:
+    """The first day of each silent line's silence. Each comes with its successor's connection."""
+    if not lines:
+        return {}
+    first, last = min(since for _, since in lines), max(since for _, since in lines)
+    ticks = range(first - method.history, last + method.looks[-1])
+    circles, found = graph.contacts.days({line.number for line, _ in lines}, ticks), {}
+    for line, since in lines:
+        own = _contact_days(circles[line.number], line)
+        daily = np.bincount(np.array(own, np.int64) - ticks.start, minlength=1)
+        # Up to that day the line gains on a trickle, and after it, it only falls behind.
+        days = np.flatnonzero(daily)
+        ahead = np.cumsum(daily - _trickle(own, since))[days]
+        found[line] = ticks.start + int(days[np.argmax(ahead)]) + 1 if own else since
+    return found
+
+
+def _contact_days(circle: Circle, line: LineKey) -> list[int]:
+    """The day of each of a line's contacts, once for each contact."""
+    return [tick for days in circle.values() for tick in days if tick >= line.since]
+
+
+def _trickle(days: Sequence[int], before: int) -> float:
+    """The most contacts a day that are silence, for a line that was in use `before` some day."""
+    past = [tick for tick in days if tick < before]
+    return _TRICKLE * len(past) / (max(past) - min(past) + 1) if past else 0.0

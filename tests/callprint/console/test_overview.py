@@ -66,8 +66,8 @@ def test_each_health_figure_is_graded():
     def grades(health):
         return [check.grade for check in detector_checks(Report(0, health=health))]
 
-    assert grades(Health(5000, 1, False, 0.8, 12, 10.0)) == ["good"] * 7
+    assert grades(Health(5000, 1, False, 0.8, 12, 10.0)) == ["good"] * 8
     quiet = grades(Health(5000, 4, False, 0.3, 0, 0.0, too_quiet=0.6))
     assert quiet[1:5] == ["watch", "good", "watch", "watch"]
     worst = grades(Health(9, 50, True, 0.0, 40, 10.0, 90, 9.0, True, True, miscalibrated=True))
-    assert worst == ["bad", "watch", "good", "good", "watch", "bad", "bad"]
+    assert worst == ["bad", "watch", "good", "good", "watch", "good", "bad", "bad"]

@@ -18,7 +18,8 @@ from callprint.lab.backtest.plan import fit_rate, head_counts
 from callprint.lab.backtest.replay import Day, Revision, Run
 from callprint.lab.backtest.report import html
 from callprint.lab.backtest.trials import Trial
-from callprint.lab.outcomes import Proportion, judge
+from callprint.cases.proportions import Proportion
+from callprint.lab.outcomes import judge
 from callprint.reports import charts
 from callprint_detector.nulls import NULLS
 from callprint_detector.records.lines import LineEvent

@@ -1,0 +1,50 @@
+"""The counts of new lines that closed days have kept."""
+
+from dataclasses import dataclass
+
+from callprint.cases import turnover
+from callprint.console.backend import Backend
+from callprint_detector.closing import read_family
+from callprint_detector.deciding.tallies import Tally, so_far
+from callprint_detector.evidence.rotations import find_rotations
+from callprint_detector.ticks import day_of
+
+# Long enough to set a month beside the same one a year before.
+_DAYS = 430
+
+
+@dataclass(frozen=True)
+class Turnover:
+    """True gross adds and true churn. `dealers` are for one month, or else for all."""
+
+    months: list[turnover.MonthTurnover]
+    dealers: list[turnover.DealerTurnover]
+
+
+def read_tallies(backend: Backend) -> list[Tally]:
+    """The tallies of the last thirteen months or so. They change only when a day closes."""
+
+    def read() -> list[Tally]:
+        first = backend.store.state().closed - _DAYS
+        reports = sorted(backend.store.reports(first), key=lambda report: report.tick)
+        # The oldest month would be cut short.
+        return [t for t in so_far([r.tallies for r in reports]) if t.month > f"{day_of(first):%Y-%m}"]
+
+    return backend.kept.get("tallies", read).value
+
+
+def read_turnover(backend: Backend, month: str | None = None) -> Turnover:
+    """Every month's turnover, and the dealers' in one month, such as "2025-04", or in all."""
+    tallies = read_tallies(backend)
+    chosen = [one for one in tallies if month in (None, one.month)]
+    return Turnover(turnover.by_month(tallies), turnover.by_dealer(chosen))
+
+
+def read_pairs(backend: Backend) -> list[turnover.Rotation]:
+    """The window's rotations. They are worked out for each request, as the store keeps none."""
+    results = backend.results()
+    if results.method is None:
+        return []
+    graph, method = results.graph, results.method
+    family = read_family(graph, method, results.start, results.closed)
+    return turnover.listed(graph, method, find_rotations(graph, family, graph.decisions.model()))

@@ -1,0 +1,93 @@
+"""Rotations: new lines that continue a gone line which owes nothing. They are never cases.
+
+The match and its evidence are a returner's. Only the prior differs, as there are far more of them.
+"""
+
+from functools import cache
+from math import prod
+from operator import mul
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from callprint_detector.controls.family import Family
+from callprint_detector.evidence.clues import PRIOR_NEW_LINES, Pattern, pattern_of, weigh_clues
+from callprint_detector.evidence.decoys import cannot_return
+from callprint_detector.evidence.lesson import ROUNDS
+from callprint_detector.evidence.model import Model
+from callprint_detector.evidence.pairs import Pair
+from callprint_detector.records.lines import Line
+from callprint_detector.scoring.graph import RecordGraph
+from callprint_detector.scoring.looks import STRONG, Look
+
+
+class Rotation(NamedTuple):
+    """A new line, the gone one that it may continue, and the chance that it does."""
+
+    new: Line
+    old: Line
+    how: Literal["disconnected", "silent"]
+    chance: float
+
+
+def find_rotations(graph: RecordGraph, family: Family, model: Model) -> list[Rotation]:
+    """The window's lines whose strong best match is gone and owes nothing, in order of line.
+
+    Billing does not say how many lines are silent. So the share of honest lines that match a gone
+    one by chance is fitted too: their tails are spread evenly, and rotations' crowd towards 0.
+    """
+    pairs = _pairs(graph, family)
+
+    @cache
+    def clues(since: int, pattern: Pattern, tail: float) -> float:
+        factors = weigh_clues(pattern, model.lesson_for(since).clues, model.decoys.rates_for(tail))
+        return prod(one.factor for one in factors)
+
+    ratios = np.array(
+        [
+            sum(map(mul, pair.lifts, model.lesson_for(pair.new.since).mix))
+            * clues(pair.new.since, pattern_of(pair.suspect), pair.suspect.tail)
+            for pair in pairs
+        ]
+    )
+    # Until the window says otherwise, as many lines are taken to be gone as are watched.
+    lines, share, gone = family.size + PRIOR_NEW_LINES, 1 / PRIOR_NEW_LINES, model.watched.share
+    for _ in range(ROUNDS):
+        chances = share * ratios / (share * ratios + gone)
+        share = (1 + chances.sum()) / lines
+        gone = max(model.watched.share, (1 - chances).sum() / (STRONG * lines))
+    return [
+        Rotation(pair.new, pair.old, "silent" if _is_silent(pair) else "disconnected", round(c, 6))
+        for pair, c in zip(pairs, chances.tolist(), strict=True)
+    ]
+
+
+def _pairs(graph: RecordGraph, family: Family) -> list[Pair]:
+    cut = family.cuts.lines
+    looks = [
+        (look, family.fits[at].curves)
+        for at in family.tested
+        for look in family.cohorts[at]
+        if look.suspects and look.tail <= STRONG
+        if look.suspects[0].is_silent or look.suspects[0].line in cut
+    ]
+    older = graph.lines.of({look.suspects[0].line.number for look, _ in looks})
+    pairs = [
+        Pair.of_best_match(family.lines[look.line], old, look, curves)
+        for look, curves in looks
+        if (old := older.get(look.suspects[0].line))
+        if _may_continue(family, look, old)
+    ]
+    return sorted((pair for pair in pairs if not pair.called_before), key=lambda one: one.new.key)
+
+
+def _may_continue(family: Family, look: Look, old: Line) -> bool:
+    """Whether the old line owes nothing, and billing does not know better whose each line is."""
+    new, is_cut = family.lines[look.line], old.key in family.cuts.lines
+    owes = is_cut and (family.method.is_owed(old) or (not old.settled and float(old.debt or 0) > 0))
+    is_known = new.continues or old.continued_by or old.is_unrelated_to(new)
+    return not (owes or is_known or cannot_return(old))
+
+
+def _is_silent(pair: Pair) -> bool:
+    return pair.old.cut_time is None
