@@ -20,6 +20,7 @@ from callprint_detector.ticks import TICK, tick_of
 
 BASE = {"subscribers": 4000, "history_days": 30, "churn_days": 40, "tail_days": 14}
 BASE |= {"joiners": 0.002, "leavers": 0.002, "returner_share": 0.15, "serial_share": 0}
+BASE |= {"changer_share": 0, "prepaid_share": 0, "identifiers": False}
 CROWDS = {
     "None": {},
     "20 families port in": {"porting_families": 20},
@@ -31,6 +32,12 @@ CROWDS = {
     "A call centre of 200": {"call_centre_agents": 200},
     "A fleet of 900": {"fleet_lines": 900},
     "Relatives inherit every defaulter's handset": {"inherited_handset_share": 1},
+    "None, with identifiers": {"identifiers": True, "household_share": 0, "nonpayment_share": 1},
+    "Households share three identifiers": {
+        "identifiers": True,
+        "household_share": 1,
+        "nonpayment_share": 1,
+    },
 }
 YEAR = {"subscribers": 10_000, "history_days": 30, "churn_days": 365, "tail_days": 0}
 YEAR |= {"calls_per_day": 1.4, "returner_share": 0.05}

@@ -4,11 +4,23 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from callprint.api import Check, backtest, check, explain, graph_of, load_settings, rotations, scan, scores, screen, similar
+    from callprint.api import (
+        Check,
+        backtest,
+        check,
+        explain,
+        graph_of,
+        load_settings,
+        rotations,
+        scan,
+        scores,
+        screen,
+        similar,
+    )
     from callprint.cases.comparing import Similar
-    from callprint.cases.turnover import Rotation
     from callprint.cases.explaining import Explanation
     from callprint.cases.screening import Match
+    from callprint.cases.turnover import Rotation
     from callprint.files.scores import LookScore, Score
     from callprint.frames import Records
     from callprint.lab.backtest import Plan

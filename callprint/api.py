@@ -15,22 +15,22 @@ import pyarrow as pa
 from callprint import notebooks
 from callprint.cases import comparing, explaining
 from callprint.cases.comparing import Similar
-from callprint.cases.turnover import Rotation
-from callprint.files.rotating import find_rotations
-from callprint.settings import Settings
-from callprint.cases.graphs import graph_of as graph_of
 from callprint.cases.explaining import Explanation
+from callprint.cases.graphs import graph_of as graph_of
 from callprint.cases.numbers import resolve
 from callprint.cases.results import Results
 from callprint.cases.screening import Applicant, Match, screen_files
+from callprint.cases.turnover import Rotation
 from callprint.files.checking.conclusion import Conclusion, conclude
 from callprint.files.checking.facts import Survey
 from callprint.files.checking.survey import survey
 from callprint.files.intake import Intake, Snapshot
+from callprint.files.rotating import find_rotations
 from callprint.files.scanning import close_all, read_graph
 from callprint.files.scores import LookScore, Score, every_score, last_scores
 from callprint.frames import Records
 from callprint.lab import backtest as lab
+from callprint.settings import Settings
 from callprint_detector.cases.alerts import Alert
 from callprint_detector.errors import InputError
 from callprint_detector.graph import Closing
@@ -286,8 +286,8 @@ def _fingerprint(intake: Intake) -> Hashable | None:
             return None
         status = path.stat()
         changed = status.st_size, status.st_mtime_ns, status.st_ctime_ns
-        files.append((type(source), path.resolve(), changed))
-    settings = intake.method, intake.reading.model_dump_json(), intake.reading.identifier_key
+        files.append((isinstance(source, Snapshot), path.resolve(), changed))
+    settings = intake.method.id, intake.reading.model_dump_json(), intake.reading.identifier_key
     return len(intake.call_files), tuple(files), settings, intake.start, intake.skip_bad
 
 

@@ -171,7 +171,9 @@ def problems(report: Report) -> dict[str, str]:
 
 def by_circle(recalls: Mapping[str, float]) -> str:
     """`Health.recall_by_circle`, such as "20% with 0 to 3 contacts, 75% with 16 or more"."""
-    return ", ".join(f"{share:.0%} with {size}" for size, share in recalls.items()) or "not known yet"
+    return (
+        ", ".join(f"{share:.0%} with {size}" for size, share in recalls.items()) or "not known yet"
+    )
 
 
 def _recall(health: Health) -> str:

@@ -26,7 +26,9 @@ def graph_of(alerts: Alert | Iterable[Alert]) -> "nx.Graph[str]":
         for shared in alert.evidence:
             earlier = shared.old_contact or shared.contact
             graph.add_nodes_from((shared.contact, earlier), role="contact")
-            graph.add_edge(alert.new_number, shared.contact, kind="contact", days=len(shared.new_days))
+            graph.add_edge(
+                alert.new_number, shared.contact, kind="contact", days=len(shared.new_days)
+            )
             graph.add_edge(alert.old_number, earlier, kind="contact", days=len(shared.old_days))
     graph.add_nodes_from((alert.old_number for alert in cases), role="old")
     for alert in cases:

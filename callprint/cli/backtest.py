@@ -1,7 +1,7 @@
 """The command that measures the detector on a user's own calls."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 from textwrap import fill
@@ -22,14 +22,8 @@ from callprint.cli.options import (
 from callprint.cli.spreading import dask_flags, dask_workers
 from callprint.cli.terminal import bars, print_table, say
 from callprint.lab import backtest as lab
-from callprint.lab.backtest import tables
-from callprint.lab.backtest.against import Against
 from callprint.lab.backtest.plan import Costs
-from callprint.lab.backtest.queue import Queue
 from callprint.lab.backtest.report import html, sections
-from callprint.lab.backtest.results import Level
-from callprint.lab.backtest.wording import TIERS, of_queue, with_interval
-from callprint.reports.pages import percent
 from callprint.reports.outline import Notes, Section, Text
 from callprint.settings.sources import Settings, flag_of, model_from_flags
 from callprint_detector.errors import InputError
@@ -41,7 +35,14 @@ _FLAGS = [
     Setting(name, info, "Money" if name in Costs.model_fields else "Backtest")
     for name, info in lab.Plan.model_fields.items()
 ]
-_APPLY_TO_TRUTH = {"by", "every_null", "truth_columns", "truth_complete", "signals", *Costs.model_fields}
+_APPLY_TO_TRUTH = {
+    "by",
+    "every_null",
+    "truth_columns",
+    "truth_complete",
+    "signals",
+    *Costs.model_fields,
+}
 _WIDTH = 100
 
 

@@ -18,7 +18,17 @@ from callprint.console.casework.judging import Overtaken
 from callprint.console.entry.access import LOGIN_LASTS, Access
 from callprint.console.errors import in_words
 from callprint.console.figures import pictures
-from callprint.console.pages import audit, cases, holds, lines, overview, packs, queue, rotations, screening
+from callprint.console.pages import (
+    audit,
+    cases,
+    holds,
+    lines,
+    overview,
+    packs,
+    queue,
+    rotations,
+    screening,
+)
 from callprint.console.roles import may
 from callprint.reports import pages as reports
 from callprint_detector.errors import CallprintError

@@ -2,10 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
-from typing import NamedTuple, Self
-
-from scipy.special import betaincinv
+from typing import NamedTuple
 
 from callprint_detector.cases.alerts import Alert, Tier
 

@@ -18,9 +18,9 @@ from callprint_detector.deciding.decisions import Decision
 from callprint_detector.deciding.findings import Finding
 from callprint_detector.deciding.health import check_health
 from callprint_detector.deciding.report import Funnel, Report
+from callprint_detector.deciding.tallies import tally
 from callprint_detector.evidence.model import Model
 from callprint_detector.evidence.rotations import find_rotations
-from callprint_detector.deciding.tallies import tally
 from callprint_detector.graph import Closing, Graph
 from callprint_detector.method import Method
 from callprint_detector.nulls import NULLS, Day, Stage
@@ -45,7 +45,9 @@ def close_tick(
     with stage("derive"):
         graph.lines.derive(tick)
         before = read_family(graph, method, start, tick)
-        cases = OpenCases(graph, method, tick, [*before.lines.values(), *before.cuts.lines.values()])
+        cases = OpenCases(
+            graph, method, tick, [*before.lines.values(), *before.cuts.lines.values()]
+        )
         stored = graph.decisions.model()
     model, null = stored if stored.method == method.id else Model(), NULLS[method.null]
     examiner = Examiner(graph, before, start, model.ranks, null.examine)

@@ -150,3 +150,18 @@ def test_a_link_that_is_declared_unrelated_leaves_the_chain_and_its_debt():
     before, after = (alert for alert in town.close() if alert.new_number == "third")
     assert (before.old_number, before.old_debt) == ("new", Decimal("120.5"))
     assert ([line.number for line in after.chain], after.old_debt) == (["new"], 20)
+
+
+def test_lines_that_are_declared_related_are_one_person_and_not_each_others_runner_up():
+    def third(declared):
+        town = Town().returner()
+        town.line("first", friends("old"), stop=7)
+        town.event("first", "disconnected", 7)
+        if declared:
+            town.event("old", "related", 9, other="first")
+        town.close(12)
+        return town.closings[12]
+
+    assert third(declared=False).looks[0].runner_up > 0.5
+    [alert] = third(declared=True).alerts
+    assert (alert.runner_up, [one.number for one in alert.chain]) == (0, ["first", "old"])

@@ -56,3 +56,14 @@ def test_an_identifier_signals_with_the_connection_itself():
     town.event("new", "connected", 10, identifiers="id_document:1")
     [signal] = replayed(town, hourly(["somebody"]))
     assert (signal.raised, signal.old_number) == (moment(10 * TICK), "old")
+
+
+def test_a_line_that_calls_another_new_one_which_matches_as_well_is_a_relative_and_no_signal():
+    def signalled(calls):
+        town = town_with_a_defaulter()
+        town.event("new", "connected", 10)
+        town.event("sister", "connected", 10)
+        hers = [("sister", contact, time) for _, contact, time in hourly(friends("old"))]
+        return "new" in {one.new_number for one in replayed(town, [*hers, *hourly(calls)])}
+
+    assert signalled(["stranger", *friends("old")]) and not signalled(["sister", *friends("old")])

@@ -11,15 +11,15 @@ from scipy.stats import binomtest
 
 from callprint.cases.avoided import Avoided, loss_avoided
 from callprint.cases.debts import DebtLedger, Totals
+from callprint.cases.turnover import GroupCases, cases_by
 from callprint.console.backend import Backend
 from callprint.console.figures.feed_health import feed_checks
-from callprint.cases.turnover import GroupCases, cases_by
 from callprint.console.figures.turnover import read_tallies
-from callprint_detector.deciding.tallies import By
 from callprint.health import HealthFigure, detector_checks, funnel_rows
 from callprint.service.status import Status
 from callprint_cypher.cases.casebook import CaseCount, VerdictCount
 from callprint_detector.deciding.report import Health
+from callprint_detector.deciding.tallies import By
 from callprint_detector.ticks import day_of, moment
 
 WEEKS = 12

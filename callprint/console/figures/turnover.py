@@ -28,7 +28,9 @@ def read_tallies(backend: Backend) -> list[Tally]:
         first = backend.store.state().closed - _DAYS
         reports = sorted(backend.store.reports(first), key=lambda report: report.tick)
         # The oldest month would be cut short.
-        return [t for t in so_far([r.tallies for r in reports]) if t.month > f"{day_of(first):%Y-%m}"]
+        return [
+            t for t in so_far([r.tallies for r in reports]) if t.month > f"{day_of(first):%Y-%m}"
+        ]
 
     return backend.kept.get("tallies", read).value
 

@@ -1,4 +1,4 @@
-"""True gross adds and true churn, and for admins who have asked for it, the rotations themselves."""
+"""True gross adds and true churn, and if the setting allows it, the rotations themselves."""
 
 from flask import Blueprint, abort, render_template, request
 

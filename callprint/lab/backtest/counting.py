@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 
-from callprint.lab.backtest.replay import Run
 from callprint.cases.proportions import Proportion
+from callprint.lab.backtest.replay import Run
 from callprint.lab.planting import Pair
 
 

@@ -6,14 +6,13 @@ from math import floor, log10
 
 from markupsafe import Markup
 
-from callprint.lab.backtest import tables
+from callprint.cases.proportions import Proportion
 from callprint.lab.backtest.money import Money
 from callprint.lab.backtest.results import Result
-from callprint.lab.backtest.wording import TIERS, of_queue
-from callprint.cases.proportions import Proportion
+from callprint.lab.backtest.wording import TIERS
 from callprint.reports import charts
 from callprint.reports.charts import Axis, Colour, Series
-from callprint.reports.pages import percent, render
+from callprint.reports.pages import percent
 
 _NULLS: Mapping[str, tuple[str, Colour]] = {
     "controls": ("Controls", "blue"),
@@ -75,7 +74,9 @@ def false_share(result: Result) -> Markup:
     """The false share of alerts against q."""
     levels, x = result.nulls[result.null].levels, _q_axis(result)
     series = [
-        _shares("On the busiest day", "blue", ((at.q, at.window_false_share) for at in levels), True),
+        _shares(
+            "On the busiest day", "blue", ((at.q, at.window_false_share) for at in levels), True
+        ),
         _shares("Ever", "orange", ((at.q, at.false_share) for at in levels), True),
         _promise(x),
     ]
@@ -144,6 +145,7 @@ def chances(result: Result) -> Markup | None:
 
 def net(result: Result) -> Markup | None:
     """The net gain, by the cases worked in a month."""
+
     def curve(name: str, colour: Colour, money: Money) -> Series:
         points = [(0.0, 0.0), *((one.cases, one.net) for one in money.by_chance)]
         return Series(

@@ -68,7 +68,9 @@ def _strongest(run: Run) -> dict[Pair, Revision]:
     """Each raised pair's revision in its highest tier, the strongest pair first."""
     raised = [one for day in run.days for one in day.revisions if one.tier in TIERS]
     found: dict[Pair, Revision] = {}
-    for one in sorted(raised, key=lambda one: (TIERS.index(one.tier), -(one.chance or 0), one.pair)):
+    for one in sorted(
+        raised, key=lambda one: (TIERS.index(one.tier), -(one.chance or 0), one.pair)
+    ):
         found.setdefault(one.pair, one)
     return found
 

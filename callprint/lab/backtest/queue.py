@@ -6,9 +6,9 @@ from itertools import pairwise
 from math import inf
 from statistics import fmean
 
+from callprint.cases.proportions import Proportion
 from callprint.lab.backtest import counting
 from callprint.lab.backtest.replay import Revision, Run
-from callprint.cases.proportions import Proportion
 from callprint.lab.planting import Pair
 
 TIERS = ("alert", "review", "lead")

@@ -6,7 +6,7 @@ from functools import partial
 
 from callprint.lab.backtest import drawings, tables
 from callprint.lab.backtest.against import Against
-from callprint.lab.backtest.results import Level, Result
+from callprint.lab.backtest.results import Level, Result, SelfCheck
 from callprint.lab.backtest.wording import TIERS, of_queue, with_interval
 from callprint.reports.outline import Chart, Notes, Section, Table, Text
 from callprint.reports.pages import percent, render
@@ -36,8 +36,8 @@ def sections(result: Result) -> Iterator[Section]:
     if result.signals:
         about = (
             'Young lines\' calls were replayed in time order. "Before the queue" is the share that '
-            "had had a right signal, of the returners whom the queue raised by day 3. Signals carry "
-            "no guarantee."
+            "had had a right signal, of the returners whom the queue raised by day 3. Signals "
+            "carry no guarantee."
         )
         yield Section("Signals", [Text(about), tables.signalled(result.signals)])
     yield _false_alerts(result)
@@ -46,7 +46,7 @@ def sections(result: Result) -> Iterator[Section]:
     if result.baselines:
         yield _baselines(result)
     if result.self_check and not result.own_labels:
-        yield _self_check(result)
+        yield _self_check(result, result.self_check)
     yield _what_was_tested(result)
 
 
@@ -55,8 +55,8 @@ def _known_cases(result: Result) -> Section:
     tiers = Counter(one.tier for one in result.not_in_truth)
     about = (
         f"{len(result.missed):,} of your returns never alerted. callprint also raised "
-        f"{tiers.total():,} pairs that you did not list, {tiers['alert']:,} of them as alerts: each "
-        "is fraud that nobody had found, or a mistake. The command's own output names them all."
+        f"{tiers.total():,} pairs that you did not list, {tiers['alert']:,} of them as alerts: "
+        "each is fraud that nobody had found, or a mistake. The command's output names them."
     )
     missed = [(one.new_number, one.old_number, one.reason) for one in result.missed]
     found = [
@@ -195,8 +195,8 @@ def _against(result: Result, against: Against) -> Section:
         for title, cases in lists.items()
     ]
     about = f"{tables.of_against(result, against)} The command's own output lists the cases."
-    parts = Text(about), tables.side_by_side(result, against), *changed
-    return Section("Against the other settings", parts)
+    table = tables.side_by_side(result, against)
+    return Section("Against the other settings", [Text(about), table, *changed])
 
 
 def _false_alerts(result: Result) -> Section:
@@ -211,7 +211,7 @@ def _false_alerts(result: Result) -> Section:
         "real run would differ a little: confirm your choice with --q."
     )
     levels = [(percent(one.q), one) for one in result.nulls[result.null].levels]
-    parts = [Text(about), _levels("By q", "q", levels, q), Text(aside, "aside")]
+    parts: list[Text | Table] = [Text(about), _levels("By q", "q", levels, q), Text(aside, "aside")]
     if len(result.by_seed) > 1:
         seeds = [(str(at), one) for at, one in enumerate(result.by_seed, 1)]
         parts.append(_levels("Seed by seed", "Planting", seeds))
@@ -286,8 +286,7 @@ def _baselines(result: Result) -> Section:
     return Section("Against simpler scores", [Text(about), table])
 
 
-def _self_check(result: Result) -> Section:
-    assert (check := result.self_check)
+def _self_check(result: Result, check: SelfCheck) -> Section:
     about = (
         "In service there are no labels, so `callprint status` estimates recall by scoring "
         "established lines against their own past. On the busiest day it said "

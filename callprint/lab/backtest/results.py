@@ -7,6 +7,7 @@ from statistics import fmean, median
 
 import numpy as np
 
+from callprint.cases.proportions import Proportion
 from callprint.lab.backtest import counting, queue
 from callprint.lab.backtest.against import Against
 from callprint.lab.backtest.baselines import MEASURES, Tops
@@ -16,7 +17,6 @@ from callprint.lab.backtest.money import Money
 from callprint.lab.backtest.queue import Queue
 from callprint.lab.backtest.replay import Day, Run
 from callprint.lab.backtest.signals import Signals
-from callprint.cases.proportions import Proportion
 from callprint.lab.planting import Pair
 from callprint_detector.method import Method
 

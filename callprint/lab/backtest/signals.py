@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import median
 
+from callprint.cases.proportions import Proportion
 from callprint.lab.backtest import counting
 from callprint.lab.backtest.queue import TIERS
 from callprint.lab.backtest.replay import Run
-from callprint.cases.proportions import Proportion
 from callprint.settings.service import ServiceSettings
 from callprint_detector.cases.signals import YOUNG_DAYS
 from callprint_detector.ticks import TICK

@@ -1,7 +1,6 @@
 """The money, the trial of other settings and the signals, as tables and sentences."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from callprint.lab.backtest.against import Against, ChangedCase
 from callprint.lab.backtest.money import Money, Stop
@@ -64,7 +63,12 @@ def stops(money: Money) -> Table:
         ]
         for one in (*money.by_tier, *money.by_chance)
     ]
-    return Table("Money, a month", (*headers, "Case costs", "Wrong bars", "Net"), rows, place(money.best) if money.best else None)
+    return Table(
+        "Money, a month",
+        (*headers, "Case costs", "Wrong bars", "Net"),
+        rows,
+        place(money.best) if money.best else None,
+    )
 
 
 def assumptions(money: Money) -> list[tuple[str, str]]:

@@ -142,7 +142,9 @@ def earlier_leavers(pool: Pool, plan: Plan, calendar: Calendar) -> int:
     return max(0, min(wanted - pool.earlier_cuts, room))
 
 
-def plant(log: Log, pool: Pool, plan: Plan, method: Method, calendar: Calendar, seed: int, keep: float) -> Trial:
+def plant(
+    log: Log, pool: Pool, plan: Plan, method: Method, calendar: Calendar, seed: int, keep: float
+) -> Trial:
     """One seed's planting. Pairs of two real lines stay unjudged."""
     random = np.random.default_rng(seed)
     returners, leavers, joiners = head_counts(plan, len(pool.lines))

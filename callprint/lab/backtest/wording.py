@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
+from callprint.cases.proportions import Proportion
 from callprint.lab.backtest.plan import ENOUGH_RETURNS, Calendar, Plan, head_counts
 from callprint.lab.backtest.queue import Queue
 from callprint.lab.backtest.results import Kept, Level, SelfCheck
-from callprint.cases.proportions import Proportion
 from callprint.reports.pages import percent
 from callprint_detector.method import Method
 from callprint_detector.ticks import day_of
@@ -29,8 +29,8 @@ OWN = (
 )
 RENUMBERED = (
     "Nothing is planted. Your own changes of number stand in for returns: each new line's account, "
-    "name, address and identifiers are hidden, and its old line counts as cut for a watched reason. "
-    "These customers hid nothing, so real returners may be harder to find."
+    "name, address and identifiers are hidden, and its old line counts as cut for a watched "
+    "reason. These customers hid nothing, so real returners may be harder to find."
 )
 NOT_COMPLETE = (
     "--truth-complete is ignored: an export of callprint's own cases cannot list the returns "

@@ -87,7 +87,9 @@ def _related(graph: CaseGraph, lines: Iterable[Line]) -> list[Pair]:
     for line in declaring.values():
         for number in tenures.keys() & line.related:
             # Of a number's lines, it is the one whose time lies nearest to this one's.
-            other = min(tenures[number], key=lambda o: max(o.since - line.until, line.since - o.until))
+            other = min(
+                tenures[number], key=lambda o: max(o.since - line.until, line.since - o.until)
+            )
             if not line.is_unrelated_to(other):
                 earlier, later = sorted((line, other), key=lambda one: (one.since, one.number))
                 pairs[later.key, earlier.key] = later, earlier

@@ -95,10 +95,12 @@ def decide(family: Family, weighed: Weighed) -> Decision:
 def likeliest(model: Model, options: Sequence[tuple[Pair, Evidence]]) -> Finding:
     """The likeliest of one new line's pairs, where it is not tested in the day's family.
 
-    Its q-value is the one that so much evidence would get as one more hypothesis.
+    Its q-value is the one that so much evidence would get as one more hypothesis. Since no promise
+    stands behind that, it is never under the pair's own chance of being wrong.
     """
     (pair, evidence), *rivals = sorted(options, key=lambda option: -option[1].ratio)
-    q_value = _under_one(float(model.rule.needed(model.passing + 1)) / evidence.ratio)
+    level = float(model.rule.needed(model.passing + 1)) / evidence.ratio
+    q_value = max(_under_one(level), 1 - model.chance(evidence.ratio))
     return Finding.of(model, pair, evidence, [rival.ratio for _, rival in rivals], q_value)
 
 

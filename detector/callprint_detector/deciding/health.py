@@ -10,9 +10,9 @@ from callprint_detector.controls.returners import KEEPS, USUAL_KEEP
 from callprint_detector.deciding.decisions import Decision
 from callprint_detector.deciding.report import Health
 from callprint_detector.evidence.clues import pattern_of
+from callprint_detector.evidence.decoys import is_clearly_over
 from callprint_detector.records.calls import Floats
 from callprint_detector.scoring.looks import CIRCLE_SIZES
-from callprint_detector.evidence.decoys import is_clearly_over
 
 # So many returners needed at once are too many for any ordinary window.
 _MANY, _MANY_SHARE = 10, 0.01

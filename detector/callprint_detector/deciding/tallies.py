@@ -83,6 +83,6 @@ def groups_of(line: Line, contacts: int) -> dict[By, str]:
 
 
 def so_far(days: Sequence[Sequence[Tally]]) -> list[Tally]:
-    """From the tallies of consecutive closed days, oldest first, those that count each line once."""
+    """Of the closed days' tallies, oldest first, those that count each line once."""
     final = [one for day in days for one in day if one.is_final]
     return final + [one for day in days[-1:] for one in day if not one.is_final]

@@ -91,7 +91,8 @@ def fit_share(ratios: Floats, findable: float) -> tuple[float, Floats]:
     share = 1 / PRIOR_NEW_LINES
     for _ in range(ROUNDS):
         chances = share * ratios / (1 - share + share * ratios)
-        share = float(1 + chances.sum()) / (PRIOR_NEW_LINES + max(findable, chances.sum()))
+        returners = float(chances.sum())
+        share = (1 + returners) / (PRIOR_NEW_LINES + max(findable, returners))
     return share, chances
 
 

@@ -8,6 +8,7 @@ from scipy.sparse import csr_array
 from scipy.stats import binomtest
 
 from callprint import InputError, Method
+from callprint.cases.proportions import Proportion
 from callprint.cases.tables import CSV_COLUMNS, csv_line, csv_row
 from callprint.cli import callprint
 from callprint.files.intake import Intake
@@ -18,7 +19,6 @@ from callprint.lab.backtest.plan import fit_rate, head_counts
 from callprint.lab.backtest.replay import Day, Revision, Run
 from callprint.lab.backtest.report import html
 from callprint.lab.backtest.trials import Trial
-from callprint.cases.proportions import Proportion
 from callprint.lab.outcomes import judge
 from callprint.reports import charts
 from callprint_detector.nulls import NULLS
@@ -42,6 +42,9 @@ def test_confirmed_cases_give_the_figures_of_scan(sample, tmp_path):
     ours = result["nulls"]["controls"]["at_q"]
     assert (ours["recall"]["count"], ours["false_share"]["total"]) == expected[1:3]
     assert result["nulls"].keys() == NULLS.keys()
+    assert len(result["missed"]) == expected.planted - expected.found
+    assert all(one["cause"] and one["reason"] for one in result["missed"])
+    assert sum(one["recall"]["count"] for one in result["groups"]["circle"]) == expected.found
     assert result["baselines"][-1]["recall"]["count"] > 0
     page = report.read_text("utf-8")
     tried, whole = result["against"], result["queue"]["depths"][-1]
@@ -61,6 +64,10 @@ def test_the_report_holds_no_number_even_from_the_flags(sample, tmp_path):
     page = report.read_text("utf-8")
     assert "taken to be subscribers" in page
     assert "too small" in result["summary"]
+    least, usual, most = result["by_keep"]
+    assert [one["keep"] for one in result["by_keep"]] == [0.4, 0.7, 1]
+    assert usual["alerts"] == result["nulls"]["controls"]["at_q"]["recall"]
+    assert least["queue"]["count"] <= most["queue"]["count"]
     assert "too small for a realistic rate" in page and result["one_in"] < 45
     assert not any(number[-7:] in page for number in numbers)
 
@@ -92,10 +99,15 @@ def test_an_alert_that_nobody_judged_is_unknown(sample):
     assert result.at_q.recall.total == result.queue.depths[-1].recall.total == 0
     assert "false" not in result.summary and result.queue.all_chances is None
     assert "Calibration" not in html(result)
+    assert result.money.best is None and "No place to stop is recommended" in html(result)
+    assert {(one.new_number, one.old_number) for one in result.not_in_truth} >= set(raised[4:])
 
     missed = raised[2][0], raised[3][1]
     result = backtest(intake, Method(), plan, {raised[0]: True, raised[1]: False, missed: True})
     assert "1 of your 2" in result.summary
+    [lost] = result.missed
+    assert (lost.new_number, lost.cause) == (missed[0], "Too few contacts in common")
+    assert raised[2][1] in lost.reason and missed[0][-7:] not in html(result)
     assert (result.at_q.false_share.count, result.at_q.false_share.total) == (1, 2)
     assert "confirmed 1 and rejected 1" in result.summary
 
@@ -242,7 +254,18 @@ def test_what_cannot_be_planted_is_refused(sample, tmp_path, flags, message):
 
 @pytest.mark.slow
 def test_dask_workers_give_the_same_result(sample, tmp_path):
-    flags = *sample.files, "--seeds", 2, "--returners", 0.03, "--looks", 3, "--no-every-null"
+    flags = (
+        *sample.files,
+        "--seeds",
+        2,
+        "--returners",
+        0.03,
+        "--looks",
+        3,
+        "--keep",
+        1,
+        "--no-every-null",
+    )
     alone = run(tmp_path / "report.html", *flags)
     assert alone["queue"]["depths"][-1]["recall"]["count"]
     assert run(tmp_path / "report.html", *flags, "--workers", 2) == alone
@@ -283,5 +306,5 @@ def test_a_chart_keeps_text_as_text():
 
 def test_a_textbook_null_is_warned_of(sample, tmp_path):
     report = tmp_path / "report.html"
-    run(report, *sample.files, "--seeds", 1, "--null", "er")
+    run(report, *sample.files, "--seeds", 1, "--keep", 1, "--no-every-null", "--null", "er")
     assert "Real call graphs break the promise" in report.read_text()

@@ -71,7 +71,8 @@ CALLS = [(NEW, contact, TODAY + 60) for contact in FRIENDS]
 
 def test_a_line_cut_and_replaced_today_is_signalled_before_the_day_closes(deployment, close):
     backups.back_up(deployment.connection, backup := deployment.folder / "backup")
-    stream(deployment, EVENTS, [*CALLS, *((FICKLE, friend, TODAY + 90) for friend in FRIENDS[:2])])
+    stream(deployment, EVENTS, CALLS)
+    stream(deployment, calls=[(FICKLE, friend, TODAY + 90) for friend in FRIENDS[:2]])
     first, _ = sorted(signals.waiting(deployment.connection), key=lambda one: one.new_number)
     assert (first.old_number, first.overlap, first.raised) == (OLD, 4, moment(TODAY + 60))
     backups.restore(deployment.connection, backup, replace=True)
