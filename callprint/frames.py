@@ -30,15 +30,18 @@ class Records(list[_Row], Generic[_Row]):
         self._kind = kind
 
     def to_arrow(self) -> pa.Table:
-        """Tuples become lists, models become structs, and amounts become floats."""
+        """The records as an Arrow table.
+
+        Tuples become lists, models become structs, and amounts become floats.
+        """
         return pa.Table.from_pylist(list(map(_plain, self)), pa.schema(_type(self._kind)))
 
     def to_polars(self) -> pl.DataFrame:
-        """As `to_arrow`."""
+        """The records as a Polars table, with the columns of `to_arrow`."""
         return pl.DataFrame(self.to_arrow())
 
     def to_pandas(self) -> Any:
-        """As `to_arrow`. pandas must be installed."""
+        """The records as a pandas table, with the columns of `to_arrow`. It needs pandas."""
         return self.to_arrow().to_pandas()
 
 

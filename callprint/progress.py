@@ -1,4 +1,4 @@
-"""How long work tells of its progress, without knowing who listens."""
+"""The types by which long work reports its progress, without knowing who listens."""
 
 from collections.abc import Callable
 
@@ -8,5 +8,5 @@ Track = Callable[[str, int], Advance]
 
 
 def untracked(what: str, total: int) -> Advance:
-    """The `Track` that tells nobody."""
+    """A `Track` that ignores all progress."""
     return lambda count: None

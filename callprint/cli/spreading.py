@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 
 def dask_flags(function: Callable[..., None]) -> Callable[..., None]:
-    """--workers and --scheduler."""
+    """Add the flags --workers and --scheduler to a command."""
     workers = click.option(
         "--workers",
         type=click.IntRange(1, 256),
@@ -30,7 +30,7 @@ def dask_flags(function: Callable[..., None]) -> Callable[..., None]:
 
 @contextmanager
 def dask_workers(workers: int | None, scheduler: str | None) -> Iterator["Workers | None"]:
-    """What those flags ask for: None if neither was given."""
+    """Open the Dask workers that the flags ask for, or give None if neither flag was given."""
     if workers and scheduler:
         raise click.UsageError("give --workers or --scheduler, and not both")
     if not workers and not scheduler:

@@ -1,4 +1,4 @@
-"""What a reader of the total learns, and how much noise would hide it."""
+"""Measures what a published total tells about each person, and how much noise would hide it."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -39,7 +39,10 @@ class AuditPlan:
 
 @dataclass(frozen=True)
 class Distance:
-    """The largest over people, with the sizes of that person's two samples."""
+    """The furthest that any one person's status moves the total, and the evidence for it.
+
+    The samples are the cascades that reached that person, and those that did not.
+    """
 
     largest: int
     active_samples: int
@@ -48,7 +51,11 @@ class Distance:
 
 @dataclass(frozen=True)
 class ExposedPerson:
-    """One person's `chance` of lying in the largest component, and their own distance."""
+    """A person whom the total tells on.
+
+    `chance` is that of lying in the largest component, and `distance` is how far this person's
+    status moves the total.
+    """
 
     id: str
     contacts: int
@@ -70,7 +77,10 @@ class Accuracy:
 
 @dataclass(frozen=True)
 class Audit:
-    """All findings. It names people only in `individuals`. docs/exposure.md explains each."""
+    """Everything that an audit found, as docs/exposure.md explains it.
+
+    Only `individuals` names people.
+    """
 
     plan: AuditPlan
     nodes: int
@@ -109,7 +119,10 @@ def audit(
     individuals: int = 0,
     track: Track = untracked,
 ) -> Audit:
-    """`individuals` is how many of the most exposed people to name."""
+    """Simulate cascades on a network, and measure what their totals give away.
+
+    `individuals` is how many of the most exposed people to name.
+    """
     if not network.edges:
         raise InputError("no two people in the graph are in contact, so nothing can spread")
     notes = list(notes)
@@ -143,7 +156,7 @@ def audit(
         second_mean=float(cascades.second.mean()),
         giant_reached=float(cascades.giant_active.mean()),
         total_mean=float(cascades.total.mean()),
-        classified={level: forms * int((chance >= level / 100).sum()) for level in LEVELS},
+        classified={level: int((chance >= level / 100).sum()) if forms else 0 for level in LEVELS},
         distance=distance,
         always_active=int((times == plan.cascades).sum()),
         never_active=int((times == 0).sum()),
@@ -161,14 +174,16 @@ def audit(
 
 
 def margin_of(scale: float) -> int:
-    """Laplace noise of this scale stays within the margin at least 95% of the time."""
+    """The margin within which Laplace noise of this scale stays at least 95% of the time."""
     return ceil(scale * log(20))
 
 
 def reader_accuracy(cascades: Cascades, scale: float) -> float:
-    """The reader calls the targets active if total + Laplace(scale) is over half the giant.
+    """How often a reader of the noised total guesses the most exposed people's status rightly.
 
-    The first half of the cascades picks the targets, and the second half judges the guess.
+    The reader guesses that the cascade reached them if the total, plus Laplace noise of this scale,
+    is over half the size of the largest component. The first half of the cascades picks those
+    people, and the second half judges the guess.
     """
     half = len(cascades) // 2
     over = cascades.total[half:] - cascades.giant[:half].mean() / 2
@@ -186,7 +201,7 @@ def _accuracy(cascades: Cascades, ordinary: float, wasserstein: float | None) ->
     blind = float(np.maximum(shares, 1 - shares).mean())
 
     def best(scale: float) -> float:
-        """A reader can always ignore the count."""
+        """The better of guessing from the total and guessing blind, as a reader may do either."""
         return max(blind, reader_accuracy(cascades, scale))
 
     return Accuracy(blind, best(0), best(ordinary), wasserstein and best(wasserstein))

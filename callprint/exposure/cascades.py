@@ -1,4 +1,4 @@
-"""Many cascades on one network."""
+"""Simulates many cascades on one network, and records whom each one reached."""
 
 from dataclasses import dataclass
 
@@ -41,7 +41,7 @@ class Cascades:
         return np.asarray(self.times_in_giant.sum(axis=0) / len(self))
 
     def active(self, nodes: Ints) -> Bools:
-        """A row for each node, and a column for each cascade."""
+        """Whether each cascade reached each of these nodes, as a row for each node."""
         packed = np.ascontiguousarray(self.bits[:, nodes].T)
         return np.unpackbits(packed, axis=1, count=len(self), bitorder="little").view(bool)
 
@@ -54,7 +54,7 @@ def run(
     rng: Generator,
     track: Track = untracked,
 ) -> Cascades:
-    """Each cascade starts from `seeds` different nodes, drawn uniformly."""
+    """Simulate `count` cascades, each starting from `seeds` different nodes drawn uniformly."""
     nodes = network.nodes
     if seeds > nodes:
         raise InputError(f"--seeds {seeds} is more than the graph's {nodes:,} people")

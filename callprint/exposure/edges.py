@@ -1,4 +1,4 @@
-"""An edge list: SNAP's format, or CSV and its relatives. Ids stay text."""
+"""Reads an edge list, in SNAP's format or as CSV and its relatives. Ids stay text."""
 
 import logging
 import re
@@ -35,7 +35,10 @@ Line = tuple[int, str]
 
 
 def read_edges(paths: Iterable[File], encoding: str) -> tuple[list[str], Ints, Ints]:
-    """The ids, and each row's two ends. One bad row stops it: a lost edge understates exposure."""
+    """Read a file's ids, and the two ends of each of its edges.
+
+    One bad row is an error, since a lost edge would understate the exposure.
+    """
     index: dict[str, int] = {}
     ends = array("q")
     for path in paths:
@@ -110,7 +113,7 @@ def _pairs(path: File, encoding: str) -> Iterator[tuple[int, tuple[str, str]]]:
 
 
 def _whole(name: str) -> str:
-    """One column may have gone through floats, and 12.0 is then the other's 12."""
+    """Drop the ".0" that an id gains in a column of floats, so that 12.0 and 12 are one node."""
     return name[:-2] if name.endswith(".0") and name[:-2].isdecimal() else name
 
 

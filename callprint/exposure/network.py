@@ -1,4 +1,4 @@
-"""Who can pass a trait to whom."""
+"""The graph of people along which a trait, such as default, can spread."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ from callprint_detector.records.calls import Bools, Ints
 
 @dataclass(frozen=True)
 class Network:
-    """A simple undirected graph. `a` and `b` index `names`."""
+    """An undirected graph, whose edge i joins the people `names[a[i]]` and `names[b[i]]`."""
 
     names: Sequence[str]
     a: Ints
@@ -22,12 +22,16 @@ class Network:
 
     @classmethod
     def of(cls, names: Sequence[str], a: Ints, b: Ints) -> Self:
-        """Drops loops and repeats, and sorts, so that the order of the input changes no result."""
+        """Build a network from edges, leaving out loops and repeats.
+
+        Names and edges are sorted, so that the order of the input changes no result.
+        """
         order = sorted(range(len(names)), key=names.__getitem__)
         rank = np.argsort(order)
         a, b = rank[a[a != b]], rank[b[a != b]]
         pairs = np.unique(np.minimum(a, b) * len(names) + np.maximum(a, b))
-        return cls([names[at] for at in order], *np.divmod(pairs, len(names)))
+        a, b = np.divmod(pairs, len(names))
+        return cls(names=[names[at] for at in order], a=a, b=b)
 
     @property
     def nodes(self) -> int:
@@ -50,7 +54,7 @@ class Network:
         return Network(names, place[self.a[inside]], place[self.b[inside]])
 
     def core(self, k: int) -> "Network":
-        """The largest component of the k-core."""
+        """The largest component left once nodes with under `k` neighbours are peeled away."""
         ends = np.concatenate([self.a, self.b]), np.concatenate([self.b, self.a])
         rows = coo_array((np.ones(2 * self.edges, bool), ends), shape=(self.nodes,) * 2).tocsr()
         degrees = self.degrees()

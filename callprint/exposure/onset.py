@@ -1,4 +1,4 @@
-"""The spread at which a giant component forms."""
+"""Finds the spread at which one component of a network grows far larger than the others."""
 
 from typing import NamedTuple
 
@@ -21,7 +21,10 @@ class Sizes(NamedTuple):
 
 
 def sizes_at(network: Network, spread: float, seed: int) -> Sizes:
-    """Every spread gets the same coins, so that the largest size never falls as spread rises."""
+    """Estimate the sizes of the two largest components when each edge is kept with this chance.
+
+    Every spread gets the same random draws, so that the largest size never falls as spread rises.
+    """
     rng, found = np.random.default_rng(seed), []
     # A large graph varies less between draws.
     for _ in range(min(max(300_000 // network.edges, 3), _MOST_DRAWS)):
@@ -32,10 +35,11 @@ def sizes_at(network: Network, spread: float, seed: int) -> Sizes:
 
 
 def threshold(network: Network, seed: int) -> float | None:
-    """Where the largest component reaches n^(2/3), its size in a critical Erdős–Rényi graph.
+    """The least spread at which a giant component forms, or None if none does.
 
-    n counts the nodes that have an edge. Among many small fragments n is too large, so a component
-    that dwarfs the second is a giant too. None if no spread makes one.
+    A component is a giant once it has n^(2/3) nodes, as in a critical Erdős–Rényi graph, where n
+    counts the nodes that have an edge. Among many small fragments n is too large, so a component
+    that dwarfs the second is a giant too.
     """
     critical = np.count_nonzero(network.degrees()) ** (2 / 3)
 
@@ -53,7 +57,10 @@ def threshold(network: Network, seed: int) -> float | None:
 
 
 def threshold_by_degrees(network: Network) -> float | None:
-    """That of a large random graph with these degrees: E[d] / E[d(d − 1)]."""
+    """The spread at which a large random graph with the same degrees would form a giant.
+
+    That is E[d] / E[d(d − 1)]. It is None if such a graph would never form one.
+    """
     degrees = network.degrees()
     ends, onward = int(degrees.sum()), int(degrees @ (degrees - 1))
     return ends / onward if onward >= ends else None

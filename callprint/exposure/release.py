@@ -27,7 +27,10 @@ def require_opendp() -> None:
 
 
 def release(count: int, audit: Audit) -> Release:
-    """Nothing here depends on the true count but through the noised one, warnings included."""
+    """Add the noise that an audit calls for to a count, or raise `InputError` if that is unknown.
+
+    The result, warnings included, depends on the true count only through the noised one.
+    """
     if count > audit.nodes:
         raise InputError(f"the count to --release is more than the graph's {audit.nodes:,} people")
     if audit.always_active:

@@ -18,7 +18,7 @@ def amount(value: float | None) -> str:
 
 
 def conclusion(audit: Audit) -> str:
-    """Whether to publish, for a reader who knows nothing of the method."""
+    """Say whether the count is safe to publish, for a reader who knows nothing of the method."""
     publishing = (
         "If default spreads as this audit's model assumes, publishing the number of defaulters"
     )
@@ -31,7 +31,8 @@ def conclusion(audit: Audit) -> str:
             return f"{safe} It is only just safe: a slightly more contagious default changes that."
         return safe
     if exposed := audit.classified[95]:
-        harm = f"{publishing} would expose about {exposed:,} customer{'s' * (exposed != 1)}"
+        customers = "customer" if exposed == 1 else "customers"
+        harm = f"{publishing} would expose about {exposed:,} {customers}"
     else:
         harm = (
             f"{publishing} would single nobody out with near certainty, but would show whether "
@@ -49,7 +50,7 @@ def conclusion(audit: Audit) -> str:
 
 
 def assumption(audit: Audit) -> str:
-    """What the conclusion rests on, as plainly."""
+    """Say what the conclusion assumes, for a reader who knows nothing of the method."""
     onset = ""
     if audit.threshold:
         onset = f" (the risk begins at about {percent(audit.threshold)})"
@@ -119,7 +120,7 @@ def choices(audit: Audit) -> list[tuple[str, str, str]]:
 
 
 def html(audit: Audit) -> str:
-    """One page that loads nothing."""
+    """The audit as one HTML page, which needs no other file."""
     return render(
         "exposure.html",
         audit=audit,

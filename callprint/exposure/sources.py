@@ -25,7 +25,7 @@ _HAS_A_LINE = "that have or had a line"
 
 
 def from_edges(paths: Sequence[File], encoding: str = "utf-8-sig") -> Sourced:
-    """The union of these edge lists."""
+    """Read these edge lists into one network."""
     note = "Every id in the edge list is a person. Loops, repeats and direction are dropped."
     return Network.of(*read_edges(paths, encoding)), [note]
 
@@ -64,7 +64,10 @@ def from_calls(intake: Intake, method: Method, track: Track = untracked) -> Sour
 
 
 def from_store(store: Store, given: Method) -> Sourced:
-    """The store's own hub limit and ignored numbers apply, unless others are given."""
+    """Read the network of subscribers from Neo4j.
+
+    The store's own hub limit and ignored numbers apply, unless others are given.
+    """
     state = store.state()
     if state.loading:
         raise InputError("the store's load has not finished: run `callprint load` again")

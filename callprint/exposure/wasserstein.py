@@ -13,10 +13,10 @@ def distance(x: Ints, y: Ints) -> Ints:
     """The largest gap between the quantile functions of two samples, sorted on the last axis."""
     if not x.shape[-1] or not y.shape[-1]:
         raise ValueError("an empty sample has no distance")
-    return np.asarray(np.maximum(_lead(x, y), _lead(y, x)))
+    return np.asarray(np.maximum(_excess(x, y), _excess(y, x)))
 
 
-def _lead(x: Ints, y: Ints) -> Ints:
+def _excess(x: Ints, y: Ints) -> Ints:
     # Each value of x meets the least value of y that shares a quantile with it. Ranks are
     # compared as integers: a rounded share can slip past a step, and pair far-apart values.
     facing = np.arange(x.shape[-1]) * y.shape[-1] // x.shape[-1]
@@ -24,9 +24,10 @@ def _lead(x: Ints, y: Ints) -> Ints:
 
 
 def distances(cascades: Cascades) -> Ints:
-    """For each node, between the totals of the cascades that reached it and of the others.
+    """For each node, how far its status moves the total.
 
-    A node that all of them reached, or none, is `UNMEASURED`.
+    That is the `distance` between the totals of the cascades that reached it and the totals of the
+    others. A node that all of them reached, or none, is `UNMEASURED`.
     """
     count, times = len(cascades), cascades.times_active
     order = np.argsort(cascades.total)

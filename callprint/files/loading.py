@@ -1,4 +1,4 @@
-"""History from files straight into the graph, merged per pair."""
+"""Loads call history from files straight into Neo4j, with each pair's calls merged first."""
 
 import hashlib
 import logging
@@ -35,7 +35,7 @@ _MOST_EVENTS = 1_000_000
 
 @dataclass
 class Loaded:
-    """What a load read."""
+    """How many calls and line events a load read."""
 
     calls: int = 0
     # Among `calls`, those that an earlier load of the same files had stored.
@@ -53,10 +53,10 @@ def load(
     accept_jump: bool = False,
     abandon: bool = False,
 ) -> Loaded:
-    """Creates the store if there is none. No day closes until the load has finished.
+    """Load files into the store, and create the store if there is none.
 
-    `abandon` gives up every other load that is unfinished. `prepare` is given a store that the
-    load has created, before any record is written.
+    No day closes until the load has finished. `abandon` gives up every other load that is
+    unfinished. `prepare` is given a store that the load has created, before any record is written.
     """
     with Connection(settings.neo4j) as connection:
         return _Load(connection, settings, intake, track, prepare).run(reader, accept_jump, abandon)
@@ -110,7 +110,10 @@ class _Load:
         return self._loaded
 
     def _checked_events(self) -> Iterable[list[LineEvent]]:
-        """All are read before anything is stored. Too many to keep are read again."""
+        """Read and check every line event before anything is stored, and return them.
+
+        If they are too many to keep in memory, the result reads the files a second time.
+        """
         intake, kept, count = self._intake, list[list[LineEvent]](), 0
         for events in intake.events():
             require_keyed(events)
@@ -124,7 +127,10 @@ class _Load:
 
     @contextmanager
     def _marked(self) -> Iterator[None]:
-        """Hold the detector back from before the first byte, unless the input proves unusable."""
+        """Mark the store as being loaded, which keeps days from closing.
+
+        The mark is taken off again if the input proves unusable before anything was written.
+        """
         before = loads.begin(self._connection, self._marks) if self._store else None
         try:
             yield
@@ -134,7 +140,10 @@ class _Load:
             raise
 
     def _read_here(self, load_id: str) -> Held:
-        """Writes whatever outgrows `MOST_BYTES`, and returns the rest."""
+        """Read the calls in this process, and return those that are still to be written.
+
+        Whenever the calls in memory outgrow `MOST_BYTES`, they are written to the store.
+        """
         intake, loaded, held = self._intake, self._loaded, HeldHere()
         done = loads.stored_calls(self._connection, load_id) if self._store else 0
         for batch in one_ahead(intake.calls(self._track("bytes", intake.size))):
@@ -202,7 +211,11 @@ class _Load:
 
 
 def _mark(file: Source) -> loads.Mark:
-    """A file is the same one after it was corrected, or moved. Its name may be a number."""
+    """Two hashes by which a later load knows this file: of its path, and of its name and size.
+
+    The first outlasts a correction, and the second a move. They are hashes because a file's name
+    may be a phone number.
+    """
     place = str(file.resolve() if isinstance(file, Path) else file)
     one, other = (
         hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]
@@ -212,7 +225,10 @@ def _mark(file: Source) -> loads.Mark:
 
 
 def _identity(intake: Intake) -> str:
-    """The same bytes, read in the same way, are the same load whatever the files' folder."""
+    """An id for this load, by which it resumes after an interruption.
+
+    The same bytes, read in the same way, get the same id whatever the files' folder.
+    """
     reading = intake.reading.model_dump_json(
         exclude_defaults=True, exclude={"identifier_key", "accept_input"}
     )

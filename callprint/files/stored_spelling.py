@@ -1,4 +1,4 @@
-"""The checks that every way into a store makes: its own spelling of numbers, and its own key."""
+"""Checks that new records spell numbers, and hash identifiers, as those in the store do."""
 
 from callprint.files.checking.spellings import require_same_spelling
 from callprint_cypher.connection import Connection

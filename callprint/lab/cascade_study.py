@@ -1,4 +1,4 @@
-"""Tables 1 and 2 of Rezaei, Gao and Sarwate, "Influencers and the Giant Component"."""
+"""Reproduces tables 1 and 2 of Rezaei, Gao and Sarwate, "Influencers and the Giant Component"."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -89,7 +89,11 @@ def real_rows(folder: Path, seed: int, track: Track = untracked) -> Iterator[Cas
 
 
 def generated_rows(seed: int, track: Track = untracked) -> Iterator[CascadeRow]:
-    """Each row fixes one graph and percolates it. Drawing a graph each time gives other counts."""
+    """Yield the table's rows for the Erdős–Rényi and Chung–Lu graphs.
+
+    Each row draws one graph, and runs all its cascades on it. A new graph for each cascade would
+    give other counts.
+    """
     rng = np.random.default_rng(seed)
     yield _row(ERDOS_RENYI, erdos_renyi(NODES, DEGREE, rng), rng, track)
     for published, printed, fitted in CHUNG_LU:
@@ -116,7 +120,7 @@ def chung_lu(nodes: int, least: float, exponent: float, rng: Generator) -> Netwo
 
 
 def _with_weights(weights: Floats, rng: Generator) -> Network:
-    """Joins i and j with probability wᵢwⱼ / Σw, or surely where that is over 1."""
+    """A random graph that joins i and j with probability wᵢwⱼ / Σw, or always if that is over 1."""
     chances = np.outer(weights, weights / weights.sum())
     a, b = np.nonzero(np.triu(rng.random(chances.shape) < chances, 1))
     return Network([str(node) for node in range(len(weights))], a, b)
@@ -133,5 +137,11 @@ def _row(
         network, SPREAD, 1, PERCOLATIONS, rng, lambda _, total: track(published.name, total)
     )
     counts = tuple(int((ran.chance >= level / 100).sum()) for level in LEVELS)
-    sizes = float(ran.giant.mean()), float(ran.second.mean())
-    return CascadeRow(published, (network.nodes, network.edges), *sizes, counts, refitted)
+    return CascadeRow(
+        published=published,
+        size=(network.nodes, network.edges),
+        giant=float(ran.giant.mean()),
+        second=float(ran.second.mean()),
+        counts=counts,
+        refitted=refitted,
+    )

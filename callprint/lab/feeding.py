@@ -1,4 +1,4 @@
-"""A simulated operator as a live feed."""
+"""Sends a simulated operator's records to Kafka at a steady rate, as a live feed would."""
 
 from collections import defaultdict
 from time import monotonic, sleep, time

@@ -49,7 +49,11 @@ class Rate(NamedTuple):
     graphs: int
 
     def agrees_with(self, printed: float) -> bool:
-        """Within sampling error, or within both one SD and half of the printed rate."""
+        """Whether a printed rate agrees with this one.
+
+        It does if it is within sampling error, or if the gap is at most both one standard deviation
+        and half the printed rate.
+        """
         # If no graph differed the SD is 0, but a few nodes in all of them might have.
         error = 4 * max(self.sd / sqrt(self.graphs), 1 / (NODES * self.graphs))
         # A rare event's SD is over its mean, and alone would pass a rate that is several times off.
@@ -67,9 +71,12 @@ class OverlapRow(NamedTuple):
 
     @property
     def misses(self) -> list[str]:
-        """The printed rates that no level reproduces."""
-        false = any(rate.agrees_with(self.published.fdr) for rate in self.fdr)
-        return ["FDR"] * (not false) + ["TPR"] * (not self.tpr.agrees_with(self.published.tpr))
+        """The names of the printed rates that this study does not reproduce at any level."""
+        agrees = {
+            "FDR": any(rate.agrees_with(self.published.fdr) for rate in self.fdr),
+            "TPR": self.tpr.agrees_with(self.published.tpr),
+        }
+        return [name for name in agrees if not agrees[name]]
 
 
 def study(
@@ -95,7 +102,10 @@ def erdos_renyi_graph(n: int, p: float, random: np.random.Generator) -> Bools:
 
 
 def watts_strogatz_graph(n: int, k: int, p: float, random: np.random.Generator) -> Bools:
-    """Rewiring keeps an edge's first end, and makes neither a loop nor a second edge."""
+    """The adjacency matrix of a ring with `k` neighbours a side, rewired with probability `p`.
+
+    Rewiring keeps an edge's first end, and makes neither a loop nor a second edge.
+    """
     first = np.tile(np.arange(n), k)
     second = (first + np.repeat(np.arange(1, k + 1), n)) % n
     adjacent = np.eye(n, dtype=bool)
@@ -133,7 +143,11 @@ def _trial(published: PublishedOverlap, random: np.random.Generator) -> list[flo
 
 
 def _decide(tail: Floats, matches: Ints, others: Ints) -> list[float]:
-    """`tail` is each score's p-value, and the counts are of pairs by score."""
+    """Test all pairs, and return the share of matches found, then the false share at each level.
+
+    `tail` is each score's p-value. `matches` and `others` count the true and the false pairs that
+    have each score.
+    """
     small = tail <= max(LEVELS)
     p_values = np.concatenate([np.repeat(tail[small], n[small]) for n in (matches, others)])
     adjusted = fdr.benjamini_yekutieli(p_values, NODES * (NODES + 1) // 2)

@@ -22,13 +22,13 @@ def plain(value: float) -> str:
 
 
 def power(value: float) -> str:
-    """For the ticks of a log axis."""
+    """Write a value for a log axis: plainly from 0.01 up, and below that as a power of ten."""
     return plain(value) if value >= 0.01 else "10" + str(round(log10(value))).translate(_RAISED)
 
 
 @dataclass(frozen=True)
 class Axis:
-    """A scale from `low` to `high`, whose ticks `form` writes out."""
+    """A chart's scale from `low` to `high`. `form` writes the values that label it."""
 
     label: str
     low: float
@@ -40,7 +40,10 @@ class Axis:
     whole: bool = False
 
     def place(self, value: float) -> float:
-        """From 0 at `low` to 1 at `high`. A log axis puts zero well below `low`."""
+        """Where a value lies along the axis, from 0 at `low` to 1 at `high`.
+
+        A log axis puts zero well below `low`.
+        """
         low, high = self.low, self.high
         if self.log:
             value, low, high = log10(max(value, low * 1e-30)), log10(low), log10(high)
@@ -75,7 +78,7 @@ class Series:
 
 
 def lines(title: str, x: Axis, y: Axis, series: Sequence[Series]) -> Markup:
-    """Whatever lies outside the axes is clipped."""
+    """Draw a line chart and its legend. Whatever lies outside the axes is clipped."""
     shown = [one for one in series if one.points]
     bands, strokes, dots = [], [], []
     for one in shown:
@@ -101,7 +104,7 @@ def lines(title: str, x: Axis, y: Axis, series: Sequence[Series]) -> Markup:
 def bars(
     title: str, label: str, y: Axis, values: Sequence[tuple[str, float]], colour: Colour = "blue"
 ) -> Markup:
-    """One bar for each name, with its value above it."""
+    """Draw a bar chart, with one bar for each name and its value above it."""
     room, parts = (_RIGHT - _LEFT) / max(1, len(values)), []
     for at, (name, value) in enumerate(values):
         middle, top, width = _LEFT + room * (at + 0.5), _y(y, value), min(0.7 * room, 64)
@@ -117,7 +120,7 @@ def bars(
 def histogram(
     title: str, x: Axis, y: Axis, counts: Sequence[int], mark: tuple[str, float]
 ) -> Markup:
-    """Equal bins across the axis, and one named value among them."""
+    """Draw counts as equal bins across the x axis, with a labelled line at the value of `mark`."""
     room, parts = (_RIGHT - _LEFT) / len(counts), []
     for at, count in enumerate(counts):
         if count:
@@ -148,7 +151,7 @@ def _chart(title: str, across: str, y: Axis, parts: Iterable[Markup]) -> Markup:
 
 
 def _look(series: Series) -> str:
-    return series.colour + " dashed" * series.dashed
+    return f"{series.colour} dashed" if series.dashed else series.colour
 
 
 def _x(axis: Axis, value: float) -> float:
@@ -169,7 +172,10 @@ def text(words: str, classes: str, x: float, y: float) -> Markup:
 
 
 def tag(name: str, classes: str, inside: str = "", **attributes: str | float) -> Markup:
-    """An element. Its attributes are escaped, and so is `inside` unless it is `Markup`."""
+    """Write one SVG or HTML element.
+
+    Its attributes are escaped, and so is `inside` unless it is `Markup`.
+    """
     pairs = Markup().join(
         Markup(' {}="{}"').format(key, value if isinstance(value, str) else round(value, 1))
         for key, value in {"class": classes, **attributes}.items()

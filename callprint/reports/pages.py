@@ -10,7 +10,7 @@ from markupsafe import Markup
 
 
 def percent(share: float) -> str:
-    """Whole per cents, but small and nearly whole shares keep a decimal."""
+    """Write a share in whole per cents, or with a decimal if it is near 0% or 100%."""
     fine = 0 < share < 0.0995 or 0.995 <= share < 1
     return f"{100 * share:.{int(fine)}f}".removesuffix(".0") + "%"
 
@@ -36,7 +36,7 @@ def environment() -> Environment:
 
 
 def render(template: str, **values: object) -> str:
-    """A template that extends `page.html`, with the style sheet inside it."""
+    """Render a template that extends `page.html`, with the style sheet inside the page."""
     digest = b64encode(sha256(stylesheet().encode()).digest()).decode()
     page = environment().get_template(template)
     return page.render(stylesheet=Markup(stylesheet()), stylesheet_digest=digest, **values)

@@ -8,7 +8,10 @@ _CENTURY = 36_500
 
 
 class RetentionSettings(BaseModel):
-    """Periods in days. `Periods.check` refuses those that are too short for a method."""
+    """How many days each kind of personal data is kept.
+
+    `Periods.check` refuses a period that is too short for the method.
+    """
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 

@@ -40,7 +40,10 @@ def query(name: str) -> str:
 
 
 def _pinned(text: str) -> str:
-    """A newer server's databases may default to a later Cypher, in which some queries differ."""
+    """Make a statement ask for Cypher 5.
+
+    A newer server's databases may default to a later Cypher, in which some queries differ.
+    """
     return f"CYPHER 5 {text}"
 
 
@@ -51,7 +54,7 @@ def _at_once(names: tuple[str, ...]) -> str:
 
 
 def _tags() -> dict[str, str]:
-    """A writer's metadata, by which those who wait for the lock know it."""
+    """The metadata of a write transaction, by which others who wait for the lock recognise it."""
     return {"callprint": f"{os.getpid()} on {socket.gethostname()}", "id": uuid4().hex}
 
 
@@ -99,7 +102,7 @@ class Transaction:
         return self._connection._await(self._thread.submit(function))
 
     def _show_life(self) -> None:
-        """For those who wait for the lock while we work elsewhere."""
+        """Show those who wait for the lock that we are alive, while we work outside this server."""
         # Another query would make the driver fetch the whole of an open stream.
         if not self._streams:
             tags = self._tags | {"beat": next(self._beats)}
@@ -107,7 +110,9 @@ class Transaction:
 
 
 class Connection:
-    """Nothing here retries: a failure that may pass is an `Outage`, for the caller to wait out.
+    """Runs named queries on Neo4j, and on its further shards.
+
+    Nothing here retries: a failure that may pass is an `Outage`, for the caller to wait out.
 
     A call may take any time while the server lives, and fails within `neo4j_timeout` of its
     freezing. Reads go to a cluster's leader like writes, as a tick must see all that ingest has
@@ -123,7 +128,7 @@ class Connection:
                 "no Neo4j server is set: set CALLPRINT_NEO4J_URI, or run `callprint stack up`"
             )
         self.settings, self._pulse = settings, pulse
-        which = f" shard {shard}" * bool(shard > 1 or settings.neo4j_shards)
+        which = f" shard {shard}" if shard > 1 or settings.neo4j_shards else ""
         # What messages call this server. Shards count from 1.
         self.name = f"Neo4j{which} at {settings.neo4j_uri}"
         uri, trust = _with_authority(settings.neo4j_uri, settings.neo4j_ca_file)
@@ -159,7 +164,7 @@ class Connection:
     read = run
 
     def value(self, name: str, /, **parameters: object) -> Any:
-        """The first column of the first row, or None."""
+        """Run a named query, and return the first column of its first row, or None."""
         rows = self.read(name, **parameters)
         return rows[0][0] if rows else None
 
@@ -173,20 +178,20 @@ class Connection:
                 yield from rows
 
     def run_text(self, text: str, /, **parameters: object) -> list[Row]:
-        """As `run`, for a statement that is in no file."""
+        """Run a statement that is given as text, and return all its rows."""
         self._pulse()
         return self._await(deadlines.in_background(lambda: self._rows(text, parameters)))
 
     def finish(self, name: str, /, **parameters: object) -> None:
-        """As `run`, for a last step that a request to stop must not skip."""
+        """Run a named query even if a stop has been requested, as a last step may need to."""
         self._await(deadlines.in_background(lambda: self._unwatched(name, **parameters)))
 
     @contextmanager
     def write(self) -> Iterator[Transaction]:
-        """Commits when the block ends.
+        """Open a transaction that holds the store lock, and commit it when the block ends.
 
-        Every writer first locks the one store node. With edge locks alone, pruning beside a
-        writer can lose ticks, and two writers deadlock.
+        Every writer first locks the one store node. With edge locks alone, pruning beside a writer
+        can lose ticks, and two writers deadlock.
         """
         with self._session() as (thread, session):
             transaction = Transaction(self, thread, session)
@@ -194,9 +199,10 @@ class Connection:
             transaction._commit()
 
     def write_at_once(self, names: tuple[str, ...], /, **parameters: object) -> dict[str, Any]:
-        """As `write`, in one exchange, for named queries that return nothing. Gives the `state`.
+        """Lock the store, run named queries that return nothing, and commit, in one round trip.
 
-        Nothing is written unless the store has the `epoch` and `erasures` that are given.
+        Returns the store node's properties. Nothing is written unless the store has the `epoch` and
+        `erasures` that are given.
         """
         text = neo4j.Query(_at_once(names), tags := _tags())
 
@@ -208,7 +214,7 @@ class Connection:
         return self._locked(deadlines.in_background(run), tags)
 
     def shards_down(self) -> dict[int, Outage]:
-        """Ask every shard at once. Gives the failures, by shard number from 1."""
+        """Ask all shards at once, and return the failures by shard number, counted from 1."""
         asked = [deadlines.in_background(shard.require_version) for shard in self.shards]
         down = {}
         for number, outcome in enumerate(asked, 1):
@@ -281,7 +287,10 @@ def _fetch(result: neo4j.Result) -> list[Row]:
 
 
 def _with_authority(uri: str, authority: Path | None) -> tuple[str, dict[str, Any]]:
-    """The driver takes a private authority only with a scheme that does not ask for TLS itself."""
+    """The URI and driver options that trust a private certificate authority, if one is given.
+
+    The driver takes a private authority only with a scheme that does not ask for TLS itself.
+    """
     if authority is None:
         return uri, {}
     try:

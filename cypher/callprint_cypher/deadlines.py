@@ -27,16 +27,17 @@ class Silence(Exception):
 
 
 def in_background(function: Callable[[], T]) -> Future[T]:
-    """Call it on a thread that cannot keep the program from ending."""
+    """Start a call on a thread that cannot keep the program from ending."""
     outcome: Future[T] = Future()
     Thread(target=_settle, args=(outcome, function), daemon=True).start()
     return outcome
 
 
 def answer_of(outcome: Future[T], probe: Callable[[], object], seconds: float) -> T:
-    """Wait for as long as `probe` keeps returning. Raises `Silence` after `seconds` without that.
+    """Wait for a call's result for as long as `probe` shows that the server is alive.
 
-    An `Outage` that the probe raises ends the wait too. The call itself is left running.
+    Raises `Silence` once the probe has not returned for `seconds`. An `Outage` that the probe
+    raises ends the wait too. The call itself is left running.
     """
     probing: Future[object] | None = None
     # Beats are counted, since a clock would also count the time for which we were stopped.
@@ -69,7 +70,7 @@ class SessionThread:
         return self._latest is not None and not self._latest.done()
 
     def submit(self, function: Callable[[], T], *, last: bool = False) -> Future[T]:
-        """Queue a call. The thread ends after the `last`."""
+        """Queue a call. With `last`, the thread ends once it has made it."""
         outcome: Future[T] = Future()
         self._latest = outcome
         self._calls.put((outcome, function, last))
@@ -101,10 +102,10 @@ def _settle(outcome: Future[T], function: Callable[[], T]) -> None:
 
 
 class LockWatch:
-    """The probe of a transaction that waits for the store's lock.
+    """Watches whoever has the store's lock, on behalf of a transaction that waits for it.
 
-    A holder that shows no sign of life for `seconds` is rolled back if it is callprint's, which
-    loses nothing. Anybody else's is left alone, and named in an `Outage`.
+    A transaction that has the lock and shows no sign of life for `seconds` is rolled back if it is
+    callprint's, which loses nothing. Anybody else's is left alone, and named in an `Outage`.
     """
 
     def __init__(self, run: Callable[..., list[list[Any]]], waiter: str, seconds: float) -> None:

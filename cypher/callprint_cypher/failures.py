@@ -29,7 +29,7 @@ class Clash(Outage):
 
 
 def explain(settings: Neo4jSettings, where: str, error: Exception) -> CallprintError:
-    """The error to raise for one of the driver's. `where` names the server."""
+    """Turn one of the driver's errors into the error to raise. `where` names the server."""
     if not isinstance(error, exceptions.Neo4jError):
         return _unreachable(settings, where, error)
     code, user = error.code or "", settings.neo4j_user

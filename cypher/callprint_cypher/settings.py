@@ -6,7 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field, FilePath, SecretStr, field_va
 
 
 class Neo4jSettings(BaseModel):
-    """One user, password and authority serve every shard."""
+    """How to reach Neo4j. One user, password and certificate authority serve every shard."""
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 

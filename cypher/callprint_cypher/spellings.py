@@ -1,4 +1,4 @@
-"""A number in free text, in the ways that people write it."""
+"""Finds phone numbers in free text, however people write them."""
 
 import re
 import unicodedata
@@ -44,7 +44,7 @@ def without_numbers(text: str, by: str) -> str:
 
 
 def in_any_country(digits: str) -> set[str]:
-    """The whole numbers that these digits may be at home, with or without a trunk prefix."""
+    """Every international number that these digits could be, if dialled within some country."""
     forms = {digits, digits[digits.startswith(("0", "1", "8")) :]}
     national = (form for form in forms if len(form) >= _FEWEST_DIGITS - 1)
     return {f"+{code}{form}" for form in national for code in _COUNTRY_CODES}
@@ -90,5 +90,5 @@ def _spaced(digits: str) -> str:
 
 
 def _plain_digits(text: str) -> str:
-    """Other scripts' digits as ASCII, with every character in its place."""
+    """Replace other scripts' digits with ASCII ones, keeping every character's position."""
     return text if text.isascii() else "".join(str(unicodedata.decimal(c, c)) for c in text)

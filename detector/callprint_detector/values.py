@@ -8,5 +8,8 @@ T = TypeVar("T")
 
 @dataclass_transform(frozen_default=True, field_specifiers=(field,))
 def value(cls: type[T]) -> type[T]:
-    """A dataclass that mypy holds to be frozen. One that Python does is made five times slower."""
+    """Make a class a dataclass that mypy treats as frozen.
+
+    Python does not enforce that, because a truly frozen dataclass is five times slower to create.
+    """
     return dataclass(slots=True, unsafe_hash=True)(cls)

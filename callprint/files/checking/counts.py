@@ -1,4 +1,4 @@
-"""What only `check` wants to know of calls. Unlike a `Tally`, it grows with the numbers."""
+"""Counts of calls that only `check` needs. Unlike a `Tally`, they take memory for each number."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -10,7 +10,7 @@ from callprint_detector.records.calls import NOBODY, Calls, Ints
 
 
 class CallCounts:
-    """Calls by number, at about 30 bytes a number, and by source."""
+    """Counts the calls of each number, at about 30 bytes a number, and of each source."""
 
     def __init__(self) -> None:
         self.by_source = Counter[str]()

@@ -1,4 +1,4 @@
-"""One number in two spellings, which would count as two people."""
+"""Finds phone numbers that are written in two ways, and so would count as two people."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Set
@@ -25,7 +25,7 @@ _MOST_RULES = 5
 
 
 class Split(NamedTuple):
-    """Numbers that come in two forms."""
+    """A finding that many numbers are written in two ways, with the settings that would mend it."""
 
     # How many of the given numbers, and their larger share: of the lines, or of all numbers.
     numbers: int
@@ -36,7 +36,7 @@ class Split(NamedTuple):
 
 
 class _Form(NamedTuple):
-    """What stands around the digits that two spellings share."""
+    """The prefix and the ending that one spelling puts around the digits that both share."""
 
     before: str
     after: str
@@ -75,7 +75,10 @@ def find_split(lines: Set[str], called: Set[str], reading: Reading) -> Split | N
 
 
 def _twins(numbers: Collection[str]) -> Iterator[tuple[str, str, int]]:
-    """Pairs of unlike shapes that end alike, and how many digits they share. Best matches only."""
+    """Yield pairs of numbers that end alike but differ in shape, with how many digits they share.
+
+    A number is paired only with the one that shares most digits with it.
+    """
     number = pl.col("number")
     digits = number.str.strip_chars_end(AFTER_DIGITS)
     shape = pl.struct(
@@ -118,7 +121,11 @@ def _form(number: str, shared: int) -> _Form:
 
 
 def _could_be_one(a: str, b: str, shared: int) -> bool:
-    """One is the shared digits with little more than a country code, or the other with a gap."""
+    """Whether two numbers that end in the same `shared` digits may be one number.
+
+    They may if one has little more than a country code before those digits, or if the other only
+    adds digits between that prefix and them.
+    """
     if shared < _SHORTEST_BARE and all(n.isdecimal() and n[0] != "0" for n in (a, b)):
         return False
     short, long = sorted((_form(number, shared).before for number in (a, b)), key=len)
@@ -126,7 +133,10 @@ def _could_be_one(a: str, b: str, shared: int) -> bool:
 
 
 def _best_first(pairs: list[tuple[str, str]], lines: Set[str]) -> list[tuple[str, str]]:
-    """Put first the form to keep: the plain international one, else the lines', else the short."""
+    """Turn the pairs so that the spelling to keep comes first in each.
+
+    That is the plain international one, or else the one that the lines use, or else the shorter.
+    """
 
     def merit(side: int) -> tuple[bool, bool, int, int]:
         first, count = pairs[0][side], sum(pair[side] in lines for pair in pairs)
@@ -136,7 +146,10 @@ def _best_first(pairs: list[tuple[str, str]], lines: Set[str]) -> list[tuple[str
 
 
 def _rule(pairs: list[tuple[str, str]], shared: int) -> tuple[str, str]:
-    """The rule that turns each second form into the first. It names their country, if one."""
+    """The pattern and prefix of a --rewrite rule that turns each pair's second into its first.
+
+    If all the numbers are of one country, the rule names its code, so that it changes no others.
+    """
     keep, drop = (_form(number, shared) for number in pairs[0])
     start = _common_start([kept for kept, _ in pairs])
     codes = (f"+{code}" for code in phonenumbers.COUNTRY_CODE_TO_REGION_CODE)
@@ -174,7 +187,7 @@ def require_same_spelling(stored: Collection[str], reading: Reading) -> None:
 
 
 def _read_now(stored: str, plan: DialPlan, home: str) -> str | None:
-    """The other spelling that a stored number's records would get, if they would."""
+    """How a stored number would be spelt under this dial plan, or None if it would not change."""
     with suppress(BadValue):
         if (now := plan.number(stored)) != stored:
             return now

@@ -41,7 +41,7 @@ class EventDays:
 
 @dataclass(frozen=True)
 class Successions:
-    """Line `new[i]` is opened by the holder of line `old[i]`."""
+    """Pairs of lines with one person behind them, who had `old[i]` and then opens `new[i]`."""
 
     new: Ints
     old: Ints
@@ -53,7 +53,7 @@ class Successions:
 
 @dataclass(frozen=True)
 class Churn:
-    """Every line's days, and which lines share a holder."""
+    """The days of every line's events, and which lines belong to one person."""
 
     tenures: EventDays
     honest_joiners: Ints
@@ -69,12 +69,12 @@ class Churn:
 
     @property
     def frauds(self) -> Successions:
-        """Those of `returns` whose old line defaulted."""
+        """The returns whose old line was cut for not paying."""
         return self.returns.where(self.tenures.defaulted[self.returns.old])
 
     @property
     def changes(self) -> Successions:
-        """Those of `returns` whose old line owed nothing."""
+        """The returns whose old line owed nothing, so that the person only changed number."""
         return self.returns.where(~self.tenures.defaulted[self.returns.old])
 
 

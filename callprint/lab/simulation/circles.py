@@ -17,7 +17,10 @@ _TWIN_LIKENESS = 0.8
 
 
 def pair_twins(world: World, share: float, rng: Generator) -> World:
-    """Move one of each pair in with the other, and swap most of their circle for the other's."""
+    """Make pairs of honest people who call alike.
+
+    One of each pair moves in with the other, and swaps most of their circle for the other's.
+    """
     people = len(world.household)
     pairs = int(share * people / 2)
     if not pairs:
@@ -64,7 +67,7 @@ def tie_lines(scenario: Scenario, world: World, churn: Churn, rng: Generator) ->
 def _copies(
     ties: Ties, lines: Successions, kept: Floats | float, parties: int, rng: Generator
 ) -> Ties:
-    """For each new line, a share of its old line's ties."""
+    """Give each new line a copy of some of its old line's ties."""
     position = np.full(parties, -1, dtype=np.int32)
     position[lines.old] = np.arange(len(lines.old))
     share, copies = np.broadcast_to(kept, len(lines.old)), []
@@ -77,7 +80,10 @@ def _copies(
 
 
 def _inherited(ties: Ties, successor: Ints, keep: Floats, rng: Generator) -> list[Ties]:
-    """The successors' copies, made one end at a time so that two successors can stay tied."""
+    """Copy ties from old lines to the new lines of the same people.
+
+    One end of a tie is moved at a time, so that two people who both change lines can stay tied.
+    """
     kept = ties.where(rng.random(len(ties)) < keep[ties.a])
     first = Ties(successor[kept.a], kept.b, kept.rate)
     kept = Ties.joined([part.where(rng.random(len(part)) < keep[part.b]) for part in (ties, first)])
@@ -85,7 +91,10 @@ def _inherited(ties: Ties, successor: Ints, keep: Floats, rng: Generator) -> lis
 
 
 def _gained(ties: Ties, returns: Successions, kept: Floats, parties: int, rng: Generator) -> Ties:
-    """New off-net contacts make up for those dropped, so a small circle gives no returner away."""
+    """Make new off-net ties in place of those that a new line did not keep.
+
+    Without them, a small circle would give a returner away.
+    """
     old = returns.old
     returning = np.zeros(parties, dtype=np.bool_)
     returning[old] = True

@@ -19,7 +19,10 @@ _RELATIVES, _CUSTOMERS, _FLOOD_DAYS = 4, 300, 3
 
 
 class Crowds:
-    """Parties are numbered from 0. An event is (party, kind, day, reason, account)."""
+    """The lines, events and calls of all the crowds that a scenario asks for.
+
+    Their parties are numbered from 0. Each of `events` is (party, kind, day, reason, account).
+    """
 
     def __init__(self, scenario: Scenario, rng: Generator) -> None:
         self.parties = 0
@@ -49,7 +52,7 @@ class Crowds:
         self._table = np.array(self._ties, np.float64).reshape(-1, 5).T
 
     def on(self, day: int, rng: Generator) -> tuple[Ints, Ints, Ints]:
-        """Calling party, called party and second of the day."""
+        """Draw one day's calls, as columns of calling party, called party and second of the day."""
         a, b, rate, first, stop = self._table
         made = np.repeat(np.arange(len(a)), rng.poisson(rate * (first <= day) * (day < stop)))
         return (
@@ -59,7 +62,10 @@ class Crowds:
         )
 
     def _family(self, day: int, *, ported: bool) -> None:
-        """One is cut, and the others join the next day: with their numbers, or with new ones."""
+        """Add a family in which one line is cut, and the relatives join on the next day.
+
+        If `ported`, they bring the numbers that the cut line used to call.
+        """
         shared, gone = self._new(10), self._line(_LONG_AGO, cut=day)
         relatives = [self._line(day + 1) for _ in range(_RELATIVES)]
         for line in (gone, *relatives):
@@ -71,7 +77,10 @@ class Crowds:
             self._calls(one, [other], 0.3, day + 1)
 
     def _company(self, size: int, day: int, account: str, next_account: str | None) -> None:
-        """Its lines are cut on one day. With a next account, their holders get new ones."""
+        """Add a company whose lines are all cut on one day.
+
+        With a `next_account`, its staff get new lines under that account on the next day.
+        """
         suppliers = self._new(size // 5)
         old = [self._line(_LONG_AGO, account, cut=day) for _ in range(size)]
         new = [self._line(day + 1, next_account) for _ in range(size if next_account else 0)]

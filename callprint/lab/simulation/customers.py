@@ -19,7 +19,10 @@ _STRIDE = 387_420_489
 def invent_identifiers(
     scenario: Scenario, household: Ints, churn: Churn, rng: Generator
 ) -> pl.DataFrame:
-    """One row a line, and a column for each of `KINDS`. A returner may spell theirs anew."""
+    """Make up each line's identifiers, as a table with a column for each of `KINDS`.
+
+    A returner who reuses one may spell it differently.
+    """
     lines, people = len(churn.tenures), len(household)
     # The line whose identifier each line gives, by kind.
     owner = np.tile(np.arange(lines), (len(KINDS), 1))

@@ -19,7 +19,11 @@ _STRIDE = 387_420_489
 
 @dataclass(frozen=True)
 class SimulatedHandsets:
-    """Line `i` uses `imeis[first[i]]`, and from the day `replaced[i]` one that nobody has had."""
+    """The handset that each line uses on each day.
+
+    Line `i` starts with `imeis[first[i]]`. From the day `replaced[i]` it uses one that nobody has
+    had.
+    """
 
     imeis: pl.Series
     first: Ints
@@ -37,7 +41,10 @@ class SimulatedHandsets:
 def issue_handsets(
     scenario: Scenario, household: Ints, churn: Churn, rng: Generator
 ) -> SimulatedHandsets:
-    """An owner passes a handset on once at most, and gets a new one if still in service."""
+    """Decide which handset each line starts with, and which are kept, sold or handed down.
+
+    An owner passes a handset on once at most, and gets a new one if still in service.
+    """
     tenures, lines = churn.tenures, len(churn.tenures)
     first, replaced = np.arange(lines), np.full(lines, NEVER)
     cloned = rng.permutation(lines)[: round(scenario.cloned_share * lines)]
@@ -79,7 +86,10 @@ def issue_handsets(
 
 
 def _relatives(joiners: Ints, household: Ints, can_give: Bools) -> tuple[Ints, Ints]:
-    """(owners, heirs) who live together, one pair a household, in the joiners' order."""
+    """Pair joiners with someone in their household who can give them a handset.
+
+    Returns the owners and the joiners, in the joiners' order, with at most one pair a household.
+    """
     givers = np.flatnonzero(can_give)
     giver_at = np.full(len(household), NOBODY)
     giver_at[household[givers]] = givers
@@ -89,7 +99,7 @@ def _relatives(joiners: Ints, household: Ints, can_give: Bools) -> tuple[Ints, I
 
 
 def _leavers(buyers: Ints, tenures: EventDays, can_give: Bools) -> tuple[Ints, Ints]:
-    """(owners, buyers), where each owner was disconnected before the buyer connected."""
+    """Pair buyers with owners who were disconnected before they joined: (owners, buyers)."""
     gone = np.flatnonzero(can_give & (tenures.disconnected < NEVER))
     gone = gone[np.argsort(tenures.disconnected[gone], kind="stable")][: len(buyers)]
     buyers = buyers[np.argsort(tenures.connected[buyers], kind="stable")][: len(gone)]

@@ -1,4 +1,4 @@
-"""What each line's holder told the operator. Every name and place is made up from syllables."""
+"""What each customer told the operator. Every name and place is made up from syllables."""
 
 import numpy as np
 import polars as pl
@@ -21,7 +21,7 @@ _KNOWN_CHANGERS = 0.5
 
 
 def invent_identities(household: Ints, churn: Churn, rng: Generator) -> pl.DataFrame:
-    """One row a line, with the columns account, name, address and device."""
+    """Make up each line's account, name, address and device, as a table with one row a line."""
     lines = len(churn.tenures)
     # A returner claims a household of their own.
     home = np.concatenate([household, np.arange(len(household), lines)])

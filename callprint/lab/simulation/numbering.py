@@ -30,7 +30,10 @@ def issue_numbers(lines: int, parties: int, rng: Generator) -> Ints:
 
 
 def recycle(churn: Churn, parties: int, share: float, rng: Generator) -> Ints:
-    """The index of each party's number: its own, unless a joiner takes over a freed one."""
+    """Let a share of honest joiners take over the numbers of disconnected lines.
+
+    Returns, for each party, the party whose number it uses. Most use their own.
+    """
     connected, disconnected = churn.tenures.connected, churn.tenures.disconnected.copy()
     # Billing never frees a prepaid line's number.
     disconnected[churn.prepaid] = NEVER

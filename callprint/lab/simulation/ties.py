@@ -13,7 +13,10 @@ _STRENGTH_SPREAD = 1.2
 
 @dataclass(frozen=True)
 class Ties:
-    """Pairs of parties, one a row. `a` is a line; `rate` is in proportion to their calls."""
+    """Pairs of parties who call each other, one pair a row.
+
+    `a` is always a line, and `rate` is in proportion to how often the two call.
+    """
 
     a: Ints
     b: Ints
@@ -22,8 +25,12 @@ class Ties:
     @staticmethod
     def joined(parts: Iterable["Ties"]) -> "Ties":
         """The parts' rows, one after another. A pair may repeat."""
-        columns = zip(*((part.a, part.b, part.rate) for part in parts), strict=True)
-        return Ties(*map(np.concatenate, columns))
+        parts = list(parts)
+        return Ties(
+            a=np.concatenate([part.a for part in parts]),
+            b=np.concatenate([part.b for part in parts]),
+            rate=np.concatenate([part.rate for part in parts]),
+        )
 
     def __len__(self) -> int:
         return len(self.rate)

@@ -49,7 +49,10 @@ class World:
 
 
 def populate(people: int, lines: int, rng: Generator) -> World:
-    """A person's index says nothing about them, so any range of people is a fair sample."""
+    """Make up people, group them into homes, workplaces and friends, and tie them to contacts.
+
+    A person's index says nothing about them, so any range of people is a fair sample.
+    """
     everyone = np.arange(people)
     activity = rng.lognormal(-(_ACTIVITY_SPREAD**2) / 2, _ACTIVITY_SPREAD, people)
     parts: list[Ties] = []
@@ -78,7 +81,7 @@ def populate(people: int, lines: int, rng: Generator) -> World:
 
 
 def _grouped(people: int, sizes: tuple[int, ...], rng: Generator) -> Ints:
-    """Each person's group."""
+    """Deal people into groups whose sizes are drawn from `sizes`. Returns each one's group."""
     group = np.repeat(np.arange(people), rng.choice(sizes, people))[:people]
     return rng.permutation(group)
 

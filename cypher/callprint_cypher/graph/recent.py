@@ -1,4 +1,4 @@
-"""What a detector keeps of the window from one closing to the next."""
+"""Caches the window's lines and decisions, so that a closing need not read them again."""
 
 from collections.abc import Callable, Hashable, Iterable
 from operator import attrgetter
@@ -12,17 +12,27 @@ T = TypeVar("T")
 
 
 class Recent(Generic[T]):
-    """The stored rows from some tick on: read once, and then kept up with the detector's writes."""
+    """A cache of one kind of stored row, from some tick on.
+
+    The rows are read once, and then kept up to date with the detector's own writes.
+    """
 
     def __init__(self, tick: str, *key: str) -> None:
-        """These name a row's attributes. A later row replaces one with the same key."""
+        """`tick` and `key` name the attributes of a row that give its tick and identify it.
+
+        A later row replaces one with the same key.
+        """
         self._tick: Callable[[T], int] = attrgetter(tick)
         self._key: Callable[[T], Hashable] = attrgetter(*key)
         self._rows: list[T] = []
         self._start = NEVER
 
     def on(self, ticks: range, read: Callable[[range], Iterable[T]]) -> list[T]:
-        """The rows of these ticks. Earlier ones are let go, and `read` if they are wanted again."""
+        """The rows of these ticks.
+
+        Rows of earlier ticks leave the cache. `read` fetches rows when the cache does not go back
+        far enough.
+        """
         rows = read(range(ticks.start, NEVER)) if ticks.start < self._start else self._rows
         self._start = ticks.start
         self._rows = [row for row in rows if ticks.start <= self._tick(row) < NEVER]
@@ -37,7 +47,7 @@ class Recent(Generic[T]):
 
 
 class Window:
-    """All that a closing reads of earlier days' decisions and lines."""
+    """The caches of all that a closing reads of earlier days' decisions and lines."""
 
     def __init__(self) -> None:
         self.connected, self.cut = Recent[Line]("since", "number"), Recent[Line]("cut", "number")

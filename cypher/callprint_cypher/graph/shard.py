@@ -88,14 +88,23 @@ class Neo4jShard:
             for row, best in self._ask("contacts/candidates", _probes(circles, span), span, depth)
             for number, since, account, k, score in best
         ]
-        probe, *others = np.array([(row[0], *row[2:]) for row in rows], np.int64).reshape(-1, 5).T
-        return Candidates(probe, objects(row[1] for row in rows), *others)
+        table = np.array([(row[0], *row[2:]) for row in rows], np.int64).reshape(-1, 5)
+        probe, ids, owners, overlaps, scores = table.T
+        return Candidates(
+            probe=probe,
+            line=objects(row[1] for row in rows),
+            id=ids,
+            owner=owners,
+            overlap=overlaps,
+            score=scores,
+        )
 
     def degrees(self, span: Span) -> Degrees:
         sizes, memberships, cut_sizes = [], Counter[str](), {}
         found = self._connection.stream("contacts/degrees", **_parameters(span))
         for number, since, cut, circle in found:
-            sizes += [len(circle)] if circle else []
+            if circle:
+                sizes.append(len(circle))
             memberships.update(circle)
             if cut < span.since + span.method.grace:
                 cut_sizes[LineKey(number, since)] = len(circle)
@@ -114,7 +123,7 @@ class Neo4jShard:
     def _ask(
         self, query: str, probes: Sequence[object], span: Span, depth: int = 0
     ) -> Iterator[Any]:
-        """A query's rows, with the probes shared out among `scoring_threads`."""
+        """Run a query on batches of probes, on `scoring_threads` threads, and yield its rows."""
         connection, parameters = self._connection, _parameters(span) | {"depth": depth}
         threads = connection.settings.scoring_threads
         size = min(_PROBES_AT_ONCE, max(50, ceil(len(probes) / threads)))

@@ -12,7 +12,10 @@ _NUMBERS_AT_ONCE = 2000
 
 
 def subscribers(connection: Connection) -> Iterator[tuple[str, list[str]]]:
-    """Each, in order, with the larger subscribers among its contacts. So a pair comes once."""
+    """Yield each subscriber in order, with the subscribers that it has been in contact with.
+
+    Only those whose numbers sort later are listed, so each pair comes once.
+    """
     contacts = Neo4jGraph(connection).contacts
     numbers = {number for (number,) in connection.stream("contacts/subscribers")}
     for some in chunks(sorted(numbers), _NUMBERS_AT_ONCE):

@@ -1,4 +1,4 @@
-"""The alert for a finding, with the evidence that is frozen into it."""
+"""Writes the alert for a finding, with its evidence as it stands at that moment."""
 
 from math import prod
 from typing import Any, get_args
@@ -24,7 +24,10 @@ from callprint_detector.ticks import moment
 def write_alert(
     graph: CaseGraph, finding: Finding, span: Span, fit: Fit | None, time: int
 ) -> Alert:
-    """A first revision. Its score and evidence are read now, and its p-value is the look's."""
+    """Write the alert for a finding.
+
+    Its score and evidence are read from the graph now, and its p-value is that of the look.
+    """
     new, old, look, method = finding.new, finding.old, finding.look, span.method
     assert finding.tier and new.connected_time is not None and old.cut_time is not None
     calls = None

@@ -1,4 +1,4 @@
-"""When a case gets a new revision. Nothing else repeats."""
+"""Decides which cases get a new revision. A case that has not changed is not published again."""
 
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
@@ -24,7 +24,11 @@ def revise(
     write: Callable[[Finding, int], Alert],
     report: Report,
 ) -> tuple[list[Alert], list[Alert]]:
-    """A tick's revisions for the topics of alerts and of leads. `write` makes a finding's."""
+    """The revisions that one closing publishes, as a list for alerts and a list for leads.
+
+    A case is revised when a finding is news, when it is cleared, or when its debt or group changes.
+    `write` makes the alert for a finding, given its revision number.
+    """
     people, revisions = cases.people(), dict[LineKey, Alert]()
     for finding in findings:
         if _is_news(finding, cases, people):
@@ -65,7 +69,7 @@ def revise(
 
 
 def _groups(pairs: Mapping[LineKey, tuple[Line, Line]]) -> dict[LineKey, str]:
-    """The name of each case's group, where another has the same two accounts."""
+    """Name a group for each case that shares both its new and its old account with another."""
     names = {
         key: sha256(f"{new.account}\n{old.account}".encode()).hexdigest()[:20]
         for key, (new, old) in pairs.items()
@@ -76,7 +80,10 @@ def _groups(pairs: Mapping[LineKey, tuple[Line, Line]]) -> dict[LineKey, str]:
 
 
 def _is_news(finding: Finding, cases: OpenCases, people: People) -> bool:
-    """A case rises, or turns to another person's line. It never falls among one person's lines."""
+    """Whether a finding opens a case, raises its tier, or points it at another person.
+
+    A weaker finding about the same person is no news, and nor is a lead in place of a higher tier.
+    """
     key = finding.new.key
     if finding.tier is None or key not in cases.all or cases.all[key].tier == "cleared":
         return finding.tier is not None
@@ -89,7 +96,7 @@ def _is_news(finding: Finding, cases: OpenCases, people: People) -> bool:
 
 
 def of_day(alert: Alert, report: Report, **changes: object) -> Alert:
-    """As raised by the closing that made this report."""
+    """A copy of an alert with these changes, and the time and degraded sources of a closing."""
     sources = report.degraded_sources
     raised = moment((report.tick + 1) * TICK)
     day = {"raised": raised, "degraded": bool(sources), "degraded_sources": sources}

@@ -38,7 +38,11 @@ def find_signals(
     hubs: frozenset[str],
     touched: Mapping[Line, int],
 ) -> list[Signal]:
-    """For young lines, each with the time of its latest record. One with a case gets none."""
+    """Judge young lines, and return a signal for each that is likely enough to be a returner.
+
+    `touched` maps each line to the time of its latest record. A line that has a case gets no
+    signal.
+    """
     cases = graph.decisions.alerts([case_id(line.key) for line in touched])
     cohorts = defaultdict(list)
     for line, time in touched.items():
@@ -59,7 +63,10 @@ def find_signals(
 def _findings(
     graph: CaseGraph, model: Model, lines: Sequence[Line], span: Span
 ) -> Iterator[Finding]:
-    """Each line's likeliest defaulter. Until a closing has had controls, contacts show nobody."""
+    """Yield, for each line, the defaulter whom it most likely continues.
+
+    Shared contacts count only once a closing has scored controls to compare them with.
+    """
     looks = with_clues(
         graph, {line.key: line for line in lines}, _looks(graph, model, lines, span), span
     )
@@ -97,7 +104,11 @@ def _best_matches(
 def _with_housemates(
     graph: CaseGraph, model: Model, pairs: Sequence[Pair], span: Span
 ) -> list[Pair]:
-    """A closing knows the whole window. Here the rivals are the new lines that these called."""
+    """Note in each pair which other new lines match the same old line, as a household would.
+
+    A closing can compare all the window's lines. Here only the new lines that these have been in
+    contact with are scored.
+    """
     if not pairs:
         return []
     ticks, ours = range(span.since, span.stop), {pair.new.key for pair in pairs}

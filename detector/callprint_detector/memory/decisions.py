@@ -13,7 +13,10 @@ from callprint_detector.scoring.looks import Look
 
 
 class MemoryDecisions:
-    """`closed` is the last closed tick, and `sketches` the sources' volumes."""
+    """Keeps what closings have decided.
+
+    `closed` is the last closed tick, and `sketches` holds each source's volume on each tick.
+    """
 
     def __init__(self, lines: MemoryLines, closed: int) -> None:
         self.closed = closed

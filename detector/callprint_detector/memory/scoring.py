@@ -1,4 +1,13 @@
-"""The score of `scoring.matches` on sparse arrays: the twin of `candidates.cypher`."""
+"""Computes the score of `scoring.matches` on sparse arrays, as `candidates.cypher` does in Neo4j.
+
+For each probe, `score` walks from its contacts to their contacts, in four steps. `_tally` counts
+the paths to each node. `_gather` lists the paths, or hits, to nodes that have enough of them.
+`_follow` adds up each candidate's shared weight along those hits. `_score_met` turns the sums into
+scores.
+
+`notes` is scratch space with one cell a node, which the steps use in turn. U, V, v and k are as in
+the formula of `scoring.matches`.
+"""
 
 from typing import Any, NamedTuple
 
@@ -25,7 +34,11 @@ _NOBODY = 2**62
 
 
 class Tenures(NamedTuple):
-    """A shard's lines by row. A node's tenures are the rows from `oldest` to its `latest`."""
+    """A shard's lines, one a row.
+
+    The lines that have had one number lie side by side: those of a node are the rows from
+    `oldest[latest[node]]` to `latest[node]`.
+    """
 
     # By node. The other columns are by row.
     latest: Ints32
@@ -37,7 +50,7 @@ class Tenures(NamedTuple):
 
 
 class Rules(NamedTuple):
-    """What the score needs of a span."""
+    """A span's settings, as the numbers and arrays that compiled code can read."""
 
     since: int
     lookback: int
@@ -58,7 +71,7 @@ class Rules(NamedTuple):
 
 @inner
 def weigh(graph: Adjacency, pair: int, lo: int, hi: int, end: int, decay: Floats) -> float:
-    """A pair's ticks in [lo, hi), each decayed by its age at `end`."""
+    """Sum a pair's ticks in [lo, hi), each weighed down by its age at `end`."""
     total = 0.0
     for at in range(graph.bounds[pair], graph.bounds[pair + 1]):
         if graph.ticks[at] >= hi:
@@ -70,7 +83,7 @@ def weigh(graph: Adjacency, pair: int, lo: int, hi: int, end: int, decay: Floats
 
 @inner
 def _find(nodes: Ints32, node: int) -> int:
-    """A node's place among sorted ones, or `MISSING`."""
+    """The position of a node in a sorted array of nodes, or `MISSING`."""
     lo, hi = 0, len(nodes)
     while lo < hi:
         middle = (lo + hi) // 2
@@ -80,7 +93,7 @@ def _find(nodes: Ints32, node: int) -> int:
 
 @inner
 def _total(graph: Adjacency, rules: Rules, node: int, begin: int, end: int) -> float:
-    """A candidate's V, with the probe's number still in it."""
+    """The total weight of a candidate's circle, V, before the probe's number is taken out."""
     total = 0.0
     fetch_ticks(graph, node)
     for link in range(graph.first[node], graph.first[node + 1]):
@@ -91,8 +104,12 @@ def _total(graph: Adjacency, rules: Rules, node: int, begin: int, end: int) -> f
 
 @inner
 def _tally(graph: Adjacency, links: Ints, first: int, notes: Ints32) -> tuple[int, int]:
-    """Count the ways from one probe's links to each node. Returns their sum, and the next link."""
-    link, ways = first, 0
+    """Count in `notes` how many of one probe's contacts each node is in contact with.
+
+    The probe's rows of `links` start at `first`. Returns the sum of the counts, and the row at
+    which the next probe's start.
+    """
+    link, paths = first, 0
     while link < len(links) and links[link, 0] == links[first, 0]:
         node = links[link, 1]
         prefetch(graph.first, links[min(link + 16, len(links) - 1), 1])
@@ -102,18 +119,20 @@ def _tally(graph: Adjacency, links: Ints, first: int, notes: Ints32) -> tuple[in
         if node != MISSING:
             for at in range(graph.first[node], graph.first[node + 1]):
                 notes[graph.other[at]] += 1
-            ways += graph.first[node + 1] - graph.first[node]
+            paths += graph.first[node + 1] - graph.first[node]
         link += 1
-    return ways, link
+    return paths, link
 
 
 @inner
 def _gather(
     graph: Adjacency, links: Ints, first: int, stop: int, least: int, hits: Ints, notes: Ints32
 ) -> int:
-    """List the ways to nodes that `_tally` reached `least` times, as most are reached just once.
+    """Fill `hits` with the paths to nodes that share at least `least` contacts with the probe.
 
-    A hit is a row of `links`, and a link of the graph. Other nodes' notes become 0.
+    Most nodes share just one, and their notes go back to 0. A hit is a row of `links`, for the step
+    from the probe to a contact, and a link of the graph, for the step from there to the node.
+    Returns the number of hits.
     """
     count = 0
     for link in range(stop - 1, first - 1, -1):
@@ -130,7 +149,7 @@ def _gather(
 
 @inner
 def _meet(lines: Tenures, rules: Rules, probe: Ints, node: int, met: _Candidates, size: int) -> int:
-    """Append those of a node's tenures that may be candidates. Returns the new size."""
+    """Append to `met` each of a node's lines that may be a candidate. Returns the new size."""
     own, latest = probe[0], lines.latest[node]
     if latest == MISSING or (node == own and not rules.own_past):
         return size
@@ -151,8 +170,11 @@ def _meet(lines: Tenures, rules: Rules, probe: Ints, node: int, met: _Candidates
 
 
 @inner
-def _settle(one: Any, links: Ints) -> None:
-    """Add a candidate's `v` to its sums. Nobody is their own contact."""
+def _add_contact(one: Any, links: Ints) -> None:
+    """Add the weight `v` of the contact just followed to a candidate's sums, and reset it.
+
+    A contact that is the candidate's own person does not count.
+    """
     if one["v"] > 0 and links[one["link"], 3] != one["person"]:
         one["k"] += 1
         one["shared"] += np.sqrt(links[one["link"], 2] * one["v"])
@@ -171,9 +193,11 @@ def _follow(
     memo: Floats,
     met: _Candidates,
 ) -> int:
-    """Fill `met` from one probe's hits, and count it. A node's note becomes -1 less its place.
+    """Fill `met` with one probe's candidates and their shared weights. Returns their count.
 
-    `memo` is empty, or has rows of (1 + a link of the graph, a line's row, its v).
+    When a node is first met, its note is set to -1 - i, where i is the place of its first line in
+    `met`, so that later hits can find it. `memo` caches weights for crowds: it is empty, or has
+    rows of (1 + a link of the graph, a line's row, its v).
     """
     size, fetched = 0, 0 if len(hits) > _CROWDED else len(hits)
     for hit in range(fetched):
@@ -191,7 +215,7 @@ def _follow(
             one, place = met[place], place + 1
             begin, end = one["begin"], one["end"]
             if links[link, 3] != links[one["link"], 3]:
-                _settle(one, links)
+                _add_contact(one, links)
             if lo > begin or hi < end or not len(memo):
                 v = weigh(graph, graph.pair[at], max(begin, lo), min(end, hi), end, rules.decay)
             elif memo[slot, 0] == at + 1 and memo[slot, 1] == one["row"]:
@@ -213,7 +237,11 @@ def _score_met(
     notes: Ints32,
     found: Ints,
 ) -> int:
-    """Write the last three columns of a row for each that shares enough, and count them."""
+    """Score each candidate that shares enough contacts, and return how many did.
+
+    Each gets a row of `found`, in which this fills all but the first column: the line's row, the
+    number of shared contacts, and the score.
+    """
     own, stop, size = probe[0], probe[1], 0
     near, far = (0, 0) if own == MISSING else (graph.first[own], graph.first[own + 1])
     # Each candidate is sought among the probe's own links, so with many those are first trimmed.
@@ -223,7 +251,7 @@ def _score_met(
         far -= 1
     for place in range(len(met)):
         one = met[place]
-        _settle(one, links)
+        _add_contact(one, links)
         node, row, k, shared = one["node"], one["row"], one["k"], one["shared"]
         begin, end = one["begin"], one["end"]
         if k < rules.min_shared:
@@ -252,10 +280,11 @@ def score(
     depth: int,
     notes: Ints32,
 ) -> Ints:
-    """Rows of (probe, line's row, k, score): those of each probe's best `depth` owners.
+    """Score every probe, and return the candidates of each one's best `depth` owners.
 
-    A row of `probes` is (node, stop, U, owner, since). One of `links` is as in `Links`, with the
-    contact's node. `notes` is zeros by node, and is left so.
+    A row of the result is (probe, line's row, k, score). A row of `probes` is (node, stop, U,
+    owner, since). One of `links` is as in `Links`, with the contact's node. `notes` has a zero for
+    each node, and is left so.
     """
     hits, memo = np.empty((0, 2), np.int64), np.zeros((0, 3))
     # A probe may find every line. Pages that are never written take no memory.
@@ -263,9 +292,9 @@ def score(
     size = stop = np.int64(0).item()
     while stop < len(links):
         first, probe = stop, probes[links[stop, 0]]
-        ways, stop = _tally(graph, links, first, notes)
-        if ways >= len(hits):
-            hits = np.empty((2 * ways + 1, 2), np.int64)
+        paths, stop = _tally(graph, links, first, notes)
+        if paths >= len(hits):
+            hits = np.empty((2 * paths + 1, 2), np.int64)
         if size + len(lines.node) > len(found):
             found = np.concatenate((found, np.empty_like(found)))
         some = hits[: _gather(graph, links, first, stop, rules.min_shared, hits, notes)]

@@ -26,7 +26,10 @@ _CORES, _LINKS_A_CORE = min(8, os.cpu_count() or 1), 3000
 
 @cache
 def _threads(process: int) -> ThreadPoolExecutor:
-    """A forked process has none of its parent's."""
+    """The scoring threads of the process with this id.
+
+    The id is the cache's key, since a forked process has none of its parent's threads.
+    """
     return ThreadPoolExecutor(_CORES)
 
 
@@ -113,7 +116,10 @@ class MemoryShard:
         sizes = np.bincount(place[plain], minlength=len(rows))
         cut = lines.cut[rows] < span.since + method.grace
         by_line = dict(zip(lines.key[rows[cut]], sizes[cut].tolist(), strict=True))
-        return Degrees(sizes[sizes > 0], *np.unique(codes[plain], return_counts=True), by_line)
+        contacts, memberships = np.unique(codes[plain], return_counts=True)
+        return Degrees(
+            sizes=sizes[sizes > 0], contacts=contacts, memberships=memberships, cut=by_line
+        )
 
     def _nodes(self, numbers: Sequence[str]) -> Ints32:
         return self.pairs.find(encode(numbers))
@@ -148,7 +154,11 @@ class MemoryShard:
         return kept[1]
 
     def _totals_at(self, span: Span) -> Floats:
-        """A cohort's looks all meet the same past, and a line's row never changes."""
+        """The cache of candidates' total weights for spans that start when this one does.
+
+        All looks at one day's new lines compare them with the same past, and a line's row never
+        changes, so the totals can be reused.
+        """
         totals = self._totals.pop(span.since, np.zeros(0))
         if missing := len(self.lines.present) - len(totals):
             totals = np.pad(totals, (0, missing))

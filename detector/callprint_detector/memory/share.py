@@ -1,4 +1,4 @@
-"""One shard's share of some calls."""
+"""The part of the calls that one shard keeps in memory."""
 
 from collections.abc import Sequence
 
@@ -9,7 +9,10 @@ from callprint_detector.scoring.shards import split
 
 
 class Share:
-    """The pairs with an end at one home, and the handsets of its own numbers."""
+    """One shard's contacts and handsets.
+
+    It has each pair with an end whose home is this shard, and the handsets that those numbers use.
+    """
 
     def __init__(self) -> None:
         self.pairs, self.uses = PairTicks(), PairTicks()
@@ -29,13 +32,16 @@ class Share:
         return (self.uses if uses else self.pairs).pair_count
 
     def page(self, first: int, count: int, *, uses: bool = False) -> list[Pair]:
-        """So many of the pairs, or of the uses as (number, handset, ticks)."""
+        """List `count` of the pairs, starting at `first`.
+
+        With `uses`, it lists uses of handsets instead, as (number, handset, ticks).
+        """
         if uses:
             return list(map(use_of, self.uses.page(first, count)))
         return list(self.pairs.page(first, count))
 
     def absorb(self, other: "Share") -> None:
-        """Take in all of another share of the same home."""
+        """Add everything from another share of the same shard."""
         self.pairs.absorb(other.pairs)
         self.uses.absorb(other.uses)
 
@@ -46,7 +52,10 @@ class Share:
 
 
 def share_out(calls: Calls, shares: Sequence[Share], start: int = 0) -> None:
-    """Add calls to the shares of every home, in order. Those before `start` are left out."""
+    """Deal calls out to the shares, one for each shard in order.
+
+    Calls before the tick `start` are left out.
+    """
     contacts, uses = in_history(calls, start), handset_uses(calls, start)
     for share, own in zip(shares, split(contacts, len(shares)), strict=True):
         share.pairs.add(own)

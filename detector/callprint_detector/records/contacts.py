@@ -15,15 +15,16 @@ LAST_TICK = (1 << 16) - 1
 
 
 def in_history(calls: Calls, start: int) -> Calls:
-    """The calls that a store keeps: contacts from its first tick on."""
+    """Keep only the calls that a store keeps: contacts from its first tick on."""
     tick = calls.tick
     return calls.where(calls.is_contact() & (tick >= max(start, 0)) & (tick <= LAST_TICK))
 
 
 def handset_uses(calls: Calls, start: int) -> Calls | None:
-    """Each use of a handset, as a call from its number to its id after `HANDSET`. None if none.
+    """Turn each use of a handset into a call from the number to `HANDSET` plus the handset's id.
 
-    A call whose other party is withheld still shows its handset.
+    Uses can then be merged and stored as contacts are. A call whose other party is withheld still
+    shows its handset. Returns None if no call names a handset.
     """
     sides = (calls.caller, calls.caller_device), (calls.callee, calls.callee_device)
     rows = [
@@ -42,7 +43,7 @@ def handset_uses(calls: Calls, start: int) -> Calls | None:
 
 
 def pairs_of(calls: Calls) -> list[Pair]:
-    """A batch that `in_history` has kept, merged per pair. Ticks are in order."""
+    """Merge calls that `in_history` has kept into one row a pair, with its ticks in order."""
     a, b = np.minimum(calls.caller, calls.callee), np.maximum(calls.caller, calls.callee)
     keys = np.unique((a * len(calls.numbers) + b) * (LAST_TICK + 1) + calls.tick)
     pair, ticks = np.divmod(keys, LAST_TICK + 1)
@@ -56,6 +57,9 @@ def pairs_of(calls: Calls) -> list[Pair]:
 
 
 def use_of(pair: Pair) -> Pair:
-    """A pair from `handset_uses`, as (number, handset, ticks). `HANDSET` sorts first."""
+    """Turn a merged pair from `handset_uses` back into (number, handset, ticks).
+
+    The handset is the pair's first end, as `HANDSET` sorts before any number.
+    """
     handset, number, ticks = pair
     return number, handset.removeprefix(HANDSET), ticks

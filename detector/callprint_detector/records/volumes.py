@@ -44,7 +44,10 @@ class Volume:
 
 
 def sketch(calls: Calls, checksums: NDArray[np.uint64] | None = None) -> Sketches:
-    """One sketch for each source and tick. It is quicker given each number's `crc32`."""
+    """Make a sketch of the distinct pairs for each source and tick among the calls.
+
+    It is quicker if it is given each number's `crc32`.
+    """
     calls = calls.where(calls.is_contact())
     if not len(calls):
         return {}
@@ -76,9 +79,10 @@ def unite(into: dict[tuple[str, int], Sketch], more: Sketches) -> None:
 
 
 def time_of_day(sketch: Sketch) -> int:
-    """The second of its day that the calls have reached: a median, which a few cannot move.
+    """The second of the day that a sketch's calls have reached.
 
-    With hundreds of pairs it is near the latest call.
+    It is a median, so a few wrong times cannot move it. With hundreds of pairs it is near the
+    latest call.
     """
     steps = [step for step in sketch[REGISTERS:].tolist() if step]
     return int(median_low(steps) - 1) * _STEP_SECONDS if steps else 0
@@ -96,7 +100,7 @@ def estimate(sketch: Sketch) -> int:
 
 
 def assess(sketches: Sketches, before: range, tick: int, floor: float) -> tuple[Volume, ...]:
-    """Hold each source's volume on `tick` against its median on the ticks `before`."""
+    """Compare each source's volume on `tick` with its median on the ticks `before`."""
     pairs = {key: estimate(registers) for key, registers in sketches.items()}
     volumes = []
     for source in sorted({source for source, _ in pairs}):
@@ -109,7 +113,7 @@ def assess(sketches: Sketches, before: range, tick: int, floor: float) -> tuple[
 
 
 def _mix(x: NDArray[np.uint64]) -> NDArray[np.uint64]:
-    """The finaliser of SplitMix64."""
+    """Scramble integers into well-spread hashes, by the last step of SplitMix64."""
     x = (x ^ (x >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     x = (x ^ (x >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     return x ^ (x >> np.uint64(31))

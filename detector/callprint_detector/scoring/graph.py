@@ -21,7 +21,7 @@ class Lines(Protocol):
         """Bring lines up to the events before the end of `tick`, the next one to close."""
 
     def of(self, numbers: Collection[str]) -> Mapping[LineKey, Line]:
-        """Every tenure of these numbers."""
+        """Every line that has had one of these numbers."""
 
     def events(self, numbers: Collection[str]) -> list[LineEvent]:
         """Every stored event of these numbers, derived or not, in no order."""
@@ -39,7 +39,10 @@ class Lines(Protocol):
         """The lines connected on these ticks, in no order."""
 
     def established(self, before: int, after: str | None, count: int) -> Probes:
-        """Uncut lines connected before a tick, in order of `rank`, from `after` a number on."""
+        """Up to `count` lines that were connected before a tick and are not cut.
+
+        They come in order of `rank`. To read on, pass the last one's number as `after`.
+        """
 
     def cut_on(self, ticks: range) -> CutLines:
         """The lines whose cut is on these ticks, in no order."""
@@ -54,7 +57,7 @@ class Lines(Protocol):
 
 
 class RecordGraph(Protocol):
-    """What the records have become. Only contacts are spread over shards."""
+    """The contacts and lines that the records have built. Only contacts are spread over shards."""
 
     @property
     def contacts(self) -> ShardedContacts: ...

@@ -12,7 +12,6 @@ where U and V are the circles' total weights, each leaving out the other line's 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from functools import cached_property
-from operator import attrgetter
 from typing import Self
 
 import numpy as np
@@ -47,12 +46,12 @@ class Span:
 
     @cached_property
     def aliases(self) -> Mapping[str, list[Alias]]:
-        """For each number with an alias, every alias of whoever holds it in the span."""
+        """For each number with an alias, every alias of whoever has it in the span."""
         return self.people.during(range(self.since, self.stop))
 
     @cached_property
     def persons(self) -> dict[str, int]:
-        """The `Links.person` of each number that is an alias."""
+        """For each number that is an alias, the code of its person in `Links.person`."""
         codes: dict[LineKey, int] = {}
         return {
             number: codes.setdefault(aliases[0].person, -1 - len(codes))
@@ -75,7 +74,7 @@ class Columns:
     def take(self, rows: Ints | Bools) -> Self:
         """These rows, by position or by mask."""
         rows = np.flatnonzero(rows) if rows.dtype == bool else rows
-        return type(self)(*(column[rows] for column in vars(self).values()))
+        return type(self)(**{name: column[rows] for name, column in vars(self).items()})
 
     def updated(self, rows: Ints, values: Self) -> Self:
         """A copy with other values in these rows."""
@@ -88,7 +87,8 @@ class Columns:
         """The rows of one or more tables, in order."""
         if len(parts) == 1:
             return parts[0]
-        return cls(*(np.concatenate([getattr(p, f.name) for p in parts]) for f in fields(cls)))
+        names = [column.name for column in fields(cls)]
+        return cls(**{name: np.concatenate([getattr(p, name) for p in parts]) for name in names})
 
 
 @dataclass(frozen=True)
@@ -105,19 +105,21 @@ class Probes(Columns):
 
     @classmethod
     def of(cls, lines: Sequence[Line]) -> Self:
-        """One row a line."""
-        rows = [
-            (one.since, one.until, line_id(key := one.key), owner_id(key, one.account))
-            for one in lines
-        ]
-        texts = (objects(map(attrgetter(n), lines)) for n in ("number", "segment", "account"))
-        numbers, segments, accounts = texts
-        return cls(numbers, segments, accounts, *np.array(rows, np.int64).reshape(-1, 4).T)
+        """Make the table from lines, one a row."""
+        return cls(
+            number=objects(line.number for line in lines),
+            segment=objects(line.segment for line in lines),
+            account=objects(line.account for line in lines),
+            since=np.array([line.since for line in lines], np.int64),
+            until=np.array([line.until for line in lines], np.int64),
+            id=np.array([line_id(line.key) for line in lines], np.int64),
+            owner=np.array([owner_id(line.key, line.account) for line in lines], np.int64),
+        )
 
 
 @dataclass(frozen=True)
 class CutLines(Columns):
-    """Lines that have been cut, with what is asked of them all."""
+    """Lines that have been cut, as columns, so that all can be filtered at once."""
 
     line: Objects
     key: Objects
@@ -131,17 +133,26 @@ class CutLines(Columns):
 
     @classmethod
     def of(cls, lines: Sequence[Line]) -> Self:
-        """One row a line."""
-        probes, cut = Probes.of(lines), np.array([line.cut for line in lines], np.int64)
-        reasons = objects(line.reasons for line in lines)
-        settled = np.array([line.settled for line in lines], bool)
-        named = objects(lines), objects(line.key for line in lines), probes.id, probes.owner
-        return cls(*named, probes.since, cut, reasons, settled)
+        """Make the table from lines, one a row."""
+        probes = Probes.of(lines)
+        return cls(
+            line=objects(lines),
+            key=objects(line.key for line in lines),
+            id=probes.id,
+            owner=probes.owner,
+            since=probes.since,
+            cut=np.array([line.cut for line in lines], np.int64),
+            reasons=objects(line.reasons for line in lines),
+            settled=np.array([line.settled for line in lines], bool),
+        )
 
 
 @dataclass(frozen=True)
 class Candidates(Columns):
-    """One row for each probe, by its row, and an older line that shares contacts with it."""
+    """Pairs of a probe and an older line that shares contacts with it, one pair a row.
+
+    `probe` is a row of the `Probes` that were asked about.
+    """
 
     probe: Ints
     # A `LineKey`, with its `line_id` and `owner_id`.
@@ -155,7 +166,10 @@ class Candidates(Columns):
 
 @dataclass(frozen=True)
 class Matches(Columns):
-    """One row a probe. `best` and `second` hold a `LineKey`, or None with a score of 0."""
+    """Each probe's best candidate and its runner-up, one probe a row.
+
+    `best` and `second` hold a `LineKey`, or None with a score of 0.
+    """
 
     contacts: Ints
     best: Objects
@@ -186,6 +200,9 @@ class Matches(Columns):
 
     @property
     def statistic(self) -> Floats:
-        """The best score plus its lead: a relative resembles a family, a returner one person."""
-        plus_lead = np.rint((2 * self.score - self.runner_up) * PRECISION) / PRECISION
-        return np.where(self.in_crowd, 0.0, plus_lead)
+        """The best score plus its margin over the runner-up, or 0 for a line in a crowd.
+
+        The margin counts because a relative resembles a whole household, and a returner one person.
+        """
+        with_margin = np.rint((2 * self.score - self.runner_up) * PRECISION) / PRECISION
+        return np.where(self.in_crowd, 0.0, with_margin)

@@ -1,4 +1,4 @@
-"""The one ranking of candidates, over the best few that each shard returns."""
+"""Ranks each probe's candidates, from the best few that every shard returns."""
 
 import numpy as np
 
@@ -62,9 +62,9 @@ def _places(found: Candidates) -> Ints:
     return np.arange(len(found)) - np.searchsorted(found.probe, found.probe)
 
 
-def _first_of_each(found: Candidates, holders: Ints) -> Candidates:
-    """For each probe, the first row of each holder."""
-    order = np.lexsort((holders, found.probe))
+def _first_of_each(found: Candidates, owners: Ints) -> Candidates:
+    """Keep each probe's first candidate from each owner, given the owner of every row."""
+    order = np.lexsort((owners, found.probe))
     first = np.ones(len(found), bool)
-    first[order[1:]] = (np.diff(found.probe[order]) != 0) | (np.diff(holders[order]) != 0)
+    first[order[1:]] = (np.diff(found.probe[order]) != 0) | (np.diff(owners[order]) != 0)
     return found.take(first)

@@ -9,14 +9,18 @@ from callprint_detector.scoring.shards import ShardedContacts
 
 
 class Scorer:
-    """Matches within one tick. Asked again with other people, it rescores only whom they touch."""
+    """Matches probes within one tick, and remembers the answers.
+
+    When asked again after alerts have joined lines into people, it scores again only the probes
+    that this can change.
+    """
 
     def __init__(self, contacts: ShardedContacts) -> None:
         self._contacts = contacts
         self._done: dict[tuple[object, ...], tuple[People, Matches]] = {}
 
     def match(self, probes: Probes, span: Span) -> Matches:
-        """As `ranking.match`."""
+        """Each probe's best candidate and its runner-up, as `ranking.match` would give them."""
         if not len(probes):
             return Matches.blank(0)
         key = span.since, span.days, span.own_past, probes.id.tobytes()
@@ -33,7 +37,7 @@ class Scorer:
         return matches.updated(rows, match(self._contacts, probes.take(rows), span))
 
     def _in_contact(self, before: People, span: Span) -> set[str]:
-        """The numbers whose circles are read differently now."""
+        """The numbers in contact with someone whose aliases have changed since `before`."""
         changed = {alias.person for alias in set(before.aliases) ^ set(span.people.aliases)}
         aliases = (*before.aliases, *span.people.aliases)
         numbers = {alias.number for alias in aliases if alias.person in changed} - span.hubs
@@ -42,7 +46,7 @@ class Scorer:
 
 
 def _joined(before: People, now: People) -> list[int]:
-    """The owners who are one person with others than before."""
+    """The owners of every person who has gained or lost an owner between `before` and `now`."""
     changed = {owner for owner, _ in before.owners.items() ^ now.owners.items()}
     return [
         owner

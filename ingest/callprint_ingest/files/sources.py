@@ -46,7 +46,7 @@ class Remote:
         return PurePosixPath(self.url).name
 
     def open(self, mode: Literal["rb"]) -> IO[bytes]:
-        """As `Path.open`."""
+        """Open the file for reading, as `Path.open` would."""
         with _from_store():
             file: IO[bytes] = self.system.open(self.path, mode)
         return file
@@ -72,7 +72,7 @@ class Member:
 
     @contextmanager
     def open(self, mode: Literal["rb"]) -> Iterator[IO[bytes]]:
-        """As `Path.open`, for a `with` statement."""
+        """Open the file within its archive, for use in a `with` statement."""
         with self.archive.open(mode) as packed, zipfile.ZipFile(packed) as archive:
             try:
                 file = archive.open(self.path)
@@ -103,7 +103,7 @@ Source = File | Frame
 
 
 def size_of(source: Source) -> int:
-    """The bytes that reading it reports progress against."""
+    """The size of a source in bytes, against which reading it reports progress."""
     return source.stat().st_size if isinstance(source, Path) else source.size
 
 
@@ -145,7 +145,7 @@ def expand(patterns: Sequence[str], *, every_member: bool = False) -> list[File]
 
 @contextmanager
 def named(source: object, encoding_flag: str = "--encoding") -> Iterator[None]:
-    """Whatever goes wrong with a file becomes an InputError that begins with its name."""
+    """Turn any failure in the block into an `InputError` that begins with the file's name."""
     try:
         yield
     except InputError as error:
@@ -202,7 +202,10 @@ def _at_url(url: str) -> Sequence[Path | Remote]:
 
 @contextmanager
 def _from_store() -> Iterator[None]:
-    """Each store's library has exceptions of its own. One that is missing says what to install."""
+    """Turn the exceptions of an object store's library, which each has its own, into ours.
+
+    If the library is missing, the message says what to install.
+    """
     try:
         yield
     except Exception as error:
@@ -214,7 +217,7 @@ def _without_secrets(text: str) -> str:
 
 
 def _is_marker(path: str) -> bool:
-    """Spark, Hadoop and macOS leave files such as _SUCCESS and .DS_Store beside their output."""
+    """Whether a file is one that a tool leaves beside its output, such as _SUCCESS or .DS_Store."""
     return any(part[:1] in (".", "_") for part in path.split("/"))
 
 

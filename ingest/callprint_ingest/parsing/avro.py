@@ -1,4 +1,4 @@
-"""Avro records as JSON's kinds of value, and their schemas from a Confluent-compatible registry."""
+"""Decodes Avro records to JSON's kinds of value, by schemas from a Confluent-style registry."""
 
 import json
 from collections.abc import Iterable
@@ -126,7 +126,7 @@ class Registry:
         return fastavro.parse_schema(json.loads(found["schema"]), named)
 
     def _get(self, path: str) -> dict[str, Any] | None:
-        """None if the registry is well, and has no such schema for us."""
+        """Fetch from the registry. Returns None if it is working, and has no such schema for us."""
         status, body = self._ask(path)
         if status == HTTPStatus.OK and "schema" in body:
             return body
@@ -171,7 +171,10 @@ class Registry:
 
 
 def as_json(record: Any, schema: Any) -> Any:
-    """Logical types become text, and a renamed field answers to its aliases too."""
+    """Convert a decoded Avro value to what JSON would have given.
+
+    Logical types become text, and a renamed field answers to its aliases too.
+    """
     record = _plain(record)
     if isinstance(schema, dict) and isinstance(record, dict):
         for field in schema.get("fields", ()):

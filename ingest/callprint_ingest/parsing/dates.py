@@ -1,4 +1,4 @@
-"""One written time, in any usual form. Whatever could be read two ways is refused."""
+"""Reads a time from text, in any usual form. Whatever could be read two ways is refused."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -57,7 +57,10 @@ _EPOCHS = {
 
 
 class Written(NamedTuple):
-    """Seconds since 1970, on the wall clock of an unstated zone if `local`."""
+    """A time as the text gave it, in seconds since 1970.
+
+    If `local`, the text named no zone, and the seconds are those of a wall clock.
+    """
 
     seconds: int
     local: bool
@@ -90,7 +93,10 @@ def order_flags(dates: Iterable[str]) -> str:
 
 
 def orders_shown(dates: Iterable[str]) -> set[DateOrder]:
-    """The orders under which alone one of these numeric dates makes sense."""
+    """The orders of day, month and year that these numeric dates prove.
+
+    A date proves an order if it makes sense in no other, as 31/01/2025 does.
+    """
     orders: set[DateOrder] = set()
     for text in dates:
         if found := re.match(NUMERIC_DATE, text):

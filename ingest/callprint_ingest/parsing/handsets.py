@@ -24,7 +24,11 @@ _NOT_PLAIN = "|".join(["^0123456789", *(f"^{digit}{{14}}" for digit in "23456789
 
 
 def handset_ids(texts: pl.Series) -> pl.Series:
-    """An IMEI or IMEISV as its first 14 digits, any other id as it is, and null for none."""
+    """Give each handset one spelling.
+
+    An IMEI or IMEISV becomes its first 14 digits, any other id stays as it is, and a value that
+    names no handset becomes null.
+    """
     # Most need nothing but cutting to length.
     plain = (texts.str.contains(_PLAIN) & ~texts.str.contains(_NOT_PLAIN)).fill_null(False)
     if not len(others := (~plain & texts.is_not_null()).arg_true()):

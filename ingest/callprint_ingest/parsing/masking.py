@@ -1,4 +1,4 @@
-"""Messages quote the values that they are about. In a log, a number must not be among them."""
+"""Hides the phone numbers that error messages quote, so that the messages can be logged."""
 
 import re
 
@@ -10,7 +10,10 @@ _KEPT = 4
 
 
 def masked(message: str) -> str:
-    """Each long number in quotes keeps its shape, and its first characters, which show its form."""
+    """Mask the digits of each long number that stands in quotes.
+
+    Its shape and its first characters stay, as they show how it was written.
+    """
 
     def number(found: re.Match[str]) -> str:
         return found[1] or found[0][:_KEPT] + re.sub(r"\d", "#", found[0][_KEPT:])

@@ -21,9 +21,10 @@ _LONGEST = 32
 
 
 def debt(written: str, mark: str | None = None) -> str | None:
-    """Plain digits, so that one amount is one event however written. Raises `BadValue`.
+    """Read an amount as plain digits, or raise `BadValue`.
 
-    `mark` is the decimal mark, which only an amount such as 1,200 needs.
+    Two spellings of one amount thus make the same event. `mark` is the decimal mark, which only an
+    amount such as 1,200 needs.
     """
     if (tidy := text(written)) is None:
         return None
@@ -49,12 +50,15 @@ def debt(written: str, mark: str | None = None) -> str | None:
 
 
 def unmistakable(number: str) -> str:
-    """A number with a point, written so that its decimals cannot pass for thousands."""
+    """Rewrite a number with a decimal point, so that its decimals cannot pass for thousands."""
     return f"{number}0" if re.fullmatch(r"-?[1-9]\d{0,2}\.\d{3}", number) else number
 
 
 def _amount(digits: str, mark: str) -> Decimal | None:
-    """None unless the other marks stand where thousands, or lakhs, are parted."""
+    """Read an amount whose decimal mark is `mark`.
+
+    Returns None if any other mark stands where neither thousands nor lakhs are parted.
+    """
     whole, _, part = digits.partition(mark)
     if re.fullmatch(r"\d*|[1-9]\d{0,2}(?:[.,' ]\d{2,3})*[.,' ]\d{3}", whole) and re.fullmatch(
         r"\d*", part

@@ -57,9 +57,10 @@ def is_placeholder(text: str) -> bool:
 
 
 def plain_id(written: str) -> str | None:
-    """An id less what a spreadsheet or a float column put around it. None if it names nobody.
+    """Strip from an id what a spreadsheet or a column of floats added to it.
 
-    Strangers would share one that has been rounded or masked, as they would a placeholder.
+    Returns None for a placeholder, and for an id that has been rounded or masked, since strangers
+    would share those.
     """
     text = written.strip(" \t\0'\"=")
     if _WHOLE.fullmatch(text):
