@@ -32,6 +32,8 @@ OPERATORS = {
     "scarce": PLAIN | {"subscribers": 150_000, "churn_days": 120, "returner_share": 0.002},
     "no-clues": PLAIN | {"handset_share": 0},
     "everything": MONTH,
+    "thin": PLAIN | {"tie_share": 0.2},
+    "thin-no-clues": PLAIN | {"tie_share": 0.2, "handset_share": 0},
 }
 
 
@@ -40,7 +42,7 @@ def simulated(root: Path, name: str, seed: int) -> Path:
     if not (folder / "rotations.csv").exists():
         operator = simulation.Operator(simulation.FullScenario(**OPERATORS[name], seed=seed))
         simulation.write(operator, folder, form="parquet")
-        if name == "no-clues":
+        if name.endswith("no-clues"):
             lines = pl.read_csv(folder / "lines.csv", infer_schema=False)
             lines.drop("name", "address", "device").write_csv(folder / "lines.csv")
         changes = pl.DataFrame(operator.rotations, ["new_number", "old_number"], orient="row")

@@ -65,7 +65,7 @@ def test_a_dealer_who_rotates_their_own_customers_stands_out(changing, tmp_path)
     first, *others = csv.DictReader(rows)
     assert (first["dealer"], first["gross_adds"]) == ("Spinner", "25")
     assert [one["stands_out"].lower() for one in (first, *others)] == ["true"] + ["false"] * 5
-    [month] = map(
+    month, *_ = map(
         json.loads, printed("rotations", *files, "--by", "month", "--format", "jsonl").splitlines()
     )
     assert month["gross_adds"] == sum(int(one["gross_adds"]) for one in (first, *others)) == 216

@@ -19,8 +19,8 @@ from callprint_detector.records.calls import Floats
 from callprint_detector.records.lines import LineKey
 
 # The rule's reach, for each returner that the window holds. An alert then has a chance of about
-# 94% or more. With a longer one, a line's several looks take the false share of all alerts past q.
-_REACH = 1.25
+# 95% or more. With a longer one, a line's several looks take the false share of all alerts past q.
+_REACH = 1.1
 # The review tier is what would alert at so many times q: a chance of about three in four.
 _REVIEW = 5.0
 
