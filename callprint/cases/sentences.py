@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from callprint.cases.zone import local, local_date
 from callprint_cypher.cases.by_hand import HandCase
-from callprint_detector.cases.alerts import Alert, Clearance
+from callprint_detector.cases.alerts import Alert, Clearance, WeightPart
 from callprint_detector.cases.signals import Signal
 from callprint_detector.cases.verdicts import Judgement, Measure
 from callprint_detector.evidence.clues import IDENTIFIER, row_of
@@ -121,10 +121,17 @@ def _circumstances(alert: Alert) -> list[tuple[str, float]]:
     words = _FACTS | {"gap": f"Connected {days if gap else 'on the day of'} the cut"}
     shown = {name for name, *_ in _clues(alert)}
     return [
-        (words.get(one.part) or one.part.replace("_", " ").capitalize(), one.factor)
+        (words.get(one.part) or _later_clue(one), one.factor)
         for one in alert.weight_parts
         if one.part not in shown
     ]
+
+
+def _later_clue(part: WeightPart) -> str:
+    """The words for a clue that consumers know only as a part of the weight."""
+    row = row_of(part.part)
+    is_present = (part.factor > 1) == (row.returners > row.honest)
+    return (row.present if is_present else row.absent).format(part.part)
 
 
 def chance_steps(alert: Alert) -> list[ChanceStep]:
