@@ -1,7 +1,7 @@
 """The backtest's headline beside the truth: python -m benchmarks.forecast FOLDER [SEED]
 
-Each operator is simulated into FOLDER, as `benchmarks.operators` does it. The backtest knows nothing
-of the operator's own returners, and the truth is what the alerts find of those.
+Each operator is simulated into FOLDER, as `benchmarks.operators` does it. The backtest knows
+nothing of the operator's own returners, and the truth is what the alerts find of those.
 """
 
 import logging
