@@ -87,7 +87,8 @@ def test_a_case_manager_reads_leads_and_alerts_and_its_verdicts_count(deployment
     close_through(stop + 1)
 
     send_verdict(case.id, case.revision, "fraud", "case manager")
-    eventually(lambda: len(deployment.records("lines")) == events + 2)
+    # One event voids `unrelated`, and another says `related`.
+    eventually(lambda: len(deployment.records("lines")) == events + 3)
     close_through(history.ticks[-1])
     acted(f"confirm {case.id} {case.revision + 2} fraud$")
 
