@@ -1,0 +1,1 @@
+"""Runs what deploy/ holds, as far as that can be done with no container engine."""
