@@ -13,4 +13,4 @@ def test_the_line_that_it_explains_is_an_alert_and_a_planted_returner():
     [number] = re.findall(r"^\$ callprint explain (\S+)", PAGE, re.MULTILINE)
     [old] = set(re.findall(rf"alert +{re.escape(number)} +(\S+)", PAGE))
     assert f"\n{number},{old}\n" in PAGE
-    assert f"\n{old},disconnected," in PAGE
+    assert f"\n{old},connected," in PAGE
