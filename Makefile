@@ -8,10 +8,14 @@ PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 # The tests start hundreds of commands, and each would compile the source again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-all lint docs bench
+.PHONY: demo test-fast test test-all lint docs bench
 
 demo: .venv/command
 	$(BIN)/callprint demo
+
+# The method, the readers and the manual's links. It needs no server, and takes about a minute.
+test-fast: $(INSTALLED)
+	$(PYTEST) -m 'not slow' tests/detector tests/ingest tests/test_docs.py
 
 test: $(INSTALLED)
 	$(PYTEST) -m 'not (browser or compose or prometheus or slow)'
@@ -31,9 +35,10 @@ lint: $(INSTALLED)
 bench: $(INSTALLED)
 	$(BIN)/python -m benchmarks.speed $(if $(SCENARIO),--scenario $(SCENARIO))
 
-# Rewrites the pages and schemas that are generated from the code.
+# Rewrites the pages and schemas that are generated from the code, and the tutorial's output.
 docs: $(INSTALLED)
 	$(BIN)/python -m docs.generate
+	$(BIN)/python -m docs.transcripts
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(not (3, 11) <= sys.version_info[:2] <= (3, 14) and "callprint needs Python 3.11 to 3.14: make PYTHON=python3.13")'

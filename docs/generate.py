@@ -48,7 +48,7 @@ def _settings() -> Iterator[str]:
             "|---|---|---|",
         )
         for name, info in model.model_fields.items():
-            meaning = f"{info.description}{' A secret.' * is_secret(info)}"
+            meaning = f"{info.description} A secret." if is_secret(info) else f"{info.description}"
             yield _row(f"`{outer_name(name)}`", _default(info), meaning)
 
 

@@ -102,7 +102,7 @@ def compare(results: Results, line: Line, other: Line, *, afresh: bool = False) 
         moment(new.connected_time) if new.connected_time and new.since == tick_of(since) else since
     )
     return SideBySide(
-        sentence=f"In {days} day{'s' * (days != 1)} from {day(began)}, {pair.overlap} of "
+        sentence=f"In {days} {'day' if days == 1 else 'days'} from {day(began)}, {pair.overlap} of "
         f"the {pair.new_contacts} contacts of {new.number} had been contacts of "
         f"{old.number} before. That scores {pair.score:.2f} out of 1.",
         case_id=case.id if case else None,

@@ -144,7 +144,7 @@ class Reasons:
             circle = self.graph.contacts.circle(line.number, range(stop - method.history, stop))
             if len(circle) > method.hub_limit:
                 return f"it had over {method.hub_limit:,} contacts, and a hub is not tested."
-            had = f"{look.contacts} contact{'s' * (look.contacts != 1)}"
+            had = "1 contact" if look.contacts == 1 else f"{look.contacts} contacts"
             return f"it had {had}, and a test needs {method.min_contacts}."
         if not look.suspects:
             whom = "older line" if look.controls or look.null == "controls" else "watched line"

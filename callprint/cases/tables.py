@@ -79,7 +79,8 @@ def csv_line(cells: Iterable[object], *, keep_numbers: bool = True) -> str:
             return cell
         risky = cell.lstrip().startswith(("=", "+", "-", "@")) or cell.startswith(("\t", "\r"))
         converted = not keep_numbers and _CONVERTED.fullmatch(cell)
-        return "'" * bool(risky or converted) + _INNER_FORMULA.sub("'", cell)
+        text = _INNER_FORMULA.sub("'", cell)
+        return f"'{text}" if risky or converted else text
 
     line = io.StringIO()
     csv.writer(line).writerow(map(safe, cells))

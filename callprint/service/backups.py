@@ -56,7 +56,7 @@ def write(connection: Connection, target: IO[bytes], track: Track = untracked) -
         for part in snapshots.dump(store):
             file.write(part.model_dump_json(exclude_defaults=True).encode() + b"\n")
             counts[part.label] += len(part.nodes) + len(part.pairs)
-            advance(len(part.pairs) * (part.label == snapshots.CONTACT))
+            advance(len(part.pairs) if part.label == snapshots.CONTACT else 0)
         file.write(_LAST)
     target.flush()
     return counts

@@ -95,8 +95,10 @@ def run(
                     send_unsent(store, producer, Kind.LINES)
             goal = Barrier(cluster, tick_of(through))
             amounts = {
-                "records": goal.remaining(by_partition(store.positions())) * ("ingest" in roles),
-                "ticks": (goal.through - store.state().closed) * ("detect" in roles),
+                "records": goal.remaining(by_partition(store.positions()))
+                if "ingest" in roles
+                else 0,
+                "ticks": goal.through - store.state().closed if "detect" in roles else 0,
             }
             bars = {what: track(what, n) for what, n in amounts.items() if n > 0}
 

@@ -98,8 +98,8 @@ def read_status(settings: Settings) -> Status:
         pairs=counts.pairs,
         lines=counts.lines,
         shards=[
-            ShardSize(str(shard.settings.neo4j_uri), *size)
-            for shard, size in zip(connection.shards, counts.shards, strict=True)
+            ShardSize(address=str(shard.settings.neo4j_uri), numbers=numbers, pairs=pairs)
+            for shard, (numbers, pairs) in zip(connection.shards, counts.shards, strict=True)
         ],
         cases={tier: counts.cases.get(tier, 0) for tier in get_args(Tier)},
         settings_id=state.method.id if state.method else None,
@@ -115,7 +115,7 @@ def read_status(settings: Settings) -> Status:
             *progress.problems.values(),
             *problems(report).values(),
             *risks,
-            *[f"{due:,} webhooks are waiting: {failure}"] * bool(failure),
+            *([f"{due:,} webhooks are waiting: {failure}"] if failure else []),
         ],
         webhooks_waiting=due,
     )
@@ -131,8 +131,9 @@ def sections(status: Status) -> Iterator[tuple[str, Rows]]:
         ("Late contacts", f"{status.late_share:.0%} on the last closed days"),
         ("Dead letters", f"{status.dead_letters:,}"),
         ("Unsent messages", f"{status.unsent:,}"),
-        *[("Waiting webhooks", f"{status.webhooks_waiting:,}")] * bool(status.webhooks_waiting),
     ]
+    if status.webhooks_waiting:
+        stream.append(("Waiting webhooks", f"{status.webhooks_waiting:,}"))
     yield "Stream", stream
     store = [
         ("History from", str(status.start)),
@@ -156,7 +157,11 @@ def sections(status: Status) -> Iterator[tuple[str, Rows]]:
     yield "Detector", [("Tested in the window", f"{status.family_size:,}"), *checks]
     if status.sources:
         sources = [
-            (v.source, f"about {v.pairs:,} pairs, usually {v.usual:,}{': DEGRADED' * v.degraded}")
+            (
+                v.source,
+                f"about {v.pairs:,} pairs, usually {v.usual:,}"
+                + (": DEGRADED" if v.degraded else ""),
+            )
             for v in status.sources
         ]
         yield "Sources on the last closed day", sources

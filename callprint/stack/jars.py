@@ -47,7 +47,8 @@ class Jar(NamedTuple):
 def listed(server: str) -> list[Jar]:
     """A server's jars, in class-path order."""
     text = resources.files("callprint.stack").joinpath(f"{server}.sha256").read_text("ascii")
-    return [Jar(*line.split()) for line in text.splitlines()]
+    lines = map(str.split, text.splitlines())
+    return [Jar(sha256=sha256, coordinate=coordinate) for sha256, coordinate in lines]
 
 
 def fetch(jars: Sequence[Jar], report: Callable[[str], None]) -> list[Path]:

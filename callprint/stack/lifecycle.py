@@ -74,7 +74,7 @@ class Stack:
                 for name in (name for server in down for name in server.port_names):
                     if name not in state.ports or not ports.is_free(state.ports[name]):
                         state.ports[name] = ports.free_port(state.ports.values())
-                self._start(down, state, report, [_QUICK_COMPILER] * brief)
+                self._start(down, state, report, [_QUICK_COMPILER] if brief else [])
             return _variables(self._addresses(state), state)
 
     def down(self) -> None:
@@ -153,7 +153,7 @@ class Stack:
 
     def _addresses(self, state: StackState) -> dict[str, str]:
         return {
-            name: f"{'bolt://' * (name != 'kafka')}{ports.HOST}:{port}"
+            name: f"{ports.HOST}:{port}" if name == "kafka" else f"bolt://{ports.HOST}:{port}"
             for name, server in self._servers(state).items()
             if (port := state.ports.get(server.port_names[0]))
         }

@@ -136,7 +136,7 @@ class Neo4j(Server):
     started = "INFO  Started."
 
     def __init__(self, stack: Path, overrides: Mapping[str, str], heap: str, shard: int) -> None:
-        suffix = f"-{shard}" * (shard > 1)
+        suffix = f"-{shard}" if shard > 1 else ""
         self.name, self.title = f"neo4j{suffix}", f"Neo4j{suffix.replace('-', ' shard ')}"
         self.port_names = (f"bolt{suffix}",)
         own_port = f"{{bolt{suffix}_port}}"

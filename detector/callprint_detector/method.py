@@ -27,7 +27,9 @@ _RULE = 4
 
 @lru_cache(maxsize=16)
 def _pattern(ignore: tuple[str, ...]) -> re.Pattern[str]:
-    entries = (re.escape(one.removesuffix("*")) + ".*" * one.endswith("*") for one in ignore)
+    entries = (
+        re.escape(one[:-1]) + ".*" if one.endswith("*") else re.escape(one) for one in ignore
+    )
     return re.compile(f"(?s){'|'.join(entries)}")
 
 

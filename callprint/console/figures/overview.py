@@ -166,8 +166,16 @@ def chance_bands(verdicts: Sequence[VerdictCount]) -> list[JudgedBand]:
             same = sum(one.pairs for one in firm if one.verdict != "different_person")
             low, high = map(float, binomtest(same, pairs).proportion_ci())
             mean = sum(one.chances for one in firm) / pairs
-            ends = tenths.start / 10, tenths.stop / 10
-            bands.append(JudgedBand(*ends, pairs, mean, same, low, high))
+            band = JudgedBand(
+                lowest=tenths.start / 10,
+                highest=tenths.stop / 10,
+                pairs=pairs,
+                mean_chance=mean,
+                same=same,
+                low=low,
+                high=high,
+            )
+            bands.append(band)
     return bands
 
 

@@ -50,7 +50,7 @@ def read_log(intake: Intake, reader: Reader, min_called: int, track: Track) -> t
         span = traffic.span_of_activity(traffic.activity(held.sketches), intake.start)
     if has_events:
         intake.require_usable(span.start)
-        assumed = "Line events are guessed from the calls." * intake.inference.infer_lines
+        assumed = "Line events are guessed from the calls." if intake.inference.infer_lines else ""
     else:
         subscribers, assumed = _guess_subscribers(intake, min_called)
         events = [LineEvent(number, "connected", span.start * TICK) for number in subscribers]
@@ -76,7 +76,7 @@ def _guess_subscribers(intake: Intake, min_called: int) -> tuple[list[str], str]
     return sorted(found), (
         f"With no line events, the {len(found):,} numbers that {rule} are taken to be "
         "subscribers, all connected from the start and never cut."
-    ) + " That leaves out quiet lines, which flatters recall." * (not prefixes)
+    ) + ("" if prefixes else " That leaves out quiet lines, which flatters recall.")
 
 
 def _with_prefix(batches: Iterable[Calls], prefixes: tuple[str, ...]) -> set[str]:

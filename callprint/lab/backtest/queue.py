@@ -131,8 +131,8 @@ def _efforts(runs: Sequence[Run]) -> list[Effort]:
     efforts: list[Effort] = []
     for pace in _PACES if most else ():
         raised = [opened(run, pace) for run in runs]
-        shares = counting.recall(runs, raised), counting.false_share(runs, raised)
-        efforts.append(Effort(round(pace, 2), *shares))
+        recall, false_share = counting.recall(runs, raised), counting.false_share(runs, raised)
+        efforts.append(Effort(cases_a_day=round(pace, 2), recall=recall, false_share=false_share))
         if sum(map(len, raised)) >= most:
             break
     return efforts[-_MOST_PACES:]

@@ -142,8 +142,15 @@ def backtest(
         notes += wording.other_rate(worked.rate_ratio)
     tried = None
     if against:
-        figures = queue.measure(others), money.measure(others, plan, against)
-        tried = Against(changes(method, against), *figures, *changed_cases(chosen, others))
+        gained, lost, moved = changed_cases(chosen, others)
+        tried = Against(
+            changes=changes(method, against),
+            queue=queue.measure(others),
+            money=money.measure(others, plan, against),
+            gained=gained,
+            lost=lost,
+            moved=moved,
+        )
     return results.Result(
         summary=wording.of_verdicts(at_q, own_labels)
         if is_partial

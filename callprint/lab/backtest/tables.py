@@ -41,10 +41,10 @@ def of_money(money: Money) -> str:
         unknown = (
             " Cases that nobody has judged cost their time, and count as neither gain nor harm."
         )
-    rough = f" It rests on only {best.counted} cases." * (best.counted < _FEW_CASES)
-    guessed = " Some costs are placeholders: give your own." * any(
-        name in money.placeholders for name in ("case_cost", "daily_loss", "wrong_bar_cost")
-    )
+    rough = f" It rests on only {best.counted} cases." if best.counted < _FEW_CASES else ""
+    guessed = ""
+    if any(name in money.placeholders for name in ("case_cost", "daily_loss", "wrong_bar_cost")):
+        guessed = " Some costs are placeholders: give your own."
     return (
         f'{month}, the best place to stop, with hindsight, is "{place(best)}": a net of '
         f"{amount(best.net)} a month, from {amount(best.cases)} cases and {amount(best.hours)} "
@@ -75,7 +75,7 @@ def assumptions(money: Money) -> list[tuple[str, str]]:
     """Each column of `stops`, with what it assumes."""
 
     def given(name: str) -> str:
-        default = ", by default" * (name in money.placeholders)
+        default = ", by default" if name in money.placeholders else ""
         return f"{money.assumptions[name]:,.10g} ({flag_of(name)}{default})"
 
     debt = "What the old lines owed, each once."
@@ -110,7 +110,7 @@ def of_against(result: Result, against: Against) -> str:
 
     def counted(cases: Sequence[ChangedCase]) -> str:
         right, wrong, unknown = ([one.right for one in cases].count(x) for x in (True, False, None))
-        parts = f" ({right:,} right, {wrong:,} wrong, {unknown:,} unknown)" * bool(cases)
+        parts = f" ({right:,} right, {wrong:,} wrong, {unknown:,} unknown)" if cases else ""
         return f"{len(cases):,}{parts}"
 
     return (

@@ -58,13 +58,14 @@ def summary(
             "were false."
         )
     if false.value is None:
-        missed = f", and none of the {recall.total:,} returners was found" * bool(recall.total)
+        missed = f", and none of the {recall.total:,} returners was found" if recall.total else ""
         return f"On calls like these, expect next to no alerts: none could be counted{missed}."
     if recall.value is None:
         return f"With no returner to find, every alert is false, and there were {false.total:,}."
     when = at_q.median_days
     rate = f", where one new line in {one_in:,.0f} is a returner" if one_in else ""
-    soon = f", typically {when:g} day{'s' * (when != 1)} after they connect" if when else ""
+    unit = "day" if when == 1 else "days"
+    soon = f", typically {when:g} {unit} after they connect" if when else ""
     wrong = f"about {percent(false.value)} of alerts to be false"
     if not false.count:
         wrong = f"under {percent(false.high)} of alerts to be false (none was, of {false.total:,})"
@@ -113,7 +114,7 @@ def of_queue(queue: Queue) -> str:
         judged = whole.false_share
         share = with_interval(Proportion.of(judged.total - judged.count, judged.total))
         words = f"With reviews and leads, {share} of the {judged.total:,} judged cases are right."
-        return words * bool(judged.total)
+        return words if judged.total else ""
     week, false = whole.recall_by_days[7].value or 0, whole.false_share.value
     right = "" if false is None else f", and {percent(1 - false)} of its judged cases are right"
     return (
@@ -126,7 +127,7 @@ def rate_warnings(one_in: float | None, raised: bool) -> list[str]:
     """Says so if returners are commoner than at an operator. `raised` is for want of lines."""
     if one_in is None or one_in >= _NEARLY_REALISTIC:
         return []
-    cause = "This log is too small for a realistic rate of fraud. " * raised
+    cause = "This log is too small for a realistic rate of fraud. " if raised else ""
     return [
         f"{cause}One new line in {one_in:.0f} is a returner here, and about one in {_REALISTIC} at "
         "an operator. Expect lower recall there."

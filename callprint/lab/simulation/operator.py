@@ -170,15 +170,20 @@ class Operator:
         """Each day's calls, in time order. All days share one list of numbers, and of handsets."""
         for day in range(self.scenario.total_days):
             caller, callee, time = self._draw(day)
+            caller_device, callee_device = self._recorded_handsets(day, caller, callee) or (
+                None,
+                None,
+            )
             yield Calls(
-                self._numbers,
-                np.where(caller == NOBODY, NOBODY, self._number_index[caller]),
-                self._number_index[callee],
-                time,
-                [UNNAMED_SOURCE],
-                np.zeros_like(time),
-                self._imeis,
-                *self._recorded_handsets(day, caller, callee),
+                numbers=self._numbers,
+                caller=np.where(caller == NOBODY, NOBODY, self._number_index[caller]),
+                callee=self._number_index[callee],
+                time=time,
+                sources=[UNNAMED_SOURCE],
+                source=np.zeros_like(time),
+                devices=self._imeis,
+                caller_device=caller_device,
+                callee_device=callee_device,
             )
 
     def call_table(self, day: int) -> pl.DataFrame:

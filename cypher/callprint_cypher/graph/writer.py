@@ -83,8 +83,8 @@ class Changes:
         if not erased:
             return self
         pairs, uses, events, sketches, positions = self._given
-        kept = erased.pairs(pairs), erased.pairs(uses), erased.events(events)
-        return Changes(*kept, sketches, positions)
+        pairs, uses, events = erased.pairs(pairs), erased.pairs(uses), erased.events(events)
+        return Changes(pairs, uses, events, sketches, positions)
 
 
 # A shard's place, and its changes.
@@ -156,7 +156,11 @@ class Writer:
         if (count := len(self.shards)) == 1:
             return [(0, Changes(pairs, uses, events, sketches, positions))]
         shares = zip(by_shard(pairs, count), by_shard(uses, count, uses=True), strict=True)
-        parts = [(at, Changes(*own)) for at, own in enumerate(shares) if any(own)]
+        parts = [
+            (at, Changes(own_pairs, own_uses))
+            for at, (own_pairs, own_uses) in enumerate(shares)
+            if own_pairs or own_uses
+        ]
         return [*parts, (0, Changes((), (), events, sketches, positions))]
 
     def store(self, parts: Sequence[Part]) -> int:

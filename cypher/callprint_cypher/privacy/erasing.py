@@ -116,8 +116,14 @@ def _take_out(connection: Connection, number: str, mentions: Sequence[Mention]) 
             deleted, changed = deleted | gone, changed | kept
         entries |= {mention.element_id for mention in mentions if mention.kind == "Audit"}
     drop_near_misses(connection, NEVER, case_ids)
-    cases = sorted(deleted), sorted(changed - deleted)
-    return Erased(pairs, handsets, events, *cases, len(entries))
+    return Erased(
+        pairs=pairs,
+        handsets=handsets,
+        events=events,
+        deleted_cases=sorted(deleted),
+        changed_cases=sorted(changed - deleted),
+        audit_entries=len(entries),
+    )
 
 
 def remove_unrelated(

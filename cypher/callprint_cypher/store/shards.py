@@ -51,8 +51,9 @@ def shard_state(first: Properties, number: int) -> Properties:
 def require_all(connection: Connection, first: Properties) -> None:
     """Refuse shards that are missing, in the wrong order, empty, or another store's."""
     if (count := first.get("shards", 1)) != len(connection.shards):
+        shards = "1 shard" if count == 1 else f"{count} shards"
         raise InputError(
-            f"this store has {count} shard{'s' * (count > 1)}, and neo4j_uri and neo4j_shards "
+            f"this store has {shards}, and neo4j_uri and neo4j_shards "
             f"name {len(connection.shards)}. {_REGROW}"
         )
     for number, shard in enumerate(connection.shards[1:], 2):

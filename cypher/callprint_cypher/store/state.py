@@ -73,8 +73,14 @@ class Store:
         """As it is now. Read without the lock, so it may be stale at once."""
         node = self.connection.value("store/state")
         method = Method.model_validate_json(node["method"]) if "method" in node else None
-        marks = node["start"], node["closed"], node["pruned"]
-        return State(*marks, method, "loading" in node, node["erasures"])
+        return State(
+            start=node["start"],
+            closed=node["closed"],
+            pruned=node["pruned"],
+            method=method,
+            loading="loading" in node,
+            erasures=node["erasures"],
+        )
 
     def use_method(self, method: Method, *, accept: bool = False) -> Method:
         """The method to close with: this one on first use or if accepted, else as `same_method`."""

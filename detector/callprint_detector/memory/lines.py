@@ -102,14 +102,29 @@ class MemoryLines:
             wanted = self.present[some] & (self.cut[some] == NEVER) & (self.since[some] < before)
             rows = np.append(rows, some[wanted])[:count]
         # An uncut line has no end.
-        texts = self._numbers[rows], self._segments[rows], self._accounts[rows]
-        return Probes(*texts, self.since[rows], self.cut[rows], self.id[rows], self.owner[rows])
+        return Probes(
+            number=self._numbers[rows],
+            segment=self._segments[rows],
+            account=self._accounts[rows],
+            since=self.since[rows],
+            until=self.cut[rows],
+            id=self.id[rows],
+            owner=self.owner[rows],
+        )
 
     def cut_on(self, ticks: range) -> CutLines:
         rows = np.flatnonzero(self.present & (self.cut >= ticks.start) & (self.cut < ticks.stop))
         reasons = objects(self._reasons)[self._reason[rows]]
-        marks = self.id[rows], self.owner[rows], self.since[rows], self.cut[rows]
-        return CutLines(self._lines[rows], self.key[rows], *marks, reasons, self._settled[rows])
+        return CutLines(
+            line=self._lines[rows],
+            key=self.key[rows],
+            id=self.id[rows],
+            owner=self.owner[rows],
+            since=self.since[rows],
+            cut=self.cut[rows],
+            reasons=reasons,
+            settled=self._settled[rows],
+        )
 
     def eligible(self, span: Span) -> int:
         return int(np.count_nonzero(self.candidates(span)))

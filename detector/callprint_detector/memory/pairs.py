@@ -124,7 +124,8 @@ class PairTicks:
             bounds = bounds[:-1]
             ticks = ticks[: _sort_each(bounds, ticks)]
             ends, self._index = self._pairs.keys, None
-            self._adjacency = Adjacency(*_link(ends, len(self)), bounds, ticks)
+            first, other, pair = _link(ends, len(self))
+            self._adjacency = Adjacency(first, other, pair, bounds, ticks)
         return self._adjacency
 
     def days(self, names: Sequence[str], ticks: range, most: int = _LOW) -> dict[str, Circle]:

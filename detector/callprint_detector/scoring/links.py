@@ -59,7 +59,14 @@ def circles_of(
         keep &= ~_among(contact, encode(list(span.hubs)))
     probe, contact, weight = probe[keep], contact[keep], weight[keep]
     size = len(probe)
-    links = Links(probe, contact, weight, np.arange(size), *np.full((size, 2), (ALWAYS, NEVER)).T)
+    links = Links(
+        probe=probe,
+        contact=contact,
+        weight=weight,
+        person=np.arange(size),
+        lo=np.full(size, ALWAYS),
+        hi=np.full(size, NEVER),
+    )
     if span.aliases:
         links = _with_aliases(links, probes, span, encode)
     return Circles(probes, contacts, total, links)
@@ -94,5 +101,14 @@ def _with_aliases(links: Links, probes: Probes, span: Span, encode: Encode) -> L
         for alias in aliases_of[person]
         if alias.number not in span.hubs
     ]
-    links = Links.join([links.take(~known), Links(*np.array(rows, np.int64).reshape(-1, 6).T)])
+    table = np.array(rows, np.int64).reshape(-1, 6)
+    by_alias = Links(
+        probe=table[:, 0],
+        contact=table[:, 1],
+        weight=table[:, 2],
+        person=table[:, 3],
+        lo=table[:, 4],
+        hi=table[:, 5],
+    )
+    links = Links.join([links.take(~known), by_alias])
     return links.take(np.argsort(links.probe, kind="stable"))

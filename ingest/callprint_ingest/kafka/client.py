@@ -85,4 +85,4 @@ def _remedy(error: BaseException) -> str:
         error, errors.UnsupportedCompressionTypeError | errors.UnsupportedForMessageFormatError
     ):
         return "; try --kafka-compression none"
-    return "; check --replicas" * isinstance(error, errors.InvalidReplicationFactorError)
+    return "; check --replicas" if isinstance(error, errors.InvalidReplicationFactorError) else ""

@@ -121,7 +121,11 @@ class Cluster:
             try:
                 with explained(self.settings):
                     self._admin.delete_records(
-                        {TopicPartition(*p): at for p, at in due.items() if p.topic == topic}
+                        {
+                            TopicPartition(p.topic, p.partition): at
+                            for p, at in due.items()
+                            if p.topic == topic
+                        }
                     )
             except (InputError, Refused):
                 refusals.append(topic)
@@ -152,7 +156,10 @@ class Cluster:
                         f"trimming needs the right Describe on the group {group}, to see how far "
                         "it has read"
                     ) from None
-                offsets += [(Partition(*p), max(0, at.offset)) for p, at in committed.items()]
+                offsets += [
+                    (Partition(p.topic, p.partition), max(0, at.offset))
+                    for p, at in committed.items()
+                ]
         return offsets
 
     def _can_trim(self) -> bool:
@@ -231,6 +238,12 @@ class Cluster:
         if not partitions:
             return {}
         with explained(self.settings):
-            asked = {TopicPartition(*partition): which for partition in partitions}
+            asked = {
+                TopicPartition(partition.topic, partition.partition): which
+                for partition in partitions
+            }
             found = self._admin.list_partition_offsets(asked)
-        return {Partition(*partition): at.offset for partition, at in found.items()}
+        return {
+            Partition(partition.topic, partition.partition): at.offset
+            for partition, at in found.items()
+        }

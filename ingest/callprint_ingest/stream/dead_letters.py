@@ -38,8 +38,10 @@ class Place(NamedTuple):
     @classmethod
     def parse(cls, text: bytes) -> "Place | None":
         """The reverse of `to_bytes`, or None for anything else."""
-        found = _PLACE.fullmatch(text)
-        return cls(*map(int, found.groups())) if found else None
+        if not (found := _PLACE.fullmatch(text)):
+            return None
+        partition, offset, timestamp = map(int, found.groups())
+        return cls(partition, offset, timestamp)
 
     def to_bytes(self) -> bytes:
         """As headers and receipts hold it."""

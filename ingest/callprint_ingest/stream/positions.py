@@ -45,7 +45,12 @@ def survey(cluster: Cluster, stored: Positions) -> tuple[dict[Partition, Positio
     firsts, ends = cluster.first_offsets(partitions), cluster.end_offsets(partitions)
     resume, gaps = {}, []
     for partition, topic_id in partitions.items():
-        resume[partition] = Position(*partition, topic_id, firsts[partition])
+        resume[partition] = Position(
+            topic=partition.topic,
+            partition=partition.partition,
+            topic_id=topic_id,
+            offset=firsts[partition],
+        )
         if (position := stored.get(partition)) is None:
             continue
         if not position.is_of(topic_id):
