@@ -2,7 +2,8 @@
 
 import logging
 from collections import Counter
-from contextlib import AbstractContextManager, suppress
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
 from time import monotonic
 
 from callprint.health import Warnings
@@ -30,6 +31,31 @@ _LEAST_IN_CALLS = 0.5
 _OF_A_GOAL = ("load", "no_ingest", "late")
 
 
+class _Pace:
+    """Says when to work out again which days are due.
+
+    With many sources and open days that is slow, and must not crowd ingest out. So it waits for
+    the store to change, and rests ten times as long as it last took.
+    """
+
+    def __init__(self) -> None:
+        self._seen: object = None
+        self._rested = 0.0
+
+    def allows(self, picture: object) -> bool:
+        return picture != self._seen and monotonic() >= self._rested
+
+    def forget(self) -> None:
+        """The clock alone may bring a day due, so take the next picture for a new one."""
+        self._seen = None
+
+    @contextmanager
+    def timed(self, picture: object) -> Iterator[None]:
+        began = monotonic()
+        yield
+        self._seen, self._rested = picture, began + 10 * (monotonic() - began)
+
+
 class Detect(Role):
     """Any number may run. Only one closes a given tick, and the others' work on it is dropped."""
 
@@ -49,34 +75,39 @@ class Detect(Role):
         keeper = Timekeeper(store, self.settings.service, self.settings.reading.accept_input)
         # It keeps the window from one day to the next.
         self._graph = Neo4jGraph(store.connection)
-        barrier, seen, rested = goal, None, 0.0
+        barrier, pace = goal, _Pace()
         while True:
             state, stored = store.state(), servers.positions()
-            if routine := upkeep.due():
+            if upkeep.due():
                 self._keep_up(servers, state)
                 self._look_for_lines_in_calls(store, state)
-            ready = barrier and not state.loading and not barrier.remaining(stored)
-            if ready or (monotonic() >= rested and (routine or seen != (state, stored))):
-                began = monotonic()
-                due, seen = self._due(keeper, state), (state, stored)
-                # With many sources and open days this is slow, and must not crowd ingest out.
-                rested = began + 10 * (monotonic() - began)
-                if not barrier and due > state.closed:
-                    barrier = Barrier(servers.cluster, due)
-            if not (barrier and ready):
+                pace.forget()
+
+            if not barrier or state.loading or barrier.remaining(stored):
+                if pace.allows((state, stored)):
+                    with pace.timed((state, stored)):
+                        due = self._due(keeper, state)
+                    if not barrier and due > state.closed:
+                        barrier = Barrier(servers.cluster, due)
                 self.context.stop.wait(_IDLE_SECONDS)
                 continue
+
             # What was unread may have changed the picture, as when wild calls came first.
+            with pace.timed((state, stored)):
+                due = self._due(keeper, state)
             through = self._checked_goal(store) if goal else min(barrier.through, due)
             with suppress(Overtaken):
                 self._close_through(servers, keeper, through, upkeep)
             if not goal:
                 barrier = None
             elif store.state().closed >= through:
-                self._look_for_lines_in_calls(store, store.state())
-                while self._publish(servers):
-                    self.context.stop.wait(_IDLE_SECONDS)
+                self._finish(servers)
                 return
+
+    def _finish(self, servers: Servers) -> None:
+        self._look_for_lines_in_calls(servers.store, servers.store.state())
+        while self._publish(servers):
+            self.context.stop.wait(_IDLE_SECONDS)
 
     def _keep_up(self, servers: Servers, state: State) -> None:
         same_method(state.method or self.settings.method, self.settings.method)
