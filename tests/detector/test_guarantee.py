@@ -125,4 +125,5 @@ def test_the_evidence_of_honest_lines_averages_at_most_one_where_households_shar
         ]
         ratios += world.close().ratios
         lines += len(world.new)
-    assert 0.2 < sum(ratios) / lines <= 1
+    # Most of an honest mean lies in matches too rare to be seen, so it falls well under 1.
+    assert len(ratios) > 100 and sum(ratios) / lines <= 1

@@ -38,13 +38,13 @@ ROUTES = {
         GET /dealers  GET /api/v1/dealers  GET /pack  GET /api/v1/lines  GET /cases/<case_id>/leave
         GET /cases/<case_id>/verdicts  GET /cases/<case_id>/hold
         GET /api/v1/signals  GET /api/v1/changes  GET /api/v1/references/<reference>
-        GET /signals  GET /api/v1/settings/<settings_id>""",
+        GET /signals  GET /api/v1/settings/<settings_id>  GET /rotations  GET /api/v1/rotations""",
     "analyst": """
         POST /cases/<case_id>  POST /cases/<case_id>/verdicts  GET /cases/<case_id>/next
         POST /api/v1/cases/<case_id>/verdicts  POST /cases  POST /api/v1/cases""",
     "admin": """
         GET /cases.csv  GET /money.csv  POST /cases/<case_id>/hold  GET /audit
-        GET /api/v1/audit  GET /holds  GET /pack.xlsx""",
+        GET /api/v1/audit  GET /holds  GET /pack.xlsx  GET /rotations/pairs""",
 }
 NEEDED = {
     route: role for role, text in ROUTES.items() for route in re.findall(r"(\w+) (/\S*)", text)
@@ -52,7 +52,7 @@ NEEDED = {
 
 
 def test_every_route_for_every_role(upgraded, client, console, users):
-    case, app = listed(client)[0], console(console_users=users).application
+    case, app = listed(client)[0], console(console_users=users, rotations=True).application
     assert set(NEEDED) == {
         (method, rule.rule)
         for rule in app.url_map.iter_rules()
