@@ -148,7 +148,7 @@ class Reasons:
             return f"it had {had}, and a test needs {method.min_contacts}."
         if not look.suspects:
             whom = "older line" if look.controls or look.null == "controls" else "watched line"
-            return f"no {whom} shared enough of its {look.contacts} contacts to be a candidate."
+            return f"no {whom} shared enough of its {look.contacts} contacts to be a match."
         best = look.suspects[0]
         match = (
             f"its best match was {best.line.number}, with {best.overlap} of its {look.contacts} "

@@ -123,7 +123,7 @@ def _circumstances(alert: Alert) -> list[tuple[str, float]]:
     return [
         (words.get(one.part) or _later_clue(one), one.factor)
         for one in alert.weight_parts
-        if one.part not in shown
+        if one.part not in shown and (one.part == "gap" or _effect(one.factor) != _NO_EFFECT)
     ]
 
 
@@ -223,7 +223,7 @@ def runner_up(alert: Alert) -> str:
     if alert.null != "controls":
         return "A textbook null tests each pair alone, so there is no runner-up."
     if alert.runner_up_number is None:
-        return "No other person's line shares enough contacts to be a candidate."
+        return "No other person's line shares enough contacts to be a match."
     return (
         f"The next best line of another person, {alert.runner_up_number}, scores "
         f"{alert.runner_up:.2f} against this match's {alert.score:.2f}."

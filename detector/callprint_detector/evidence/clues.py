@@ -32,7 +32,7 @@ _ANY_IDENTIFIER = Clue(0.3, 0.05, "The same {}", "Another {}")
 # Clues are weighed in this order, with the identifiers after the handset.
 CLUES: Mapping[str, Clue] = {
     HANDSET: Clue(0.5, 0.05, "The same handset", "No handset in common"),
-    _BOTH: Clue(0.05, 0.005, "The same name and address", "Another name or address"),
+    _BOTH: Clue(0.05, 0.005, "The same name and address", "Not both name and address"),
     "name": Clue(0.2, 0.03, "An alike name", "The names differ"),
     "address": Clue(0.4, 0.4, "An alike address", "The addresses differ"),
     # A line cannot call once it is cut, so the lack of calls says nothing.
