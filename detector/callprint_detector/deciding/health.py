@@ -32,6 +32,8 @@ def check_health(family: Family, decision: Decision) -> Health | None:
     recalls = decision.prospects.by_kind @ passing * tested_share
     passed = sum(fit.held_out_passed for fit in fits)
     expected = sum(fit.held_out_expected for fit in fits)
+    # Every fit draws the same lines, so one control whose twin was cut may pass in them all.
+    repeats = max(1, sum(fit.held_out_expected > 0 for fit in fits))
     decoys, decoys_expected = model.decoys.closest
     patterns = [pattern_of(one.suspect) for one in decision.tested]
     with_clues = [any(clue != "called_each_other" for clue, _ in one) for one in patterns]
@@ -46,7 +48,7 @@ def check_health(family: Family, decision: Decision) -> Health | None:
         too_quiet=1 - tested_share,
         held_out_passed=passed,
         held_out_expected=expected,
-        miscalibrated=_is_too_many(passed, expected),
+        miscalibrated=_is_too_many(passed // repeats, expected / repeats),
         decoys_passed=decoys,
         decoys_expected=decoys_expected,
         decoys_failed=_is_too_many(decoys, decoys_expected),
