@@ -1,4 +1,4 @@
-# From the project's root: docker build --file deploy/Dockerfile --tag callprint:0.2.0 .
+# From the project's root: docker build --file deploy/Dockerfile --tag callprint:0.3.0 .
 FROM python:3.11.14-slim-bookworm AS base
 
 FROM base AS build

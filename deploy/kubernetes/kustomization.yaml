@@ -5,4 +5,4 @@ images:
   # Set newName to where you pushed the image.
   - name: callprint
     newName: registry.example/callprint
-    newTag: 0.2.0
+    newTag: 0.3.0

@@ -203,7 +203,8 @@ def test_a_finding_can_be_accepted_and_nothing_is_stored_before(sample, tmp_path
 
 def test_a_large_company_stays_an_account(tmp_path):
     crowds = {"moved_company_lines": 200, "returned_company_lines": 200, "fleet_lines": 900}
-    write(operator := Operator(OPERATOR.model_copy(update=crowds)), tmp_path)
+    operator = Operator(OPERATOR.model_copy(update=crowds | {"identifiers": False}))
+    write(operator, tmp_path)
     intake = Intake([tmp_path / "calls.csv.gz"], [tmp_path / "lines.csv"], stops=True)
     assert [event for batch in intake.events() for event in batch] == operator.events()
     assert list(intake.calls())

@@ -257,7 +257,7 @@ def test_closing_stores_the_latest_look_and_revision(graph):
     for at in range(2):
         graph.decisions.close(Closing(Report(START + at), [looks[at]], [fits[at]], [alerts[at]]))
     found, fitted = family(graph, range(100, 101))
-    assert (found, set(fitted)) == ([looks[1]], set(fits))
+    assert (found, sorted(fitted, key=lambda fit: fit.look)) == ([looks[1]], fits)
     assert family(graph, range(100)) == family(graph, range(101, 200)) == ([], [])
     assert (
         graph.decisions.alerts([alerts[0].id]).get(alerts[0].id).to_bytes() == alerts[1].to_bytes()

@@ -49,7 +49,7 @@ SCENARIO = FullScenario(
     max_gap_days=1,
     barred_share=0,
     serial_share=0.4,
-    second_line_days=6,
+    second_line_days=7,
 )
 START = tick_of(SCENARIO.start)
 CHURN, END = START + SCENARIO.history_days, START + SCENARIO.total_days
