@@ -30,7 +30,7 @@ class Prospects(NamedTuple):
         model, tested = weighed.model, sum(family.tested.values())
         ratios, by_kind, mixed = [np.zeros(0)], [np.zeros((len(KEEPS), 0))], [np.zeros(0)]
         for (since, days), lines in family.tested.items():
-            fit, mix = family.fits[since, days], model.lesson_for(since).mix
+            fit, mix = family.fits[since, days], np.array(model.lesson_for(since).mix)
             honest = model.watched.share * model.watched.excess[days]
             ratios.append(mix @ fit.lifts / min(1.0, honest))
             by_kind.append(fit.lifts * fit.widths * lines / tested)

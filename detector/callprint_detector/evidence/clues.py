@@ -4,8 +4,9 @@ To add a clue, check for it in `scoring/clues.py` and give it a row in `CLUES`.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import NamedTuple, Self
 
 from callprint_detector.scoring.looks import Suspect
@@ -68,6 +69,9 @@ class Count(NamedTuple):
         return (self.shown + guess * PRIOR_LINES) / (self.checked + PRIOR_LINES)
 
 
+_NONE = Count()
+
+
 def row_of(clue: str) -> Clue:
     """A clue's row. Every kind of identifier has the same one."""
     return CLUES.get(clue, _ANY_IDENTIFIER)
@@ -75,13 +79,21 @@ def row_of(clue: str) -> Clue:
 
 def pattern_of(suspect: Suspect) -> Pattern:
     """What was checked for a pair. A shared name and address count as one clue, and not three."""
-    found = {IDENTIFIER + kind: shared for kind, shared in sorted(suspect.traces.items())}
-    found |= {clue: suspect.clues[clue] for clue in CLUES if clue in suspect.clues}
+    return _pattern(tuple(suspect.clues.items()), tuple(suspect.traces.items()))
+
+
+@lru_cache(maxsize=1 << 12)
+def _pattern(clues: Pattern, identifiers: Pattern) -> Pattern:
+    """Thousands of pairs show only a few dozen patterns, so each is worked out once."""
+    checked = dict(clues)
+    found = {IDENTIFIER + kind: shared for kind, shared in sorted(identifiers)}
+    found |= {clue: checked[clue] for clue in CLUES if clue in checked}
     if found.get(_BOTH):
         found = {clue: shared for clue, shared in found.items() if clue not in ("name", "address")}
     return starting_with(HANDSET, tuple(found.items()))
 
 
+@lru_cache(maxsize=1 << 12)
 def starting_with(first: str, pattern: Pattern) -> Pattern:
     """The same pattern, with one clue weighed before the others."""
     return tuple(sorted(pattern, key=lambda clue: clue[0] != first))
@@ -111,38 +123,34 @@ class HonestRates:
 
 
 def weigh_clues(
-    pattern: Pattern, returners: Mapping[str, Count], groups: Iterable[HonestRates]
+    pattern: Pattern, returners: Mapping[str, Count], groups: Sequence[HonestRates]
 ) -> list[Factor]:
     """Each clue's likelihood ratio. Over honest pairs of the last group, their product averages 1.
 
     Each of the `groups` is a part of the one before it, whose rate is its first guess.
     """
-    factors, groups = [], list(groups)
+    factors = []
     for key, (clue, present) in zip(_keys(pattern), pattern, strict=True):
         row = row_of(clue)
         if not present and not row.counts_when_absent:
             continue
-        ours = returners.get(clue, Count()).rate(row.returners)
-        theirs = _first_guess(key, ours)
+        ours = returners.get(clue, _NONE).rate(row.returners)
+        theirs = row.honest if key == clue else max(row.honest, _as_one_fact(key, ours))
         for group in groups:
-            theirs = group.counts.get(key, Count()).rate(theirs)
-        factors.append(
-            Factor(clue, present, ours / theirs if present else (1 - ours) / (1 - theirs))
-        )
+            theirs = group.counts.get(key, _NONE).rate(theirs)
+        ratio = ours / theirs if present else (1 - ours) / (1 - theirs)
+        factors.append(Factor(clue, present, ratio))
     return factors
 
 
-def _first_guess(key: str, returners: float) -> float:
-    """A clue's honest rate, before any honest pair has been seen with the same earlier clues.
+def _as_one_fact(key: str, returners: float) -> float:
+    """A first guess at the honest rate of a clue that follows other shared ones.
 
-    The details that a shop takes down are one fact until those pairs show otherwise, as a household
-    may give them all. A handset goes with them less often.
+    The details that a shop takes down are one fact until honest pairs show otherwise, as a
+    household may give them all. A handset goes with them less often.
     """
     *earlier, clue = key.split()
-    if not earlier:
-        return row_of(clue).honest
-    is_one_fact = clue != HANDSET and earlier != [HANDSET]
-    return max(row_of(clue).honest, returners if is_one_fact else returners / 2)
+    return returners if clue != HANDSET and earlier != [HANDSET] else returners / 2
 
 
 def count_clues(patterns: Iterable[tuple[Pattern, float]]) -> dict[str, Count]:
@@ -156,7 +164,8 @@ def count_clues(patterns: Iterable[tuple[Pattern, float]]) -> dict[str, Count]:
     return {clue: Count(shown[clue], checked[clue]) for clue in sorted(checked)}
 
 
-def _keys(pattern: Pattern) -> list[str]:
+@lru_cache(maxsize=1 << 12)
+def _keys(pattern: Pattern) -> Sequence[str]:
     """Each clue's key in `HonestRates.counts`."""
     keys, shared = [], ""
     for clue, present in pattern:

@@ -6,7 +6,7 @@ as it may be the same person's last line.
 """
 
 from collections import Counter
-from collections.abc import Container, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -14,9 +14,9 @@ from scipy.special import pdtrc
 
 from callprint_detector.controls.cuts import SURPRISE
 from callprint_detector.controls.family import Family
-from callprint_detector.evidence.clues import HonestRates, Pattern, pattern_of
+from callprint_detector.evidence.clues import HonestRates, pattern_of
 from callprint_detector.records.lines import Line, LineKey, reason_code
-from callprint_detector.scoring.looks import STRONG, Look, Suspect
+from callprint_detector.scoring.looks import STRONG, Suspect
 
 # Among matches this close, most honest ones are partners, who share more than other relatives do.
 CLOSEST = 0.01
@@ -48,27 +48,27 @@ class Decoys:
     @classmethod
     def learn(cls, family: Family, cases: Container[LineKey]) -> Self:
         """`cases` are the lines that have had one: a returner's old line may have been restored."""
-        days = min(_DAYS, family.method.looks[-1])
+        days, cut = min(_DAYS, family.method.looks[-1]), family.cuts.lines
         found: list[list[Suspect]] = [[], [], []]
         expected = [0.0, 0.0, 0.0]
         for (since, look_days), tested in family.tested.items():
             if look_days < days:
                 continue
             for look in family.cohorts[since, look_days]:
-                if _is_decoy(look, family) and look.line not in cases:
-                    found[group_of(look.suspects[0].tail)].append(look.suspects[0])
+                for best in look.suspects:
+                    if _is_another_person(best, cut) and look.line not in cases:
+                        found[group_of(best.tail)].append(best)
             fit = family.fits[since, look_days]
             for group, tail in (_STRONG, STRONG), (_CLOSEST, CLOSEST):
                 # A new line may also beat the last control that has any match at all.
                 with_match = (len(fit.strong) + 1) / (1 + fit.controls)
                 expected[group] += tested * (tail if fit.is_full else min(tail, with_match))
         found[_STRONG] += found[_CLOSEST]
-        rates = tuple(HonestRates.of(_patterns(some)) for some in found)
+        rates = tuple(HonestRates.of(Counter(map(pattern_of, some))) for some in found)
         return cls(rates, tuple(map(len, found)), tuple(expected))
 
-    def rates_for(self, tail: float) -> Sequence[HonestRates]:
-        """The groups that speak for a match with this tail, widest first."""
-        group = group_of(tail)
+    def rates_for(self, group: int) -> Sequence[HonestRates]:
+        """The rates that speak for a match of this group, widest first."""
         return self.rates[min(group, _STRONG) : group + 1]
 
     def excess(self, group: int) -> float:
@@ -82,24 +82,10 @@ class Decoys:
         return self.counts[_CLOSEST], self.expected[_CLOSEST]
 
 
-def _is_decoy(look: Look, family: Family) -> bool:
-    if not look.suspects:
-        return False
-    best = look.suspects[0]
-    if (cut := family.cuts.lines.get(best.line)) is None:
-        return not best.is_silent
-    return cannot_return(cut)
+def _is_another_person(best: Suspect, cut: Mapping[LineKey, Line]) -> bool:
+    return cannot_return(cut[best.line]) if best.line in cut else not best.is_silent
 
 
 def cannot_return(line: Line) -> bool:
     """Whether a line's customer has died, so that whoever calls like it is somebody else."""
     return "deceased" in map(reason_code, line.reasons)
-
-
-def _patterns(suspects: Sequence[Suspect]) -> Counter[Pattern]:
-    """Thousands of decoys show only a few dozen patterns, so each is worked out once."""
-    keys = [(*one.clues.items(), None, *one.traces.items()) for one in suspects]
-    example, patterns = dict(zip(keys, suspects, strict=True)), Counter[Pattern]()
-    for key, count in Counter(keys).items():
-        patterns[pattern_of(example[key])] += count
-    return patterns

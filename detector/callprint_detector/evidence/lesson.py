@@ -71,9 +71,9 @@ class Lesson:
         return cls(tuple(keeps.tolist()), tuple(gaps.tolist()), tuple(even_gaps.tolist()), clues)
 
     @cached_property
-    def mix(self) -> Floats:
+    def mix(self) -> tuple[float, ...]:
         """The share of returners of each kind."""
-        return _mix(np.array(self.keeps))
+        return tuple(_mix(np.array(self.keeps)).tolist())
 
     def gap_curve(self, gaps: Ints, honest: Floats) -> Floats:
         """How much likelier a returner is at each gap. It averages 1 over the `honest` gaps."""

@@ -18,6 +18,7 @@ from callprint_detector.evidence.clues import (
     PRIOR_NEW_LINES,
     Count,
     Factor,
+    Pattern,
     pattern_of,
     row_of,
     starting_with,
@@ -86,11 +87,12 @@ class Model:
         Where the contacts did not lead to the old line, `found` is the share of returners for whom
         they would have. It is 0 for an applicant, who has made no call.
         """
-        lesson, pattern = self.lesson_for(pair.new.since), pattern_of(pair.suspect)
+        since, pattern = pair.new.since, pattern_of(pair.suspect)
+        lesson = self.lesson_for(since)
         before = self._circumstances(pair, lesson)
         if pair.lifts:
             contacts = self._by_contacts(pair, lesson)
-            clues = weigh_clues(pattern, lesson.clues, self.decoys.rates_for(pair.suspect.tail))
+            clues = self.clue_factors(since, pattern, group_of(pair.suspect.tail))
         else:
             contacts, led_by = self._by_watchlist(pair, lesson, found)
             before.append(led_by)
@@ -108,6 +110,10 @@ class Model:
         """That a pair is one person's. `rivals` are the ratios of the new line's other pairs."""
         return self.odds * ratio / (1 + self.odds * (ratio + sum(rivals)))
 
+    def clue_factors(self, since: int, pattern: Pattern, group: int) -> list[Factor]:
+        """The factors of a best match's clues, for a line of this day and a group of decoys."""
+        return weigh_clues(pattern, self.lesson_for(since).clues, self.decoys.rates_for(group))
+
     def p_value(self, pair: Pair) -> float:
         """That an honest line's contacts match a watched line so well. No clue plays a part."""
         if not pair.lifts:
@@ -124,7 +130,7 @@ class Model:
         return self._served[since]
 
     def _by_contacts(self, pair: Pair, lesson: Lesson) -> float:
-        returners = sum(map(mul, pair.lifts, lesson.mix.tolist()))
+        returners = sum(map(mul, pair.lifts, lesson.mix))
         honest = self.watched.window_chance(pair.look, self._controls(pair))
         return float(returners / (honest * self._excess[group_of(pair.suspect.tail)]))
 

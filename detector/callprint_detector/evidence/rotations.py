@@ -11,8 +11,8 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from callprint_detector.controls.family import Family
-from callprint_detector.evidence.clues import PRIOR_NEW_LINES, Pattern, pattern_of, weigh_clues
-from callprint_detector.evidence.decoys import cannot_return
+from callprint_detector.evidence.clues import PRIOR_NEW_LINES, Pattern, pattern_of
+from callprint_detector.evidence.decoys import cannot_return, group_of
 from callprint_detector.evidence.lesson import ROUNDS
 from callprint_detector.evidence.model import Model
 from callprint_detector.evidence.pairs import Pair
@@ -39,14 +39,13 @@ def find_rotations(graph: RecordGraph, family: Family, model: Model) -> list[Rot
     pairs = _pairs(graph, family)
 
     @cache
-    def clues(since: int, pattern: Pattern, tail: float) -> float:
-        factors = weigh_clues(pattern, model.lesson_for(since).clues, model.decoys.rates_for(tail))
-        return prod(one.factor for one in factors)
+    def clues(since: int, pattern: Pattern, group: int) -> float:
+        return prod(one.factor for one in model.clue_factors(since, pattern, group))
 
     ratios = np.array(
         [
             sum(map(mul, pair.lifts, model.lesson_for(pair.new.since).mix))
-            * clues(pair.new.since, pattern_of(pair.suspect), pair.suspect.tail)
+            * clues(pair.new.since, pattern_of(pair.suspect), group_of(pair.suspect.tail))
             for pair in pairs
         ]
     )

@@ -5,7 +5,7 @@ Recent cuts and the watchlist's older ones are counted apart, so old entries tak
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from dataclasses import dataclass, field
 from operator import attrgetter
 from statistics import fmean
@@ -25,6 +25,7 @@ from callprint_detector.evidence.clues import (
 )
 from callprint_detector.evidence.decoys import is_clearly_over
 from callprint_detector.evidence.pairs import Pair
+from callprint_detector.records.lines import LineKey
 from callprint_detector.scoring.graph import RecordGraph
 from callprint_detector.scoring.looks import Suspect
 from callprint_detector.scoring.matches import Span
@@ -82,16 +83,18 @@ class Watchlist:
 
         # Each new line counts once for each clue, however many lines that leads it to.
         to_defaulters = {(c, p.suspect.is_old, p.new.key) for p in pairs for c in leads(p.suspect)}
-        to_leavers, in_use, patterns = set(), set(), Counter[Pattern]()
+        listed = {pair.old.key for pair in pairs}
+        in_use, patterns = set(), Counter[Pattern]()
+        to_leavers = set[tuple[str, bool, LineKey]]()
         for look in family.sharing:
             for suspect in (*look.suspects, *look.others):
-                cut, is_best = family.cuts.lines.get(suspect.line), suspect in look.suspects
-                for clue in leads(suspect):
-                    if not (cut or suspect.is_old or suspect.is_silent):
+                if not (suspect.line in family.cuts.lines or suspect.is_old or suspect.is_silent):
+                    for clue in leads(suspect):
                         in_use.add((clue, look.line))
                         patterns[starting_with(clue, pattern_of(suspect))] += 1
-                    elif not is_best and _has_left(suspect, family, pairs):
-                        to_leavers.add((clue, suspect.is_old, look.line))
+            for suspect in look.others:
+                if _has_left(suspect, family, listed):
+                    to_leavers.update((c, suspect.is_old, look.line) for c in leads(suspect))
 
         honest = Counter(clue for clue, _ in in_use)
         owing, left = (Counter(mark[:2] for mark in some) for some in (to_defaulters, to_leavers))
@@ -141,10 +144,10 @@ def leads(suspect: Suspect) -> list[str]:
     return [HANDSET, *shared] if suspect.clues.get(HANDSET) else shared
 
 
-def _has_left(suspect: Suspect, family: Family, pairs: Sequence[Pair]) -> bool:
+def _has_left(suspect: Suspect, family: Family, listed: Container[LineKey]) -> bool:
     """Whether a line was cut for a harmless reason. An old cut was, unless it is listed."""
     if suspect.is_old:
-        return all(pair.old.key != suspect.line for pair in pairs if pair.suspect.is_old)
+        return suspect.line not in listed
     cut = family.cuts.lines.get(suspect.line)
     return cut is not None and not family.method.watches(cut.reasons)
 
