@@ -90,7 +90,7 @@ def test_an_outage_is_alive_and_not_ready(deployment, probed, closed_port):
 def test_a_long_close_is_alive_and_an_outage_in_it_passes(deployment, probed, monkeypatch):
     gate, close_tick = Gate(), detecting.close_tick
 
-    def slow_and_then_failing(*arguments):
+    def slow_and_then_failing(*arguments, **options):
         monkeypatch.setattr(detecting, "close_tick", close_tick)
         gate.passing()
         raise Outage("Neo4j went away")
