@@ -113,7 +113,7 @@ class Feed:
     def check(self, closings=None):
         """Require a clean run's graph, alerts and dead letters. Gives the repeats on the topic."""
         deployment, history = self.deployment, self.history
-        closings = closings or history.closings()
+        closings = closings or history.closings(tallied=True)
         assert deployment.store.last_report() == closings[-1].report
 
         horizon = history.ticks[-1] - history.method.retention

@@ -98,10 +98,10 @@ class History:
                 ticks[min(a, b), max(a, b)].add(time // TICK)
         return sorted((a, b, sorted(days)) for (a, b), days in ticks.items())
 
-    def closings(self):
-        """Every tick, closed in memory."""
+    def closings(self, tallied=False):
+        """Every tick, closed in memory. The service's closings are `tallied`."""
         graph = self.add_to(MemoryGraph(self.start))
-        return [close_tick(graph, self.method, self.start, tick) for tick in self.ticks]
+        return [close_tick(graph, self.method, self.start, t, tallied=tallied) for t in self.ticks]
 
     def write(self, folder):
         """Write canonical calls.csv, in time order, and lines.csv, and return their paths."""

@@ -80,7 +80,7 @@ def test_late_calls_and_a_late_connection_count_from_the_next_day(deployment):
     for tick in history.ticks:
         if tick == history.start + day:
             late.add_to(graph)
-        expected.append(close_tick(graph, history.method, history.start, tick))
+        expected.append(close_tick(graph, history.method, history.start, tick, tallied=True))
     found = next(a for closing in expected for a in closing.alerts if a.id == first.id)
     assert (found.old_number, found.raised > first.raised) == (first.old_number, True)
 
