@@ -28,7 +28,7 @@ def test_every_public_name_and_every_command_loads():
     [
         ("--help", {"numpy", "pydantic", "rich", "polars"}),
         ("stack --help", {"polars", "neo4j", "kafka"}),
-        ("alerts --help", {"numba", "scipy", "flask"}),
+        ("alerts --help", {"numba", "scipy.special", "scipy.optimize", "flask"}),
     ],
 )
 def test_a_command_loads_only_what_it_uses(command, unused):

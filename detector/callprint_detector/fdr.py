@@ -11,15 +11,15 @@ from math import inf
 from typing import Self
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike
-from scipy.special import digamma
 
 from callprint_detector.records.calls import Floats
 
 
 def harmonic(size: int) -> float:
     """1 + 1/2 + … + 1/size."""
-    return float(digamma(size + 1) + np.euler_gamma)
+    return float(scipy.special.digamma(size + 1) + np.euler_gamma)
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import cache
 
 import numpy as np
-from scipy.special import bdtrc
+import scipy
 
 from callprint_detector.controls.fits import Fit
 from callprint_detector.controls.ranks import bin_of
@@ -87,7 +87,7 @@ class Cuts:
             return ()
         tops = np.minimum(2 ** np.arange(1, bin_of(len(fit.strong)) + 2), len(fit.strong))
         hits = places[self._within(fit.since, rows)].searchsorted(tops)
-        is_clear = bdtrc(hits - 1, tops, min(1.0, usual)) < SURPRISE
+        is_clear = scipy.special.bdtrc(hits - 1, tops, min(1.0, usual)) < SURPRISE
         if not is_clear.any():
             return ()
         # The new line counts as one control more, and no bin gets less than a lower one.

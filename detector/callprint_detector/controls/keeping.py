@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 import numpy as np
-from scipy.special import bdtr, bdtrc
+import scipy
 
 from callprint_detector.controls.ranks import Ranks
 from callprint_detector.scoring.matches import Matches, Span
@@ -60,5 +60,5 @@ def agrees(ranks: Ranks, sample: Matches, level: float = _LEVEL) -> bool:
     # Of all that are above a floor, the sample's number is binomial.
     above = found + len(values) - np.searchsorted(values, floors, "right")
     most, least = (len(sample) / (len(sample) + len(values) * by) for by in (1 / _SLACK, _SLACK))
-    too_many = (found > 0) & (bdtrc(found - 1, above, most) < level)
-    return not (too_many | (bdtr(found, above, least) < level)).any()
+    too_many = (found > 0) & (scipy.special.bdtrc(found - 1, above, most) < level)
+    return not (too_many | (scipy.special.bdtr(found, above, least) < level)).any()

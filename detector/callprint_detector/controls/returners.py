@@ -7,8 +7,7 @@ those contacts with some chance, so their score follows by arithmetic, with no f
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.optimize import isotonic_regression
-from scipy.special import binom
+import scipy
 
 from callprint_detector.controls.ranks import Curves, Ranks, bin_of, bin_widths
 from callprint_detector.records.calls import Bools, Floats, Ints
@@ -39,7 +38,10 @@ def curves_of(shares: Sequence[Floats], controls: int) -> Curves:
     widths = bin_widths(controls)
     # With so little kept, any order of magnitude of the rank is taken to be as likely as another.
     shares = [*shares, np.full(len(widths), 1 / len(widths))]
-    falling = (isotonic_regression(s / widths, weights=widths, increasing=False).x for s in shares)
+    falling = (
+        scipy.optimize.isotonic_regression(s / widths, weights=widths, increasing=False).x
+        for s in shares
+    )
     return tuple(tuple(curve.tolist()) for curve in falling)
 
 
@@ -63,7 +65,9 @@ def _binned(ranks: Ranks, matched: Matches, keep: float, min_shared: int) -> Flo
     counts = np.arange(min_shared, matched.overlap.max(initial=0) + 1)
     row, column = np.nonzero(counts <= matched.overlap[:, None])
     lines, kept = matched.take(row), counts[column]
-    chance = binom(lines.overlap, kept) * keep**kept * (1 - keep) ** (lines.overlap - kept)
+    chance = (
+        scipy.special.binom(lines.overlap, kept) * keep**kept * (1 - keep) ** (lines.overlap - kept)
+    )
 
     # New contacts take the place of those dropped, so the circle's total weight stays the same.
     share = kept / lines.overlap

@@ -10,7 +10,7 @@ from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Self
 
-from scipy.special import pdtrc
+import scipy
 
 from callprint_detector.controls.cuts import SURPRISE
 from callprint_detector.controls.family import Family
@@ -33,7 +33,7 @@ def group_of(tail: float) -> int:
 
 def is_clearly_over(count: int, expected: float) -> bool:
     """Whether a count is too high for chance."""
-    return count > expected and bool(pdtrc(count - 1, expected) < SURPRISE)
+    return count > expected and bool(scipy.special.pdtrc(count - 1, expected) < SURPRISE)
 
 
 @dataclass(frozen=True)
