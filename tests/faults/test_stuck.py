@@ -51,6 +51,8 @@ def send_calls(deployment, count):
 def test_a_frozen_holder_of_the_lock_is_rolled_back_and_carries_on_later(deployment, caplog):
     create_store(deployment, START, neo4j_timeout=3)
     service = deployment.spawn("run", "--role", "ingest")
+    # Starting takes the lock too, and any failure then ends the command.
+    eventually(lambda: "/metrics" in service.log.read_text())
     # A worker's first write reads the tombstones under the lock. Later ones cannot be frozen in it.
     with frozen_holding_the_lock(deployment, lambda: send_calls(deployment, 5)):
         with Connection(deployment.settings.neo4j) as standby, standby.write():
