@@ -227,9 +227,9 @@ def test_an_export_has_every_part_of_a_number_and_nobody_elses(world, operator, 
     people = {event.number: event for event in operator.events()}
     for number in (first, third.new_number, contact, case.new_number):
         text = json.dumps(export(world.connection, number))
-        assert set(
-            re.findall(r"\d{10}(?!\d)", re.sub(r"\d\.\d+|\"id\": \"\w+|99\d{12}\b", "", text))
-        ) == {number[-10:]}
+        # Fractions, ids, handsets and the hashes of identifiers have long runs of digits too.
+        rest = re.sub(r"\d\.\d+|\"id\": \"\w+|[0-9a-f]{32}|99\d{12}\b", "", text)
+        assert set(re.findall(r"\d{10}(?!\d)", rest)) == {number[-10:]}
         assert set(re.findall(r"A\d{8}", text)) <= {getattr(people.get(number), "account", None)}
 
     def parts(number):
