@@ -114,7 +114,7 @@ def detector_checks(report: Report) -> list[HealthFigure]:
         ),
         graded(
             "Honest test lines",
-            f"{health.held_out_passed:,} passed, of up to {health.held_out_expected:,.0f} expected",
+            f"{health.held_out_passed:,} passed, of about {health.held_out_expected:,.0f} expected",
             "No more than chance allows.",
             (health.miscalibrated, "bad", "Far too many: more alerts may be false than promised."),
         ),
