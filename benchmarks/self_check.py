@@ -18,8 +18,8 @@ from callprint_detector.controls.family import window_at
 def main(root: Path) -> None:
     logging.disable()
     method = Method()
-    print("| scenario | estimated recall | true recall | held-out controls passed | expected |")
-    print("|---|---|---|---|---|")
+    print("| scenario | estimate, keeping 70% | keeping all | true recall | passed | expected |")
+    print("|---|---|---|---|---|---|")
     for folder in sorted(path.parent for path in root.glob("*/truth.csv")):
         with (folder / "truth.csv").open(newline="") as file:
             truth = {row["new_number"]: row["old_number"] for row in csv.DictReader(file)}
@@ -30,9 +30,10 @@ def main(root: Path) -> None:
         due = graph.lines.connected(range(window.start, window.stop + 1 - method.looks[0]))
         returns = [(line.number, truth[line.number]) for line in due if line.number in truth]
         alerts = [a for c in closings if c.report.tick <= report.tick for a in c.alerts]
-        if returns and (health := report.health):
+        if returns and (health := report.health) and health.recall_range:
             print(
-                f"| `{folder.name}` | {health.recall:.2f} | {judge(alerts, returns).recall:.2f} "
+                f"| `{folder.name}` | {health.recall:.2f} | {health.recall_range[1]:.2f} "
+                f"| {judge(alerts, returns).recall:.2f} "
                 f"| {health.held_out_passed} | {health.held_out_expected:.1f} |",
                 flush=True,
             )
