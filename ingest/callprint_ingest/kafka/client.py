@@ -3,9 +3,9 @@
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, Self
 
-from kafka import errors
+from kafka import TopicPartition, errors
 
 from callprint_detector.errors import CallprintError, InputError, Outage
 from callprint_ingest.kafka.connecting import refusal
@@ -43,6 +43,15 @@ class Partition(NamedTuple):
 
     topic: str
     partition: int
+
+    @classmethod
+    def of(cls, theirs: TopicPartition) -> Self:
+        """From kafka-python's name for it."""
+        return cls(theirs.topic, theirs.partition)
+
+    def for_client(self) -> TopicPartition:
+        """As kafka-python names it."""
+        return TopicPartition(self.topic, self.partition)
 
 
 class Record(Protocol):

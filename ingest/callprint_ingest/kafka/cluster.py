@@ -5,7 +5,7 @@ from contextlib import suppress
 from time import time
 from typing import Any, Self
 
-from kafka import KafkaAdminClient, TopicPartition, errors
+from kafka import KafkaAdminClient, errors
 from kafka.admin import ConfigResource, OffsetSpec
 
 from callprint_detector.errors import InputError, Outage
@@ -121,11 +121,7 @@ class Cluster:
             try:
                 with explained(self.settings):
                     self._admin.delete_records(
-                        {
-                            TopicPartition(p.topic, p.partition): at
-                            for p, at in due.items()
-                            if p.topic == topic
-                        }
+                        {p.for_client(): at for p, at in due.items() if p.topic == topic}
                     )
             except (InputError, Refused):
                 refusals.append(topic)
@@ -156,10 +152,7 @@ class Cluster:
                         f"trimming needs the right Describe on the group {group}, to see how far "
                         "it has read"
                     ) from None
-                offsets += [
-                    (Partition(p.topic, p.partition), max(0, at.offset))
-                    for p, at in committed.items()
-                ]
+                offsets += [(Partition.of(p), max(0, at.offset)) for p, at in committed.items()]
         return offsets
 
     def _can_trim(self) -> bool:
@@ -238,12 +231,6 @@ class Cluster:
         if not partitions:
             return {}
         with explained(self.settings):
-            asked = {
-                TopicPartition(partition.topic, partition.partition): which
-                for partition in partitions
-            }
+            asked = {partition.for_client(): which for partition in partitions}
             found = self._admin.list_partition_offsets(asked)
-        return {
-            Partition(partition.topic, partition.partition): at.offset
-            for partition, at in found.items()
-        }
+        return {Partition.of(partition): at.offset for partition, at in found.items()}

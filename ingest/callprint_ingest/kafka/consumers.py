@@ -8,7 +8,6 @@ from kafka import (
     ConsumerRebalanceListener,
     KafkaConsumer,
     OffsetAndMetadata,
-    TopicPartition,
     errors,
 )
 
@@ -83,39 +82,28 @@ class GroupConsumer:
         """Up to `most` records, within `seconds`. It is silent about a broker that is down."""
         with explained(self._settings):
             polled = self._consumer.poll(timeout_ms=int(seconds * 1000), max_records=most)
-        return {
-            Partition(partition.topic, partition.partition): records
-            for partition, records in polled.items()
-        }
+        return {Partition.of(partition): records for partition, records in polled.items()}
 
     def assigned(self) -> list[Partition]:
         """The partitions that are ours for now."""
-        return [
-            Partition(partition.topic, partition.partition)
-            for partition in self._consumer.assignment()
-        ]
+        return [Partition.of(partition) for partition in self._consumer.assignment()]
 
     def position(self, partition: Partition) -> int | None:
         """Unlike the last record's offset, this moves past transaction markers."""
         with explained(self._settings):
-            position: int | None = self._consumer.position(
-                TopicPartition(partition.topic, partition.partition), 1000
-            )
+            position: int | None = self._consumer.position(partition.for_client(), 1000)
         return position
 
     def seek(self, partition: Partition, offset: int) -> None:
         """Make `offset` the next that a poll returns of this partition."""
         with explained(self._settings):
-            self._consumer.seek(TopicPartition(partition.topic, partition.partition), offset)
+            self._consumer.seek(partition.for_client(), offset)
 
     def commit(self, offsets: Mapping[Partition, int]) -> None:
         """For lag tools only, so a failure is of no consequence."""
         with suppress(errors.KafkaError):
             self._consumer.commit_async(
-                {
-                    TopicPartition(p.topic, p.partition): OffsetAndMetadata(at, "", -1)
-                    for p, at in offsets.items()
-                }
+                {p.for_client(): OffsetAndMetadata(at, "", -1) for p, at in offsets.items()}
             )
 
 
@@ -123,10 +111,7 @@ def read_topic(cluster: Cluster, *kinds: str, follow: bool = False) -> Iterator[
     """Topics from their beginning to their present end, or for ever. A batch may be empty."""
     settings = cluster.settings
     partitions = cluster.partitions([settings.topic(kind) for kind in kinds])
-    ends = {
-        TopicPartition(p.topic, p.partition): end
-        for p, end in cluster.end_offsets(partitions).items()
-    }
+    ends = {p.for_client(): end for p, end in cluster.end_offsets(partitions).items()}
     if not ends:
         return
     with closing(_consumer(settings)) as consumer, explained(settings):
