@@ -91,7 +91,7 @@ class Model:
         lesson = self.lesson_for(since)
         before = self._circumstances(pair, lesson)
         if pair.lifts:
-            contacts = self._by_contacts(pair, lesson)
+            contacts = self._by_contacts(pair)
             clues = self.clue_factors(since, pattern, group_of(pair.suspect.tail))
         else:
             contacts, led_by = self._by_watchlist(pair, lesson, found)
@@ -114,6 +114,10 @@ class Model:
         """The factors of a best match's clues, for a line of this day and a group of decoys."""
         return weigh_clues(pattern, self.lesson_for(since).clues, self.decoys.rates_for(group))
 
+    def lift(self, pair: Pair) -> float:
+        """How many times likelier a returner is than a control to rank as this pair does."""
+        return float(sum(map(mul, pair.lifts, self.lesson_for(pair.new.since).mix)))
+
     def p_value(self, pair: Pair) -> float:
         """That an honest line's contacts match a watched line so well. No clue plays a part."""
         if not pair.lifts:
@@ -129,10 +133,9 @@ class Model:
             self._served[since] = self.lessons[max(known)] if known else Lesson()
         return self._served[since]
 
-    def _by_contacts(self, pair: Pair, lesson: Lesson) -> float:
-        returners = sum(map(mul, pair.lifts, lesson.mix))
+    def _by_contacts(self, pair: Pair) -> float:
         honest = self.watched.window_chance(pair.look, self._controls(pair))
-        return float(returners / (honest * self._excess[group_of(pair.suspect.tail)]))
+        return float(self.lift(pair) / (honest * self._excess[group_of(pair.suspect.tail)]))
 
     def _by_watchlist(self, pair: Pair, lesson: Lesson, found: float) -> tuple[float, Factor]:
         """The ratio of any one defaulter, and the strongest of the clues that lead to this one."""

@@ -5,7 +5,6 @@ The match and its evidence are a returner's. Only the prior differs, as there ar
 
 from functools import cache
 from math import prod
-from operator import mul
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -44,7 +43,7 @@ def find_rotations(graph: RecordGraph, family: Family, model: Model) -> list[Rot
 
     ratios = np.array(
         [
-            sum(map(mul, pair.lifts, model.lesson_for(pair.new.since).mix))
+            model.lift(pair)
             * clues(pair.new.since, pattern_of(pair.suspect), group_of(pair.suspect.tail))
             for pair in pairs
         ]
