@@ -73,10 +73,6 @@ class Line:
         """Whether either line has an `unrelated` event that names the other's number."""
         return other.number in self.unrelated or self.number in other.unrelated
 
-    def is_related_to(self, other: "Line") -> bool:
-        """Whether either line has a `related` event that names the other's number."""
-        return other.number in self.related or self.number in other.related
-
 
 def by_number(lines: Iterable[Line]) -> dict[str, list[Line]]:
     """Each number's lines, oldest first."""
