@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from random import Random
 from time import time
 
-from callprint.service import backups, ledger, running
+from callprint.service import backups, privacy_log, running
 from callprint.service.publishing import send_unsent
 from callprint.service.verdicts import VerdictReader
 from callprint_cypher.cases.casebook import Casebook, Selection
@@ -86,7 +86,7 @@ class Sequence:
     def lose_store(self):
         """Whatever had not left the store would go with it, so that is sent first."""
         deployment = self._deployment
-        ledger.exchange(self._connection, deployment.cluster)
+        privacy_log.exchange(self._connection, deployment.cluster)
         while send_unsent(deployment.store, deployment.producer):
             pass
         deployment.empty_neo4j()

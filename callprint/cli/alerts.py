@@ -7,7 +7,7 @@ import click
 from callprint.cases.published import read_alerts
 from callprint.cli.options import alert_format, command, or_local_servers
 from callprint.cli.terminal import AlertPrinter, say, sum_up
-from callprint.service import ledger
+from callprint.service import privacy_log
 from callprint.settings import Settings
 from callprint_cypher.cases.kinds import Kind, read_match
 from callprint_cypher.connection import Connection
@@ -35,7 +35,7 @@ def alerts(settings: Settings, follow: bool, leads: bool, signals: bool, form: s
             cluster.create_missing(kinds)
         elif signals:
             cluster.create_missing([Kind.SIGNALS])
-        erased = ledger.erasures(cluster)
+        erased = privacy_log.erasures(cluster)
         expired = sum(cluster.first_offsets(cluster.require(kinds)).values())
         earlier = _stored(settings, kinds, expired) if expired else []
         batches = (

@@ -10,7 +10,7 @@ import click
 
 from callprint.cli.options import command, or_local_servers, report_format
 from callprint.cli.terminal import print_table, say
-from callprint.service import ledger
+from callprint.service import privacy_log
 from callprint.settings import Settings
 from callprint_ingest.kafka import Cluster, Producer
 from callprint_ingest.parsing.batches import Cause
@@ -61,7 +61,7 @@ def dead_letters(
     """
     kafka, examples = or_local_servers(settings).kafka, limit or (20 if cause else 1)
     with Cluster(kafka) as cluster:
-        erased = ledger.erasures(cluster)
+        erased = privacy_log.erasures(cluster)
 
         def is_erased(letter: Letter) -> bool:
             text = text_of(letter.key, letter.value)

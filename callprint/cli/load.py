@@ -9,7 +9,7 @@ from callprint.cli.options import call_files, command, intake_of, or_local_serve
 from callprint.cli.spreading import dask_flags, dask_workers
 from callprint.cli.terminal import bars, say
 from callprint.files import loading
-from callprint.service import ledger
+from callprint.service import privacy_log
 from callprint.settings import Settings
 
 
@@ -44,7 +44,7 @@ def load(
         raise click.UsageError("give files of calls, or --lines FILE, or both")
     settings = or_local_servers(settings)
     intake = intake_of(settings, calls, lines)
-    prepare = partial(ledger.try_to_catch_up, kafka=settings.kafka)
+    prepare = partial(privacy_log.try_to_catch_up, kafka=settings.kafka)
     with dask_workers(workers, scheduler) as reader, bars() as track:
         done = loading.load(settings, intake, track, reader=reader, prepare=prepare, **accepted)
     earlier = f", of which {done.resumed:,} were stored already" if done.resumed else ""

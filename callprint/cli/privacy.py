@@ -11,7 +11,7 @@ from callprint.cases.numbers import known_number, resolve
 from callprint.cases.results import Results
 from callprint.cli.options import command, or_local_servers
 from callprint.cli.terminal import print_table, say
-from callprint.service import ledger, webhooks
+from callprint.service import privacy_log, webhooks
 from callprint.settings import Settings
 from callprint_cypher.connection import Connection
 from callprint_cypher.console.audit import Action, login_name, record_command
@@ -62,7 +62,7 @@ def forget(settings: Settings, number: str) -> None:
         if not (erased := erase(connection, number, int(time()) // TICK)):
             raise InputError(f"nothing was erased: the store holds no record of {number}{again}")
         record_command(connection, "erased a number")
-        _copy_to_ledger(connection, settings)
+        _copy_to_privacy_log(connection, settings)
         webhooks.await_turn_under_way(connection)
     rows = [
         ("Pairs erased", f"{erased.pairs:,}"),
@@ -91,10 +91,10 @@ def _resolve(store: Store, typed: str, settings: Settings) -> str:
     return found or resolve(replace(results, recorded=left), typed, reading)
 
 
-def _copy_to_ledger(connection: Connection, settings: Settings) -> None:
+def _copy_to_privacy_log(connection: Connection, settings: Settings) -> None:
     try:
         with Cluster(settings.kafka) as cluster:
-            ledger.exchange(connection, cluster)
+            privacy_log.exchange(connection, cluster)
     except CallprintError as error:
         say(f"warning: this is stored, and the service will copy it to Kafka: {error}", "yellow")
 
@@ -152,7 +152,7 @@ def hold(
         case = connection.value("cases/real_id", id=case)[0]
         action: Action = "lifted a hold" if lift else "placed a hold"
         record_command(connection, action, cases=[case], detail=reason)
-        _copy_to_ledger(connection, settings)
+        _copy_to_privacy_log(connection, settings)
     say(f"Case {case} is {'no longer held' if lift else 'held'}.")
 
 

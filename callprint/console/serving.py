@@ -16,7 +16,7 @@ from callprint.console.backend import Backend
 from callprint.console.entry.access import Access
 from callprint.console.figures.overview import read_overview
 from callprint.console.topics.relay import follow_verdicts, keep_trying, publish_verdicts
-from callprint.service import housekeeping, ledger
+from callprint.service import housekeeping, privacy_log
 from callprint.settings import Settings
 from callprint.stack import Stack, ports
 from callprint_cypher.connection import Connection
@@ -32,7 +32,7 @@ def serve(settings: Settings, announce: Callable[[str], None]) -> None:
     access, host = Access(console), console.console_host
     with Connection(settings.neo4j) as connection:
         backend = Backend(settings, Store(connection))
-        ledger.try_to_catch_up(connection, settings.kafka)
+        privacy_log.try_to_catch_up(connection, settings.kafka)
         try:
             server = create_server(
                 create_app(backend, access),
@@ -56,7 +56,7 @@ def serve(settings: Settings, announce: Callable[[str], None]) -> None:
         Thread(target=_warm_up, args=(backend,), daemon=True).start()
         backend.feed.tried.wait(3)
         announce(_address(host, port, access.made_token))
-        chores = [housekeeping.CopyLedger(settings), housekeeping.FinishErasures(settings)]
+        chores = [housekeeping.CopyPrivacyLog(settings), housekeeping.FinishErasures(settings)]
         try:
             with housekeeping.doing(chores):
                 server.run()

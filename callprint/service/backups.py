@@ -15,10 +15,10 @@ from typing import IO
 from pydantic import ValidationError
 
 from callprint.progress import Track, untracked
-from callprint.service import ledger
+from callprint.service import privacy_log
 from callprint_cypher.connection import Connection
 from callprint_cypher.privacy.erasing import finish_erasures
-from callprint_cypher.privacy.ledger import take_in
+from callprint_cypher.privacy.log import take_in
 from callprint_cypher.store import schema, snapshots
 from callprint_cypher.store.accepted import changes, method_of
 from callprint_cypher.store.snapshots import Part
@@ -76,12 +76,12 @@ def restore(
     """
     name, counts = str(source) if isinstance(source, Path) else "the input", Counter[str]()
     # It is read first, so that a Kafka that is down stops the restore before it has begun.
-    entries = ledger.read(cluster) if cluster else []
+    entries = privacy_log.read(cluster) if cluster else []
 
     def catch_up() -> None:
         take_in(connection, entries)
         if cluster:
-            ledger.recall_published(connection, cluster)
+            privacy_log.recall_published(connection, cluster)
         finish_erasures(connection)
 
     with _rereadable(source) as file:

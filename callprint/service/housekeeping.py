@@ -12,7 +12,7 @@ from time import monotonic, time
 
 from callprint.cases.people import is_new_line, is_old_line
 from callprint.cases.results import Results
-from callprint.service import ledger
+from callprint.service import privacy_log
 from callprint.service.metrics import Metrics
 from callprint.service.publishing import send_unsent
 from callprint.service.role import Every
@@ -66,10 +66,10 @@ class Chore(ABC):
                     return
 
 
-class CopyLedger(Chore):
+class CopyPrivacyLog(Chore):
     """Publishes each new erasure, hold and accepted setting."""
 
-    undone = "the ledger of erasures and holds cannot be kept up"
+    undone = "the privacy log of erasures and holds cannot be kept up"
 
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
@@ -77,11 +77,11 @@ class CopyLedger(Chore):
         self._renew_at = 0.0
 
     def do(self, store: Store) -> None:
-        version = store.connection.value("store/ledger_version")
+        version = store.connection.value("store/privacy_log_version")
         # A topic that was emptied, or that expires its records, is filled again within the hour.
         if any(version) and (version != self._published or monotonic() > self._renew_at):
             with Cluster(self.settings.kafka) as cluster:
-                ledger.exchange(store.connection, cluster)
+                privacy_log.exchange(store.connection, cluster)
             self._published, self._renew_at = version, monotonic() + _HOUR
 
 

@@ -11,7 +11,7 @@ from time import time
 from callprint.files.stored_spelling import require_stored_spelling
 from callprint.health import warn_of_textbook_null
 from callprint.progress import Track, untracked
-from callprint.service import housekeeping, ledger, webhooks
+from callprint.service import housekeeping, privacy_log, webhooks
 from callprint.service.detecting import Detect
 from callprint.service.endpoints import serving
 from callprint.service.ingesting import Ingest
@@ -64,7 +64,7 @@ def run(
         if "ingest" in roles:
             require_stored_spelling(connection, settings.reading)
         cluster.create_missing()
-        ledger.catch_up(connection, cluster)
+        privacy_log.catch_up(connection, cluster)
         stored = by_partition(store.positions())
         resume, gaps = survey(cluster, stored)
         _require_accepted(store, gaps, roles, accept_gap)
@@ -117,7 +117,7 @@ def run(
 def _chores(context: Context, roles: Collection[str]) -> list[housekeeping.Chore]:
     settings = context.settings
     chores = [
-        housekeeping.CopyLedger(settings),
+        housekeeping.CopyPrivacyLog(settings),
         housekeeping.FinishErasures(settings),
         housekeeping.EndSignals(settings, context.metrics),
     ]

@@ -20,7 +20,7 @@ TOPICS = (*ESSENTIAL, "signals")
 _COMPACTED = {"cleanup.policy": "compact", "max.compaction.lag.ms": "86400000"}
 # A topic's id, as a broker that gives none leaves it.
 NO_ID = "None"
-# All but the ledger, which names nobody and must last.
+# All but the privacy log, which names nobody and must last.
 _TRIMMED = ("calls", "lines", "alerts", "leads", "signals", "verdicts", "dead-letters", "replayed")
 _MOST_REPLICAS = 3
 

@@ -12,7 +12,7 @@ from callprint.cases.numbers import resolve
 from callprint.cases.results import Results
 from callprint.console.backend import Backend
 from callprint.console.topics import relay
-from callprint.service import ledger
+from callprint.service import privacy_log
 from callprint.service.housekeeping import FinishErasures
 from callprint_cypher.cases.casebook import Casebook
 from callprint_cypher.cases.judging import record_verdict
@@ -145,9 +145,9 @@ def test_an_erasure_that_a_crash_cut_short_is_finished_and_published(deployment,
     chore = FinishErasures(deployment.settings)
     for _ in range(2):
         chore.do(deployment.store)
-    ledger.exchange(connection, deployment.cluster)
+    privacy_log.exchange(connection, deployment.cluster)
     assert "7946" not in str(connection.run_text("MATCH (n) RETURN n.number, n.detail"))
-    assert [entry.through for entry in ledger.read(deployment.cluster)] == [9]
+    assert [entry.through for entry in privacy_log.read(deployment.cluster)] == [9]
     [config] = deployment.cluster._configs(["ledger"]).values()
     assert config["cleanup.policy"] == "compact"
 

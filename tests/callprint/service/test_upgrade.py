@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from callprint.service import backups, ledger
+from callprint.service import backups, privacy_log
 from callprint_cypher.cases.casebook import Casebook
 from callprint_cypher.privacy.exporting import export
 from callprint_cypher.privacy.holds import Hold, holds
@@ -180,7 +180,7 @@ def test_a_later_format_opens_with_its_holds_erasures_and_audit_log_and_goes_on(
         require_merged_cases(deployment)
     if source == "store":
         deployment.cli("run", "--through", dump["through"], env=dump["variables"])
-        assert {type(entry) for entry in ledger.read(deployment.cluster)} == {
+        assert {type(entry) for entry in privacy_log.read(deployment.cluster)} == {
             Accepted,
             Hold,
             Tombstone,

@@ -1,8 +1,9 @@
-"""What must outlive the store, and is therefore kept in Kafka too.
+"""The privacy log: a copy in Kafka of every erasure, hold and accepted setting.
 
-The compacted topic `ledger` has a copy of every erasure, hold and accepted setting. Each side is
-given what it lacks, so either can be lost, restored or upgraded. What was published is in its own
-topics, and a store that is new or restored reads it back from there.
+These must outlive the store, so they are kept in the compacted topic `callprint.ledger` too. The
+store and the topic are each given what they lack, so either can be lost, restored or upgraded.
+Published cases and signals are not in the log: a new or restored store reads them back from their
+own topics.
 """
 
 import logging
@@ -13,18 +14,18 @@ from callprint.cases.published import read_matches
 from callprint_cypher.cases.kinds import FOR_PROGRAMS
 from callprint_cypher.connection import Connection
 from callprint_cypher.privacy.erasing import finish_erasures
-from callprint_cypher.privacy.ledger import LedgerEntry, stored_entries, take_in
+from callprint_cypher.privacy.log import LogEntry, stored_entries, take_in
 from callprint_cypher.privacy.recalling import has_to_recall, recall
 from callprint_cypher.tombstones import Tombstone, Tombstones
 from callprint_detector.errors import CallprintError
 from callprint_ingest.kafka import Cluster, KafkaSettings, Producer, read_topic
 
 log = logging.getLogger(__name__)
-_ENTRY: TypeAdapter[LedgerEntry] = TypeAdapter(LedgerEntry)
+_ENTRY: TypeAdapter[LogEntry] = TypeAdapter(LogEntry)
 
 
-def read(cluster: Cluster) -> list[LedgerEntry]:
-    """The topic's entries, oldest first. There are none if it does not exist."""
+def read(cluster: Cluster) -> list[LogEntry]:
+    """Read the log's entries, oldest first. There are none if its topic does not exist."""
     entries = []
     for batch in read_topic(cluster, "ledger"):
         for record in batch:
@@ -43,7 +44,7 @@ def erasures(cluster: Cluster) -> Tombstones:
 
 
 def exchange(connection: Connection, cluster: Cluster) -> None:
-    """Return once the store and the topic both have every entry."""
+    """Copy entries both ways, and return once the store and the topic both have them all."""
     cluster.create_missing(["ledger"])
     take_in(connection, published := read(cluster))
     # Compaction keeps a key's last record, even if two senders have crossed.
@@ -73,11 +74,14 @@ def catch_up(connection: Connection, cluster: Cluster) -> None:
 
 
 def try_to_catch_up(connection: Connection, kafka: KafkaSettings) -> None:
-    """For those who can work without Kafka. The service cannot, and catches up as it starts."""
+    """Catch up if Kafka is set and answers, and otherwise only warn.
+
+    This is for commands that can work without Kafka. The service cannot, and uses `catch_up`.
+    """
     if not kafka.kafka_servers:
         return
     try:
         with Cluster(kafka) as cluster:
             catch_up(connection, cluster)
     except CallprintError as error:
-        log.warning("the ledger of erasures and holds was not read: %s", error)
+        log.warning("the privacy log of erasures and holds was not read: %s", error)

@@ -1,4 +1,4 @@
-"""Erasures, holds and settings as records to keep outside the store, so that they outlive it."""
+"""The store's side of the privacy log, which keeps erasures, holds and settings in Kafka too."""
 
 from collections.abc import Sequence
 
@@ -9,12 +9,15 @@ from callprint_cypher.spellings import without_numbers
 from callprint_cypher.store.accepted import Accepted, accepted, take_in_accepted
 from callprint_cypher.tombstones import Tombstone
 
-LedgerEntry = Tombstone | Hold | Accepted
+LogEntry = Tombstone | Hold | Accepted
 
 
-def stored_entries(connection: Connection) -> list[LedgerEntry]:
-    """A hold's reason comes without phone numbers, as one of them may be erased some day."""
-    entries: list[LedgerEntry] = [
+def stored_entries(connection: Connection) -> list[LogEntry]:
+    """Read every erasure, hold and accepted setting in the store, as entries of the log.
+
+    Phone numbers are taken out of a hold's reason, as one of them may be erased some day.
+    """
+    entries: list[LogEntry] = [
         Tombstone(id=mark, salt=salt, through=through)
         for mark, salt, through in connection.read("erasure/forgotten")
     ]
@@ -25,8 +28,11 @@ def stored_entries(connection: Connection) -> list[LedgerEntry]:
     return [*entries, *accepted(connection)]
 
 
-def take_in(connection: Connection, entries: Sequence[LedgerEntry]) -> None:
-    """Store those that are later than the store's own. An erasure is left pending."""
+def take_in(connection: Connection, entries: Sequence[LogEntry]) -> None:
+    """Store the log's entries that the store lacks, or has an older version of.
+
+    An erasure is only marked as pending: `finish_erasures` deletes the data.
+    """
     through = {mark: tick for mark, _, tick in connection.read("erasure/forgotten")}
     erasures = (one for one in entries if isinstance(one, Tombstone))
     add_tombstones(
