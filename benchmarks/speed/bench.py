@@ -30,7 +30,7 @@ from harness.deployment import Deployment
 # 4.2 million calls, with 60 days of churn.
 STANDARD = simulation.Scenario(subscribers=20_000, calls_per_day=1.4)
 LIVE_BATCH = 1000
-RELEASE = "7b944fd"
+RELEASE = "b56e28f"
 
 
 @dataclass(frozen=True)
@@ -82,8 +82,9 @@ class Bench:
             subprocess.run(["git", "archive", "--output", archive, RELEASE], check=True)
             shutil.unpack_archive(archive, folder)
 
-        source = str(self.made("released", unpack))
-        program = f"import sys; sys.path.insert(0, {source!r}); import callprint.__main__"
+        source = self.made("released", unpack)
+        roots = [str(source / root) for root in ("", "cypher", "detector", "ingest")]
+        program = f"import sys; sys.path[:0] = {roots!r}; import callprint.__main__"
         return sys.executable, "-c", program
 
     @contextmanager

@@ -58,7 +58,7 @@ def _a_day(loaded: Path, program: Sequence[str]) -> tuple[float, float]:
 
 @contextmanager
 def _servers(folder: Path, program: Sequence[str]) -> Iterator[tuple[Stack, Run]]:
-    stack = Stack(folder, neo4j_heap="3g", neo4j_page_cache="7g")
+    stack = Stack(folder, neo4j_heap="2g", neo4j_page_cache="6g")
     try:
         variables = os.environ | stack.up() | {"CALLPRINT_METRICS_PORT": "0"}
         yield stack, lambda *arguments: cost_of(*program, *arguments, env=variables)
