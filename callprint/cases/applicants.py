@@ -11,7 +11,7 @@ from stdnum import imei
 
 from callprint_detector.errors import InputError
 from callprint_detector.records.lines import Line
-from callprint_detector.scoring.traces import HANDSET, NAME_AND_ADDRESS
+from callprint_detector.scoring.identifiers import HANDSET, NAME_AND_ADDRESS
 from callprint_ingest.parsing import values
 from callprint_ingest.parsing.batches import FIELD_LIMIT, BadValue
 from callprint_ingest.parsing.handsets import handset_ids

@@ -134,8 +134,8 @@ class Reasons:
         if miss is None or miss.chance is None:
             return ""
         said = f"chance, {chance(miss.chance)}, is too low for a lead."
-        if miss.by_handset and look.last_holder:
-            return f" Its handset was last used by {look.last_holder.line.number}, but that {said}"
+        if miss.by_handset and look.last_user:
+            return f" Its handset was last used by {look.last_user.line.number}, but that {said}"
         return f" Its {said}"
 
     def _for_look(self, line: Line, look: Look) -> str:

@@ -54,4 +54,4 @@ def below_threshold(results: Results) -> list[WeakMatch]:
 
 
 def _suspects(miss: NearMiss, look: Look) -> list[Suspect]:
-    return list(filter(None, [look.last_holder])) if miss.by_handset else list(look.suspects)
+    return list(filter(None, [look.last_user])) if miss.by_handset else list(look.suspects)

@@ -31,12 +31,12 @@ from callprint_detector.memory import MemoryGraph
 from callprint_detector.method import Method
 from callprint_detector.records.lines import NEVER, Line
 from callprint_detector.scoring.graph import RecordGraph
-from callprint_detector.scoring.traces import (
+from callprint_detector.scoring.identifiers import (
     HANDSET,
     NAME_AND_ADDRESS,
     event_kinds,
+    identifiers_of,
     kind_of,
-    traces_of,
 )
 from callprint_detector.ticks import TICK, moment
 from callprint_ingest.parsing.reading import Reading
@@ -172,7 +172,7 @@ class _Watchlist:
         defaulters = listed(found, self.model, self.method, line)
 
         left_out = question.unusable | question.mistyped
-        given = set(map(kind_of, traces_of(line))) | ({HANDSET} if line.device else set())
+        given = set(map(kind_of, identifiers_of(line))) | ({HANDSET} if line.device else set())
         for kind in given - left_out.keys():
             if kind not in found.kinds:
                 limit = self.method.common_limit

@@ -94,7 +94,7 @@ def every_score(
                 address=clues.get("address"),
                 called_each_other=clues.get("called_each_other"),
                 called_before=clues.get("called_before"),
-                identifiers=tuple(sorted(k for k, same in best.traces.items() if same))
+                identifiers=tuple(sorted(k for k, same in best.identifiers.items() if same))
                 if best
                 else (),
                 suspect=finding.old.number if finding else None,

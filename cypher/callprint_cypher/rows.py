@@ -12,9 +12,9 @@ from callprint_detector.controls.fits import Fit
 from callprint_detector.deciding.report import Report
 from callprint_detector.evidence.model import Model
 from callprint_detector.records.lines import Line, LineEvent, rank
+from callprint_detector.scoring.identifiers import event_keys, event_kinds
 from callprint_detector.scoring.likeness import TRAITS, spelling, trait_key
 from callprint_detector.scoring.looks import Look
-from callprint_detector.scoring.traces import event_keys, event_kinds
 from callprint_detector.ticks import TICK
 
 Properties = dict[str, Any]

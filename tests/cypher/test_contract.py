@@ -57,7 +57,7 @@ def family(graph, ticks):
 
 def holders(graph, trait, value, most, cut_from=0):
     spelt = spelling(trait, value)
-    return len(graph.lines.holders(trait, [spelt], cut_from, most).get(spelt, ()))
+    return len(graph.lines.spelt(trait, [spelt], cut_from, most).get(spelt, ()))
 
 
 def same_person(new, old):

@@ -46,7 +46,7 @@ def test_every_tick_closes_alike_although_neo4j_is_pruned(deployment):
     assert any(shared.old_contact for alert in alerts for shared in alert.evidence)
     assert any(closing.leads for closing in closings)
     assert {"handset", "name"} <= {clue.clue for alert in alerts for clue in alert.clues}
-    assert any(look.last_holder for closing in closings for look in closing.looks)
+    assert any(look.last_user for closing in closings for look in closing.looks)
     assert any(alert.likeness for alert in alerts)
     assert any(closing.report.degraded_sources for closing in closings)
     assert any(closing.report.untested for closing in closings)

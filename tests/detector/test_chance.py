@@ -97,7 +97,7 @@ def handed_on(clones=0, by_events=False):
 
 
 @pytest.mark.parametrize("by_events", [False, True])
-def test_a_handsets_last_holder_is_a_lead_with_no_shared_contact(by_events):
+def test_a_handsets_last_user_is_a_lead_with_no_shared_contact(by_events):
     [lead] = leads(handed_on(by_events=by_events))
     assert (lead.old_number, lead.overlap, lead.p_value, lead.evidence) == ("old", 0, 1, ())
     assert lead.contact_chance < 0.05 and factors(lead)["handset"] > 1

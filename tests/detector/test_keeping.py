@@ -7,7 +7,7 @@ import pytest
 from scipy.stats import poisson
 
 from callprint_detector.closing import close_tick
-from callprint_detector.controls.keeping import agrees, is_settled, unsettled
+from callprint_detector.controls.keeping import agreements_due, agrees, is_steady
 from callprint_detector.controls.ranks import Ranks
 from callprint_detector.memory import MemoryGraph
 from callprint_detector.method import Method
@@ -74,6 +74,8 @@ def test_controls_that_rise_and_fall_in_groups_are_not_kept(group, least, most):
     for _ in range(200):
         day = Matches.blank(6000)
         day.contacts[:], day.score[:] = 4, np.repeat(random.random(6000 // group), group) / 2
-        last = replace(Ranks.of(day.statistic, day.contacts), unsettled=unsettled(last, day))
-        settled.append(is_settled([last]))
+        last = replace(
+            Ranks.of(day.statistic, day.contacts), agreements_due=agreements_due(last, day)
+        )
+        settled.append(is_steady([last]))
     assert least <= np.mean(settled) <= most

@@ -23,10 +23,10 @@ from callprint_detector.records.lines import (
 )
 from callprint_detector.records.lines.renumbering import MOST_NUMBERS
 from callprint_detector.scoring.graph import Trait
+from callprint_detector.scoring.identifiers import HANDSET
 from callprint_detector.scoring.likeness import trait_key
 from callprint_detector.scoring.matches import CutLines, Probes, Span
 from callprint_detector.scoring.shards import homes
-from callprint_detector.scoring.traces import HANDSET
 from callprint_detector.ticks import TICK
 
 _NUMBERS_AT_ONCE = 2000
@@ -79,7 +79,7 @@ class Neo4jLines:
         return self._events.events_before(numbers, (NEVER + 1) * TICK)
 
     def kinds(self) -> set[str]:
-        """Every one of `traces.event_kinds` that some event has, or some call for `HANDSET`."""
+        """The kinds of identifier that stored events have, and `HANDSET` if any record has one."""
         shards = self._connection.shards
         found = {HANDSET for shard in shards if shard.value("contacts/has_handsets")}
         # The index leads from each distinct list of kinds to the next, and there are few.
@@ -93,8 +93,8 @@ class Neo4jLines:
         """How many of the events that closings have taken changed nothing."""
         return int(self._connection.value("lines/idle_events"))
 
-    def carriers(self, keys: Sequence[int], stop: int, most: int) -> Mapping[int, list[str]]:
-        ask = partial(self._connection.value, "lines/carriers", end=stop * TICK, most=most)
+    def numbers_with(self, keys: Sequence[int], stop: int, most: int) -> Mapping[int, list[str]]:
+        ask = partial(self._connection.value, "lines/numbers_with", end=stop * TICK, most=most)
         return {key: numbers for some in chunks(keys) for key, numbers in ask(keys=some)}
 
     def unsettled(self, ticks: range) -> Mapping[tuple[str, ...], int]:
@@ -116,7 +116,7 @@ class Neo4jLines:
         cut_from = span.since - span.method.lookback
         return int(self._connection.value("lines/eligible", since=span.since, cut_from=cut_from))
 
-    def holders(
+    def spelt(
         self, trait: Trait, spellings: Sequence[str], cut_from: int, most: int
     ) -> Mapping[str, list[Line]]:
         spelt = {trait_key(trait, one): one for one in spellings}
@@ -124,7 +124,7 @@ class Neo4jLines:
             spelt[key]: list(map(rows.line_of, lines))
             for keys in chunks(spelt)
             for key, lines in self._connection.value(
-                "lines/holders", keys=keys, cut_from=cut_from, most=most
+                "lines/spelt", keys=keys, cut_from=cut_from, most=most
             )
         }
 

@@ -15,13 +15,13 @@ def from_look(look: Look, number: str) -> Look | None:
     """None for the number's own look. Another line's stays in the family."""
     if look.line.number == number:
         return None
-    second, holder = look.runner_up_line, look.last_holder
+    second, user = look.runner_up_line, look.last_user
     return replace(
         look,
         suspects=tuple(suspect for suspect in look.suspects if suspect.line.number != number),
-        carriers=tuple(one for one in look.carriers if one.line.number != number),
+        sharing=tuple(one for one in look.sharing if one.line.number != number),
         runner_up_line=None if second and second.number == number else second,
-        last_holder=None if holder and holder.line.number == number else holder,
+        last_user=None if user and user.line.number == number else user,
     )
 
 

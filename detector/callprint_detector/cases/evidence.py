@@ -38,7 +38,7 @@ def write_alert(
     both, chain = compare(graph, new, old, span, calls), chain_of(graph, span.people, new, old)
     second, runner_up, as_high = look.runner_up_line, look.runner_up, look.controls_as_high
     if finding.suspect in look.others:
-        # A handset or a trace led here, and the best match by contacts is the rival.
+        # A handset or an identifier led here, and the best match by contacts is the rival.
         second, runner_up = next(((s.line, s.score) for s in look.suspects), (None, 0.0))
         as_high = look.controls
     elif second == old.key:

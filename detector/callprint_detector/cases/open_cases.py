@@ -69,11 +69,11 @@ class OpenCases:
     def near_misses(self, findings: Sequence[Finding]) -> tuple[NearMiss, ...]:
         """The likeliest findings that have neither a tier nor a case."""
         near = [f for f in findings if not f.tier and f.new.key not in self.pairs]
-        near = [f for f in near if f.suspect not in f.look.carriers]
+        near = [f for f in near if f.suspect not in f.look.sharing]
         near.sort(key=lambda finding: -(finding.chance or 0))
         return tuple(
             NearMiss(
-                case_id(f.new.key), f.p_value, f.q_value, f.chance, f.suspect is f.look.last_holder
+                case_id(f.new.key), f.p_value, f.q_value, f.chance, f.suspect is f.look.last_user
             )
             for f in near[:_NEAR_MISSES]
         )

@@ -11,7 +11,7 @@ import numpy as np
 
 from callprint_detector.controls.cohort import Cohort, Examined
 from callprint_detector.controls.fits import HALF, MOST_STRONG, Fit
-from callprint_detector.controls.keeping import agrees, unsettled
+from callprint_detector.controls.keeping import agreements_due, agrees
 from callprint_detector.controls.ranks import Ranks
 from callprint_detector.controls.returners import returner_curves, shares_by_size
 from callprint_detector.records.calls import Floats, Ints
@@ -137,7 +137,7 @@ def _fit(cohort: Cohort, pool: "_Pool", eligible: int) -> tuple[Fit, Ranks]:
         histograms=tuple(_histogram(values * scale) for scale in scales),
     )
     ranks = replace(ranks, curves=curves, since=span.since)
-    return fit, replace(ranks, unsettled=unsettled(cohort.last, pool.controls))
+    return fit, replace(ranks, agreements_due=agreements_due(cohort.last, pool.controls))
 
 
 class _Pool:

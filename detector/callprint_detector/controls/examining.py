@@ -5,7 +5,7 @@ from functools import partial
 
 from callprint_detector.controls.cohort import Cohort, Established, Examined, Kept
 from callprint_detector.controls.family import Family
-from callprint_detector.controls.keeping import is_settled, sample_size
+from callprint_detector.controls.keeping import is_steady, sample_size
 from callprint_detector.controls.ranks import Ranks
 from callprint_detector.records.lines import Line, LineKey
 from callprint_detector.scoring.clues import with_clues
@@ -55,7 +55,7 @@ class Examiner:
 
     def _kept(self, span: Span) -> Kept | None:
         ranks = self._ranks.get(span.days)
-        if ranks is None or not is_settled(self._ranks.values()):
+        if ranks is None or not is_steady(self._ranks.values()):
             return None
         if (sample := sample_size(ranks, span, self._start)) is None:
             return None

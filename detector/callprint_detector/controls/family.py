@@ -89,7 +89,7 @@ class Family:
     @cached_property
     def led(self) -> list[Look]:
         """The looks that have `others`, in order of line."""
-        looks = (look for look in self.looks.values() if look.last_holder or look.carriers)
+        looks = (look for look in self.looks.values() if look.last_user or look.sharing)
         return sorted(looks, key=attrgetter("line"))
 
     @cached_property
@@ -98,7 +98,7 @@ class Family:
         return [
             look
             for look in self.looks.values()
-            if look.last_holder or look.carriers or (look.suspects and look.suspects[0].is_shared)
+            if look.last_user or look.sharing or (look.suspects and look.suspects[0].is_shared)
         ]
 
     @cached_property

@@ -17,7 +17,7 @@ _FEWEST, _SHARE = 500, 0.05
 _TAILS, _SLACK, _LEVEL = (0.1, 0.01, 0.001), 1.1, 0.05
 # Fresh controls that differ from the last at this level show that the far tail moves. So many in
 # a row must then agree before any are kept.
-_MOVED_LEVEL, _TO_SETTLE = 0.005, 3
+_MOVED_LEVEL, _TO_STEADY = 0.005, 3
 
 
 def sample_size(ranks: Ranks, span: Span, start: int) -> int | None:
@@ -36,20 +36,21 @@ def sample_size(ranks: Ranks, span: Span, start: int) -> int | None:
     return max(_FEWEST, round(_SHARE * controls)) if controls >= 10 * _FEWEST else None
 
 
-def is_settled(latest: Collection[Ranks]) -> bool:
+def is_steady(latest: Collection[Ranks]) -> bool:
     """Whether any look may keep its controls. Long looks overlap, so short ones show more."""
-    return 3 * sum(ranks.unsettled > 0 for ranks in latest) < len(latest)
+    return 3 * sum(ranks.agreements_due > 0 for ranks in latest) < len(latest)
 
 
-def unsettled(last: Ranks | None, controls: Matches) -> int:
-    """The `Ranks.unsettled` of fresh controls. A sample is too small to show a far tail that moves.
+def agreements_due(last: Ranks | None, controls: Matches) -> int:
+    """How many more sets of controls must agree after this fresh one, before any set is kept.
 
-    It moves where lines come in groups that call alike, and so rise to the top together. An honest
-    member would then pass kept controls of a day on which its group was lower.
+    A sample is too small to show a far tail that moves, so whole sets are compared. The tail
+    moves where lines come in groups that call alike, and so rise to the top together. An
+    honest member would then pass kept controls of a day on which its group was lower.
     """
     if last is None:
         return 0
-    return max(0, last.unsettled - 1) if agrees(last, controls, _MOVED_LEVEL) else _TO_SETTLE
+    return max(0, last.agreements_due - 1) if agrees(last, controls, _MOVED_LEVEL) else _TO_STEADY
 
 
 def agrees(ranks: Ranks, sample: Matches, level: float = _LEVEL) -> bool:

@@ -7,6 +7,7 @@ from typing import Self, overload
 import numpy as np
 
 from callprint_detector.records.calls import Floats, Ints
+from callprint_detector.values import stored_as
 
 # A scale from fewer controls is so noisy that it costs more recall than it gains.
 _FEWEST_IN_A_GROUP = 700
@@ -38,6 +39,7 @@ def bin_widths(controls: int) -> Floats:
     return np.diff(edges) / (controls + 1)
 
 
+@stored_as(agreements_due="unsettled")
 @dataclass(frozen=True)
 class Ranks:
     """Ranks a line among all the controls, each measured against others of its own size.
@@ -60,8 +62,8 @@ class Ranks:
     curves: Curves = ()
     # The first tick of the span over which they were scored.
     since: int = 0
-    # How many more fresh sets must agree, each with the one before, for the look to settle.
-    unsettled: int = 0
+    # How many more fresh sets must agree, each with the one before, before any are kept.
+    agreements_due: int = 0
 
     @classmethod
     def of(cls, statistics: Floats, contacts: Ints) -> Self:

@@ -60,7 +60,7 @@ class NearMiss:
     p_value: float
     q_value: float
     chance: float | None
-    # The match is the look's `last_holder`, and not its best suspect.
+    # The match is the look's `last_user`, and not its best suspect.
     by_handset: bool = False
 
 

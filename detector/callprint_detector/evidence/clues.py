@@ -9,8 +9,8 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import NamedTuple, Self
 
+from callprint_detector.scoring.identifiers import HANDSET, NAME_AND_ADDRESS
 from callprint_detector.scoring.looks import Suspect
-from callprint_detector.scoring.traces import HANDSET, NAME_AND_ADDRESS
 
 
 class Clue(NamedTuple):
@@ -79,7 +79,7 @@ def row_of(clue: str) -> Clue:
 
 def pattern_of(suspect: Suspect) -> Pattern:
     """What was checked for a pair. A shared name and address count as one clue, and not three."""
-    return _pattern(tuple(suspect.clues.items()), tuple(suspect.traces.items()))
+    return _pattern(tuple(suspect.clues.items()), tuple(suspect.identifiers.items()))
 
 
 @lru_cache(maxsize=1 << 12)

@@ -27,9 +27,9 @@ from callprint_detector.evidence.decoys import is_clearly_over
 from callprint_detector.evidence.pairs import Pair
 from callprint_detector.records.lines import LineKey
 from callprint_detector.scoring.graph import RecordGraph
+from callprint_detector.scoring.identifiers import HANDSET
 from callprint_detector.scoring.looks import Suspect
 from callprint_detector.scoring.matches import Span
-from callprint_detector.scoring.traces import HANDSET
 
 # For each returner who comes within the lookback, so many are taken to come after it.
 _LATE = 0.25
@@ -140,7 +140,7 @@ class Watchlist:
 
 def leads(suspect: Suspect) -> list[str]:
     """The clues of a pair that are looked up among all lines, and so could have led to it."""
-    shared = [IDENTIFIER + kind for kind, is_shared in suspect.traces.items() if is_shared]
+    shared = [IDENTIFIER + kind for kind, is_shared in suspect.identifiers.items() if is_shared]
     return [HANDSET, *shared] if suspect.clues.get(HANDSET) else shared
 
 

@@ -10,15 +10,15 @@ from callprint_detector.records.lines import NEVER, Line
 from callprint_detector.scoring import likeness
 from callprint_detector.scoring.graph import RecordGraph
 from callprint_detector.scoring.handsets import last_users
-from callprint_detector.scoring.looks import Look, Suspect
-from callprint_detector.scoring.traces import (
+from callprint_detector.scoring.identifiers import (
     HANDSET,
     NAME_AND_ADDRESS,
-    carriers,
-    handset_trace,
+    handset_identifier,
+    identifiers_of,
     kind_of,
-    traces_of,
+    lines_with,
 )
+from callprint_detector.scoring.looks import Look, Suspect
 
 
 class Listed(NamedTuple):
@@ -26,7 +26,7 @@ class Listed(NamedTuple):
 
     line: Line
     chance: float
-    # `handset`, and kinds of trace.
+    # `handset`, and kinds of identifier.
     matched: tuple[str, ...]
 
 
@@ -45,15 +45,15 @@ def screen(graph: RecordGraph, model: Model, method: Method, applicant: Line) ->
 
 
 def search(graph: RecordGraph, method: Method, applicant: Line) -> Search:
-    """Look up the applicant's handset and traces, by indexes alone."""
+    """Look up the applicant's handset and identifiers, by indexes alone."""
     today, limit = applicant.since, method.common_limit
-    handsets = [handset_trace(applicant.device)] if applicant.device else []
-    held = carriers(graph.lines, [*traces_of(applicant), *handsets], NEVER, limit)
-    searched = {kind_of(trace) or HANDSET for trace in held}
+    handsets = [handset_identifier(applicant.device)] if applicant.device else []
+    held = lines_with(graph.lines, [*identifiers_of(applicant), *handsets], NEVER, limit)
+    searched = {kind_of(identifier) or HANDSET for identifier in held}
     matched: dict[Line, set[str]] = defaultdict(set)
-    for trace, lines in held.items():
+    for identifier, lines in held.items():
         for line in lines:
-            matched[line].add(kind_of(trace) or HANDSET)
+            matched[line].add(kind_of(identifier) or HANDSET)
     if applicant.device and handsets[0] in held:
         device = [likeness.spelling("device", applicant.device)]
         recent = range(today - method.lookback - method.history, NEVER)
@@ -85,7 +85,7 @@ def listed(searched: Search, model: Model, method: Method, applicant: Line) -> l
         # One debt is listed once, under the subscription's latest number.
         if not numbers.isdisjoint(line.continued_by):
             continue
-        both = searched.kinds & set(map(kind_of, traces_of(line)))
+        both = searched.kinds & set(map(kind_of, identifiers_of(line)))
         alike = likeness.compare(applicant, line, (), ("name", "address"))
         if applicant.address and NAME_AND_ADDRESS not in searched.kinds:
             # The name is too common to count.
@@ -93,9 +93,12 @@ def listed(searched: Search, model: Model, method: Method, applicant: Line) -> l
         clues: dict[str, bool] = {trait: verdict != "different" for trait, verdict in alike.items()}
         if HANDSET in kinds or (applicant.device and line.device):
             clues[HANDSET] = HANDSET in kinds
-        traces = {kind: kind in kinds for kind in sorted(both)}
+        identifiers = {kind: kind in kinds for kind in sorted(both)}
         suspect = Suspect(
-            line.key, clues=clues, traces=traces, is_old=line.cut < today - method.lookback
+            line.key,
+            clues=clues,
+            identifiers=identifiers,
+            is_old=line.cut < today - method.lookback,
         )
         evidence = model.weigh(Pair(applicant, line, Look(applicant.key, 0, method.null), suspect))
         found.append(Listed(line, round(model.chance(evidence.ratio), 6), tuple(sorted(kinds))))

@@ -8,7 +8,7 @@ import numpy as np
 from callprint_detector.memory.growing import Sorted
 from callprint_detector.records.lines import ABOUT_ANOTHER, LineEvent
 from callprint_detector.records.lines.renumbering import first_numbers
-from callprint_detector.scoring.traces import event_keys
+from callprint_detector.scoring.identifiers import event_keys
 
 
 class MemoryEvents:
@@ -58,7 +58,7 @@ class MemoryEvents:
                 found.update(first_numbers(own))
         return found
 
-    def carriers(self, keys: Sequence[int], end: int, most: int) -> Mapping[int, list[str]]:
+    def numbers_with(self, keys: Sequence[int], end: int, most: int) -> Mapping[int, list[str]]:
         """For each of `event_keys`, any `most` numbers that gave it before the time `end`."""
         if more := self.every[self._keyed :]:
             rows = (

@@ -82,8 +82,8 @@ class MemoryLines:
         """Every stored event, in the order in which it was added."""
         return list(self._events.every)
 
-    def carriers(self, keys: Sequence[int], stop: int, most: int) -> Mapping[int, list[str]]:
-        return self._events.carriers(keys, stop * TICK, most)
+    def numbers_with(self, keys: Sequence[int], stop: int, most: int) -> Mapping[int, list[str]]:
+        return self._events.numbers_with(keys, stop * TICK, most)
 
     def unsettled(self, ticks: range) -> Mapping[tuple[str, ...], int]:
         inside = self.present & (self.cut >= ticks.start) & (self.cut < ticks.stop)
@@ -129,7 +129,7 @@ class MemoryLines:
     def eligible(self, span: Span) -> int:
         return int(np.count_nonzero(self.candidates(span)))
 
-    def holders(
+    def spelt(
         self, trait: Trait, spellings: Sequence[str], cut_from: int, most: int
     ) -> Mapping[str, list[Line]]:
         index = self._by_trait[trait]

@@ -7,10 +7,10 @@ from callprint_detector.records.lines import NEVER, Line, LineKey
 from callprint_detector.scoring import likeness
 from callprint_detector.scoring.graph import RecordGraph, Trait
 from callprint_detector.scoring.handsets import Handsets
+from callprint_detector.scoring.identifiers import identifiers_of, kind_of, lines_with
 from callprint_detector.scoring.looks import STRONG, Look, Suspect
 from callprint_detector.scoring.matches import Span
 from callprint_detector.scoring.silence import DAYS_OF_SILENCE, silent_among
-from callprint_detector.scoring.traces import carriers, kind_of, traces_of
 
 # Of the lines that share a trace with a new one, a look keeps so many.
 _MOST_CARRIERS = 4
@@ -23,14 +23,14 @@ def with_clues(
     """The looks of one span, with their matches' clues, and whom handsets and traces lead to."""
     method, new = span.method, [lines[look.line] for look in looks]
     older = graph.lines.of({suspect.line.number for look in looks for suspect in look.suspects})
-    traces = {look.line: traces_of(line) for look, line in zip(looks, new, strict=True)}
+    traces = {look.line: identifiers_of(line) for look, line in zip(looks, new, strict=True)}
     every = {trace for own in traces.values() for trace in own}
-    held = carriers(graph.lines, every, span.stop, method.common_limit) if every else {}
+    held = lines_with(graph.lines, every, span.stop, method.common_limit) if every else {}
     traces = {key: [trace for trace in own if trace in held] for key, own in traces.items()}
     sharing = {k: _likeliest(lines[k], [held[t] for t in own], span) for k, own in traces.items()}
     shared = [line for some in sharing.values() for line in some]
     handsets = Handsets(graph, new, [*older.values(), *shared], span)
-    holders = {key: handsets.last_holder(lines[key]) for key in traces}
+    holders = {key: handsets.last_user(lines[key]) for key in traces}
     matched = [k.line.number for k in looks if k.suspects or holders[k.line] or sharing[k.line]]
     ticks = range(span.since - method.lookback - method.history, span.stop)
     circles = graph.contacts.days(matched, ticks)
@@ -57,7 +57,7 @@ def with_clues(
         if old.cut > span.since:
             clues["called_each_other"] = any(new.since <= tick < new.until for tick in ticks)
         clues["called_before"] = any(tick < new.since for tick in ticks)
-        ours, theirs = traces[new.key], traces_of(old)
+        ours, theirs = traces[new.key], identifiers_of(old)
         both = set(map(kind_of, ours)) & set(map(kind_of, theirs))
         alike = {kind_of(trace) for trace in ours if old in held[trace]}
         kinds = {kind: kind in alike for kind in sorted(both)}
@@ -67,7 +67,7 @@ def with_clues(
             overlap=suspect.overlap,
             tail=suspect.tail,
             clues=clues,
-            traces=kinds,
+            identifiers=kinds,
             is_old=old.cut < span.since - method.lookback,
         )
 
@@ -111,8 +111,8 @@ def _with_silence(
         replace(
             look,
             suspects=tuple(map(marked, look.suspects)),
-            last_holder=marked(look.last_holder) if look.last_holder else None,
-            carriers=tuple(map(marked, look.carriers)),
+            last_user=marked(look.last_user) if look.last_user else None,
+            sharing=tuple(map(marked, look.sharing)),
         )
         if any(suspect.line in silent for suspect in (*look.suspects, *look.others))
         else look

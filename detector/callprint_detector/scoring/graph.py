@@ -26,8 +26,8 @@ class Lines(Protocol):
     def events(self, numbers: Collection[str]) -> list[LineEvent]:
         """Every stored event of these numbers, derived or not, in no order."""
 
-    def carriers(self, keys: Sequence[int], stop: int, most: int) -> Mapping[int, list[str]]:
-        """For each of `traces.event_keys`, any `most` numbers that gave it before the tick `stop`.
+    def numbers_with(self, keys: Sequence[int], stop: int, most: int) -> Mapping[int, list[str]]:
+        """For each of `event_keys`, any `most` numbers that gave it before the tick `stop`.
 
         Like `events`, it knows an event from the moment that it is stored.
         """
@@ -50,7 +50,7 @@ class Lines(Protocol):
     def eligible(self, span: Span) -> int:
         """How many lines may be candidates for a span: older, and not cut before its lookback."""
 
-    def holders(
+    def spelt(
         self, trait: Trait, spellings: Sequence[str], cut_from: int, most: int
     ) -> Mapping[str, list[Line]]:
         """For each name, address or device, any `most` of its lines not cut before `cut_from`."""

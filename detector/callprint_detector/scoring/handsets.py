@@ -43,7 +43,7 @@ class Handsets:
             return
         most = method.common_limit + 1
         users = graph.contacts.users(handsets, self._ticks, most)
-        listed = graph.lines.holders("device", handsets, span.since - method.reach, most)
+        listed = graph.lines.spelt("device", handsets, span.since - method.reach, most)
         tenures = by_number(graph.lines.of({n for one in users.values() for n in one}).values())
         for handset in handsets:
             days, lines = users.get(handset, {}), listed.get(handset, ())
@@ -74,7 +74,7 @@ class Handsets:
             return True
         return False if self.known(old) else None
 
-    def last_holder(self, new: Line) -> Line | None:
+    def last_user(self, new: Line) -> Line | None:
         """The line that last had one of a new line's handsets, if it could be a candidate."""
         held = [
             (tick, line.key, line)

@@ -60,8 +60,8 @@ def common_among(
         (trait, spelt)
         for trait, some in shared.items()
         if some
-        for spelt, holders in lines.holders(trait, list(some), cut_from, most).items()
-        if len(holders) == most
+        for spelt, found in lines.spelt(trait, list(some), cut_from, most).items()
+        if len(found) == most
     }
 
 

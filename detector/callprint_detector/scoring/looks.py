@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import field, replace
 
 from callprint_detector.records.lines import LineKey
-from callprint_detector.values import value
+from callprint_detector.values import stored_as, value
 
 # A match is strong if at most this share of controls has one as good.
 STRONG = 0.05
@@ -17,6 +17,7 @@ def circle_size(contacts: int) -> str:
     return CIRCLE_SIZES[max(fewest for fewest in CIRCLE_SIZES if fewest <= contacts)]
 
 
+@stored_as(identifiers="traces")
 @value
 class Suspect:
     """An older line that the new one may continue. It need not be watched."""
@@ -28,8 +29,8 @@ class Suspect:
     tail: float = 1.0
     # Each clue that could be checked, and whether it is there.
     clues: Mapping[str, bool] = field(default_factory=dict)
-    # Likewise, for each kind of trace that both lines have.
-    traces: Mapping[str, bool] = field(default_factory=dict)
+    # Likewise, for each kind of identifier that both lines have.
+    identifiers: Mapping[str, bool] = field(default_factory=dict)
     # It was cut before the lookback, so only the watchlist can hold it.
     is_old: bool = False
     # It was never cut, but had gone out of use by the look's end, as a dropped prepaid line does.
@@ -39,9 +40,10 @@ class Suspect:
     @property
     def is_shared(self) -> bool:
         """Whether the two lines have a handset or an identifier in common."""
-        return self.clues.get("handset", False) or True in self.traces.values()
+        return self.clues.get("handset", False) or True in self.identifiers.values()
 
 
+@stored_as(last_user="last_holder", sharing="carriers")
 @value
 class Look:
     """A new line's latest examination. It adds no hypothesis if it could not be tested."""
@@ -58,12 +60,12 @@ class Look:
     in_crowd: bool = False
     controls: int = 0
     controls_as_high: int = 0
-    # Whether a handset of the line is known, and its last holder if that is not the best match.
+    # Whether a handset of the line is known, and its last user if that is not the best match.
     has_handset: bool = False
-    last_holder: Suspect | None = None
-    # The kinds of trace that the line has, and the other older lines that share one.
+    last_user: Suspect | None = None
+    # The kinds of identifier that the line has, and the other older lines that share one.
     kinds: tuple[str, ...] = ()
-    carriers: tuple[Suspect, ...] = ()
+    sharing: tuple[Suspect, ...] = ()
 
     def with_clues_of(self, checked: "Look") -> "Look":
         """With the clues that were found for an equal best match."""
@@ -72,16 +74,16 @@ class Look:
             for ours, theirs in zip(self.suspects, checked.suspects, strict=True)
         )
         return self.with_clues(
-            suspects, checked.has_handset, checked.last_holder, checked.kinds, checked.carriers
+            suspects, checked.has_handset, checked.last_user, checked.kinds, checked.sharing
         )
 
     def with_clues(
         self,
         suspects: tuple[Suspect, ...],
         has_handset: bool,
-        last_holder: Suspect | None,
+        last_user: Suspect | None,
         kinds: tuple[str, ...],
-        carriers: tuple[Suspect, ...],
+        sharing: tuple[Suspect, ...],
     ) -> "Look":
         """As `replace`, which takes three times as long."""
         return Look(
@@ -97,15 +99,15 @@ class Look:
             controls=self.controls,
             controls_as_high=self.controls_as_high,
             has_handset=has_handset,
-            last_holder=last_holder,
+            last_user=last_user,
             kinds=kinds,
-            carriers=carriers,
+            sharing=sharing,
         )
 
     @property
     def others(self) -> tuple[Suspect, ...]:
-        """The suspects that a handset or a trace led to, and not the contacts."""
-        return (self.last_holder, *self.carriers) if self.last_holder else self.carriers
+        """The suspects that a handset or an identifier led to, and not the contacts."""
+        return (self.last_user, *self.sharing) if self.last_user else self.sharing
 
     @property
     def tail(self) -> float:

@@ -87,7 +87,7 @@ class People:
 
 
 def _alias(key: LineKey, person: LineKey, tenures: Sequence[Line]) -> Alias:
-    """A call to a number that nobody holds was still meant for its nearest holder."""
+    """A call to a number between two customers is taken to be meant for either of them."""
     lo = max((line.until for line in tenures if line.since < key.since), default=ALWAYS)
     hi = min((line.since for line in tenures if line.since > key.since), default=NEVER)
     return Alias(key.number, person, lo, hi)

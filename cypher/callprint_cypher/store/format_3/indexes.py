@@ -3,7 +3,7 @@
 from callprint_cypher.connection import Connection
 from callprint_cypher.graph.writer import BUSY, chunks
 from callprint_detector.records.lines import LineEvent
-from callprint_detector.scoring.traces import event_keys
+from callprint_detector.scoring.identifiers import event_keys
 
 _WITH_TRACES = """
 MATCH (e:CallprintEvent) WHERE e.keys IS NULL AND coalesce(e.device, e.address) IS NOT NULL

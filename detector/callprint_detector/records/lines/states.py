@@ -78,7 +78,7 @@ class Number:
         return [event for event in ordered if _named(event) not in voided]
 
     def _in_turn(self, tied: list[LineEvent]) -> list[LineEvent]:
-        """Events of one moment: first those of the number's holder, and then a newcomer's."""
+        """Events of one moment: first those of the number's customer, and then a newcomer's."""
         if len(tied) == 1:
             return tied
         kinds = {event.event for event in tied}
@@ -159,7 +159,7 @@ class Number:
         if _differ(event.account, tenure.line.account):
             if earlier := self._of_account(event):
                 return None if event.event == "restored" else earlier
-            return self._unlisted_holder(event) if is_cut else None
+            return self._unlisted_line(event) if is_cut else None
         if event.event == "restored" and tenure.end_time is not None:
             # Lifting one bar, such as for theft, does not undo a disconnection.
             lifts_one = tenure.names_a_bar(event) and len(tenure.line.reasons) > 1
@@ -172,7 +172,7 @@ class Number:
         own = (one for one in reversed(self.tenures) if one.line.account == event.account)
         return next((one for one in own if one.line.since < one.line.until), None)
 
-    def _unlisted_holder(self, cut: LineEvent) -> Tenure:
+    def _unlisted_line(self, cut: LineEvent) -> Tenure:
         """The line for a cut of an account that got the number with no connection."""
         last = self.tenures[-1]
         if last.end_time is not None:

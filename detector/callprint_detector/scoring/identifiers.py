@@ -1,7 +1,7 @@
-"""Traces: values that tie a new line to an older one with no call, and the lines that have them.
+"""Identifiers: values that tie a new line to an older one with no call, and the lines with them.
 
-A trace is `KIND:VALUE`. An identifier's value is a keyed hash, and must match exactly. A name with
-an address is a trace too: a few keys find its candidates, which are then compared closely.
+An identifier is `KIND:VALUE`. Its value is a keyed hash, and must match exactly. A name with an
+address counts as one too: a few keys find its candidates, which are then compared closely.
 """
 
 from collections.abc import Collection, Iterable, Mapping
@@ -18,8 +18,8 @@ from callprint_detector.scoring.words import DIGEST
 HANDSET, NAME_AND_ADDRESS = "handset", "name_and_address"
 
 
-def traces_of(record: Line | LineEvent) -> list[str]:
-    """A line's or an event's traces: its identifiers, and its name with its address."""
+def identifiers_of(record: Line | LineEvent) -> list[str]:
+    """A line's or an event's identifiers: its identifiers, and its name with its address."""
     given = record.identifiers or ()
     found = given.split() if isinstance(given, str) else list(given)
     if record.name and record.address:
@@ -28,73 +28,79 @@ def traces_of(record: Line | LineEvent) -> list[str]:
     return found
 
 
-def handset_trace(device: str) -> str:
+def handset_identifier(device: str) -> str:
     """A handset that billing knows. Calls' handsets are in the graph. No kind's name is empty."""
     return f":{spelling('device', device)}"
 
 
-def kind_of(trace: str) -> str:
-    """A trace's kind, such as `email`."""
-    return trace.partition(":")[0]
+def kind_of(identifier: str) -> str:
+    """An identifier's kind, such as `email`."""
+    return identifier.partition(":")[0]
 
 
 def event_keys(event: LineEvent) -> list[int]:
     """The keys under which a store must find an event's number."""
-    keys = [_hashed(trace) for trace in (event.identifiers or "").split()]
+    keys = [_hashed(identifier) for identifier in (event.identifiers or "").split()]
     if event.name and event.address:
         keys += _person_keys(event.name, event.address)
     if event.device:
-        keys.append(_hashed(handset_trace(event.device)))
+        keys.append(_hashed(handset_identifier(event.device)))
     return keys
 
 
 def event_kinds(event: LineEvent) -> list[str]:
-    """What an event can be found by, in order: `HANDSET`, and its kinds of trace."""
-    kinds = set(map(kind_of, traces_of(event)))
+    """What an event can be found by, in order: `HANDSET`, and its kinds of identifier."""
+    kinds = set(map(kind_of, identifiers_of(event)))
     return sorted(kinds | {HANDSET} if event.device else kinds)
 
 
-def carriers(lines: Lines, traces: Collection[str], stop: int, limit: int) -> dict[str, list[Line]]:
-    """The lines that had each trace before the tick `stop`.
+def lines_with(
+    lines: Lines, identifiers: Collection[str], stop: int, limit: int
+) -> dict[str, list[Line]]:
+    """The lines that had each identifier before the tick `stop`.
 
-    A trace on over `limit` numbers ties nobody, and is left out. So is such a name, whatever the
-    address: shops type one filler for many customers.
+    An identifier on over `limit` numbers ties nobody, and is left out. So is such a name,
+    whatever the address: shops type one filler for many customers.
     """
-    keys = {trace: _keys(trace) for trace in traces}
+    keys = {identifier: _keys(identifier) for identifier in identifiers}
     rare = _rare(lines, (key for own in keys.values() for key in own), stop, limit)
     numbers = {
-        trace: sorted({number for key in own for number in rare.get(key, ())})
-        for trace, own in keys.items()
+        identifier: sorted({number for key in own for number in rare.get(key, ())})
+        for identifier, own in keys.items()
         if own[0] in rare
     }
     tenures = by_number(lines.of({number for some in numbers.values() for number in some}).values())
     found = {
-        trace: [line for number in some for line in tenures.get(number, ()) if _has(line, trace)]
-        for trace, some in numbers.items()
+        identifier: [
+            line for number in some for line in tenures.get(number, ()) if _has(line, identifier)
+        ]
+        for identifier, some in numbers.items()
     }
     # A rare spelling may be alike to a common name.
-    named = [trace for trace in found if kind_of(trace) == NAME_AND_ADDRESS]
+    named = [identifier for identifier in found if kind_of(identifier) == NAME_AND_ADDRESS]
     theirs = {
-        line.name: _person_keys(line.name or "", "")[0] for trace in named for line in found[trace]
+        line.name: _person_keys(line.name or "", "")[0]
+        for identifier in named
+        for line in found[identifier]
     }
     rare |= _rare(lines, set(theirs.values()) - rare.keys(), stop, limit)
-    for trace in named:
-        found[trace] = [line for line in found[trace] if theirs[line.name] in rare]
+    for identifier in named:
+        found[identifier] = [line for line in found[identifier] if theirs[line.name] in rare]
     return found
 
 
 def _rare(lines: Lines, keys: Iterable[int], stop: int, limit: int) -> dict[int, list[str]]:
     """The numbers of each of these keys that has no more than `limit`."""
     asked = list(set(keys))
-    found: Mapping[int, list[str]] = lines.carriers(asked, stop, limit + 1) if asked else {}
+    found: Mapping[int, list[str]] = lines.numbers_with(asked, stop, limit + 1) if asked else {}
     return {key: found.get(key, []) for key in asked if len(found.get(key, ())) <= limit}
 
 
-def _keys(trace: str) -> list[int]:
-    """The hashes by which a store finds a trace. The first tells whether it is common."""
-    kind, _, value = trace.partition(":")
+def _keys(identifier: str) -> list[int]:
+    """The hashes by which a store finds an identifier. The first tells whether it is common."""
+    kind, _, value = identifier.partition(":")
     if kind != NAME_AND_ADDRESS:
-        return [_hashed(trace)]
+        return [_hashed(identifier)]
     name, _, address = value.partition("\n")
     return _person_keys(name, address)
 
@@ -144,9 +150,11 @@ def _hashed(text: str) -> int:
     return int.from_bytes(blake2b(text.encode(), digest_size=8).digest(), signed=True)
 
 
-def _has(line: Line, trace: str) -> bool:
-    kind, _, value = trace.partition(":")
+def _has(line: Line, identifier: str) -> bool:
+    kind, _, value = identifier.partition(":")
     if kind == NAME_AND_ADDRESS:
         name, _, address = value.partition("\n")
         return same_name_and_address(name, address, line)
-    return trace in line.identifiers or bool(line.device and trace == handset_trace(line.device))
+    return identifier in line.identifiers or bool(
+        line.device and identifier == handset_identifier(line.device)
+    )
