@@ -1,6 +1,7 @@
-"""The commands that need no server, as functions on files and tables.
+"""The Python API: the commands that need no server, as functions on files and tables.
 
-Each logs bad rows and the checks' warnings, and raises `InputError` if its input cannot be used.
+Each function logs bad rows and warnings about its input, and raises `InputError` if the input
+cannot be used.
 """
 
 from collections.abc import Hashable, Iterator, Sequence
@@ -55,7 +56,10 @@ Input = str | PathLike[str] | Table | Sequence[str | PathLike[str] | Table]
 
 
 class Options(TypedDict, total=False):
-    """The keyword arguments that every function takes. Each means what its flag does."""
+    """The keyword arguments that every function takes.
+
+    Each means the same as the command's flag.
+    """
 
     snapshot: Input
     method: Method | None
@@ -66,7 +70,7 @@ class Options(TypedDict, total=False):
 
 @dataclass(frozen=True)
 class Check:
-    """What `check` found, and whether the detector can alert on it."""
+    """The result of `check`: what it `found`, and its `verdict` on whether the input can alert."""
 
     found: Survey
     verdict: Conclusion
@@ -80,12 +84,14 @@ def scan(
     leads: bool = False,
     **options: Unpack[Options],
 ) -> Records[Alert]:
-    """Every revision of every case, as the service would publish them.
+    """Run the detector on calls and line events, and return every revision of every case.
 
-    With `leads`, also those of the topic of leads, which carry no guarantee.
+    These are the alerts that the service would publish for the same records. With `leads`, the
+    leads are returned too, which carry no guarantee.
     """
     _, closings = _closings(_intake(calls, lines, options), alert_from)
-    return Records(Alert, (a for one in closings for a in (one.revisions if leads else one.alerts)))
+    days = (closing.revisions if leads else closing.alerts for closing in closings)
+    return Records(Alert, (alert for day in days for alert in day))
 
 
 @overload
@@ -114,9 +120,10 @@ def scores(
     every_look: bool = False,
     **options: Unpack[Options],
 ) -> Records[Score] | Records[LookScore]:
-    """One score for every new line that was tested, whether or not it has a case. Highest first.
+    """Return a score for every new line that was tested, with a case or without, highest first.
 
-    With `every_look`, one for each of its looks instead, as it was known that day. Oldest first.
+    With `every_look`, return one for each time that a line was examined, as it was known on that
+    day. These come oldest first.
     """
     intake = _intake(calls, lines, options)
     graph, closings = _closings(intake, alert_from)
@@ -136,7 +143,10 @@ def explain(
 def explain(
     number: str | list[str], calls: Input, lines: Input = (), **options: Unpack[Options]
 ) -> Explanation | list[Explanation]:
-    """A number's cases with their evidence, or why it has none. A list of numbers takes one run."""
+    """Return a number's cases with their evidence, or the reason why it has none.
+
+    Given a list of numbers, it runs the detector once and returns an explanation for each.
+    """
     intake = _intake(calls, lines, options)
     results = _results(intake)
 
@@ -149,7 +159,10 @@ def explain(
 def similar(
     number: str, calls: Input, lines: Input = (), **options: Unpack[Options]
 ) -> Records[Similar]:
-    """The lines that a number's line calls most like, best first. It carries no guarantee."""
+    """Return the lines whose circles are most like this number's, best first.
+
+    Nothing is tested, so the result carries no guarantee.
+    """
     intake = _intake(calls, lines, options)
     results = _results(intake)
     number = resolve(results, number, intake.reading)
@@ -161,7 +174,10 @@ def similar(
 def rotations(
     calls: Input, lines: Input = (), *, alert_from: date | None = None, **options: Unpack[Options]
 ) -> Records[Rotation]:
-    """The new lines that continue a gone line which owes nothing, oldest first."""
+    """Return the new lines of honest customers who only changed their number, oldest first.
+
+    Each continues a line that has ended or fallen silent, and that owes nothing.
+    """
     intake = _intake(calls, lines, options)
     _require_lines(intake)
     graph, ticks = read_graph(intake, intake.method, intake.start, alert_from)
@@ -169,7 +185,7 @@ def rotations(
 
 
 def load_settings(file: str | PathLike[str]) -> Options:
-    """A settings file's `method`, `reading` and `start`, to pass on as `**settings`."""
+    """Read `method`, `reading` and `start` from a settings file, to pass on as `**settings`."""
     settings = Settings.load({}, Path(file), {})
     return {"method": settings.method, "reading": settings.reading, "start": settings.service.start}
 
@@ -184,7 +200,10 @@ def screen(
     calls: Input = (),
     **options: Unpack[Options],
 ) -> Records[Match]:
-    """The unsettled defaulters whom an applicant may be, likeliest first."""
+    """Return the watched lines that may have been an applicant's, likeliest first.
+
+    Give a `device`, some `identifiers`, or both a `name` and an `address`.
+    """
     given = {"device": device, "name": name, "address": address, "identifiers": identifiers}
     applicant, intake = Applicant.of(given), _intake(calls, lines, options)
     _require_lines(intake)
@@ -192,7 +211,10 @@ def screen(
 
 
 def check(calls: Input = (), lines: Input = (), **options: Unpack[Options]) -> Check:
-    """How the input is read, and whether it can alert. Bad rows and files are only reported."""
+    """Report how the input is read, and whether the detector could alert on it.
+
+    Bad rows and bad files raise nothing here: they are part of the report.
+    """
     intake = _intake(calls, lines, options)
     found = survey(intake, intake.method)
     return Check(found, conclude(found, intake.method, intake.reading))
@@ -207,11 +229,11 @@ def backtest(
     against: Method | None = None,
     **options: Unpack[Options],
 ) -> lab.Result:
-    """Recall and false alerts on these calls, with fraud planted as `plan` says.
+    """Measure recall and false alerts on these calls, with fraud planted as `plan` says.
 
-    With `truth`, which holds new_number, old_number and perhaps verdict, nothing is planted.
-    Nor is it with `truth="renumbered"`, which takes the lines' own changes of number for returns.
-    `against` is a second method, which is tried on the same calls.
+    Nothing is planted if `truth` is given. That is either a table of known pairs, with new_number,
+    old_number and perhaps verdict, or "renumbered", which treats the lines' own changes of number
+    as returns. `against` is a second method, which is tried on the same calls for comparison.
     """
     intake, plan = _intake(calls, lines, options), plan or lab.Plan()
     if truth is None:
@@ -265,7 +287,7 @@ def _require_lines(intake: Intake) -> None:
 
 
 def _results(intake: Intake) -> Results:
-    """The outcome of a scan. The last one is kept, for as long as its files do not change."""
+    """Scan the input, or reuse the last scan if its files and settings have not changed."""
     key = _fingerprint(intake)
     if key is None or key not in _last_scan:
         _last_scan.clear()
@@ -278,7 +300,7 @@ def _results(intake: Intake) -> Results:
 
 
 def _fingerprint(intake: Intake) -> Hashable | None:
-    """What a scan's outcome depends on. It is None for input that could change unnoticed."""
+    """Return a key that changes with the input, or None if that could change unnoticed."""
     files = []
     for source in (*intake.call_files, *intake.line_files):
         path = source.source if isinstance(source, Snapshot) else source

@@ -30,18 +30,18 @@ class Records(list[_Row], Generic[_Row]):
         self._kind = kind
 
     def to_arrow(self) -> pa.Table:
-        """The records as an Arrow table.
+        """Return the records as an Arrow table.
 
         Tuples become lists, models become structs, and amounts become floats.
         """
         return pa.Table.from_pylist(list(map(_plain, self)), pa.schema(_type(self._kind)))
 
     def to_polars(self) -> pl.DataFrame:
-        """The records as a Polars table, with the columns of `to_arrow`."""
+        """Return the records as a Polars table, with the columns of `to_arrow`."""
         return pl.DataFrame(self.to_arrow())
 
     def to_pandas(self) -> Any:
-        """The records as a pandas table, with the columns of `to_arrow`. It needs pandas."""
+        """Return the records as a pandas table, with the columns of `to_arrow`. It needs pandas."""
         return self.to_arrow().to_pandas()
 
 

@@ -18,7 +18,7 @@ Grade = Literal["good", "watch", "bad"]
 
 @dataclass(frozen=True)
 class HealthFigure:
-    """One figure, and what it means for those who work the cases."""
+    """One measure of health, with its grade and what it means for those who work the cases."""
 
     name: str
     figure: str
@@ -27,13 +27,18 @@ class HealthFigure:
 
 
 def graded(name: str, figure: str, good: str, *faults: tuple[object, Grade, str]) -> HealthFigure:
-    """A figure with the grade and the meaning of the first fault that holds, or else as good."""
-    grade, meaning = next(((g, words) for holds, g, words in faults if holds), ("good", good))
-    return HealthFigure(name, figure, grade, meaning)
+    """Grade a figure by the first of `faults` that applies, or else as good.
+
+    Each fault is a condition, its grade and its meaning. `good` is the meaning if none applies.
+    """
+    for applies, grade, meaning in faults:
+        if applies:
+            return HealthFigure(name, figure, grade, meaning)
+    return HealthFigure(name, figure, "good", good)
 
 
 def broken_promise(method: Method) -> str:
-    """Why a textbook null's alerts cannot be trusted, to follow the word "real"."""
+    """Say why a random-graph null's alerts cannot be trusted. The text follows the word "real"."""
     return (
         f"call graphs break the promise of --null {method.null}: relatives and colleagues share "
         f"more contacts than a random graph allows, so far more than {100 * method.q:g}% of its "
@@ -42,18 +47,21 @@ def broken_promise(method: Method) -> str:
 
 
 def warn_of_textbook_null(method: Method) -> None:
-    """Log a warning unless the null is `controls`."""
+    """Log a warning if matches are tested against a random graph, and not against real lines."""
     if method.null != "controls":
         log.warning("real %s", broken_promise(method))
 
 
 def has_many_hubs(report: Report) -> bool:
-    """Whether more of the day's new lines were hubs than call centres and the like explain."""
+    """Tell whether more of the day's new lines were hubs than call centres and the like explain."""
     return report.hubs > max(5, (report.tested + report.untested) / 10)
 
 
 def detector_checks(report: Report) -> list[HealthFigure]:
-    """The self-check. It is empty until a new line has been compared with established ones."""
+    """Grade the detector's checks of itself, from a closing's report.
+
+    The list is empty until a new line has been compared with established ones.
+    """
     if not (health := report.health):
         return []
     return [
@@ -87,7 +95,7 @@ def detector_checks(report: Report) -> list[HealthFigure]:
         graded(
             "Passing now",
             f"{report.passing:,} as alerts, {report.reviews:,} for review",
-            "Nothing holds the alerts back.",
+            "Nothing stands in the way of alerts.",
             (report.only_reviews, "bad", _why_only_reviews(health, report.reviews)),
         ),
         graded(
@@ -134,7 +142,7 @@ def detector_checks(report: Report) -> list[HealthFigure]:
 
 
 def funnel_rows(report: Report) -> list[tuple[str, int]]:
-    """What became of the new lines that were examined on a day, step by step."""
+    """Count what became of the new lines that were examined on a day, step by step."""
     funnel = report.funnel
     return [
         ("New lines examined", funnel.new),
@@ -149,7 +157,7 @@ def funnel_rows(report: Report) -> list[tuple[str, int]]:
 
 
 def problems(report: Report) -> dict[str, str]:
-    """What a user must be told about a closed day, by a key that names the problem."""
+    """Put each problem of a closed day into words, under a key that is the same on every day."""
     found = {
         f"source {volume.source}": (
             f"source {volume.source!r} is degraded: about {volume.pairs:,} pairs in contact, "
@@ -170,7 +178,7 @@ def problems(report: Report) -> dict[str, str]:
 
 
 def by_circle(recalls: Mapping[str, float]) -> str:
-    """`Health.recall_by_circle`, such as "20% with 0 to 3 contacts, 75% with 16 or more"."""
+    """Word the recall by size of circle, as in "20% with 0 to 3 contacts, 75% with 16 or more"."""
     return (
         ", ".join(f"{share:.0%} with {size}" for size, share in recalls.items()) or "not known yet"
     )
@@ -196,13 +204,13 @@ def _why_only_reviews(health: Health, reviews: int) -> str:
 
 
 class Warnings:
-    """Logs each problem on the tick on which it begins."""
+    """Logs each problem once, on the day that it begins."""
 
     def __init__(self) -> None:
         self._known: set[str] = set()
 
     def about(self, report: Report) -> None:
-        """Take the next closed tick's report."""
+        """Log the problems in this day's report that the previous day's did not have."""
         found = problems(report)
         for key in sorted(found.keys() - self._known):
             log.warning("%s: %s", day_of(report.tick), found[key])

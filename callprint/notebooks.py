@@ -11,7 +11,10 @@ from callprint_detector.cases.alerts import Alert
 
 
 def drawn(alert: Alert) -> str:
-    """The case's sentence, circles and evidence. A frame keeps its styles from the notebook's."""
+    """Draw an alert's sentence, circles and evidence as HTML.
+
+    It is wrapped in a frame, so that its styles and the notebook's stay apart.
+    """
     console = (files("callprint.console") / "static" / "console.css").read_text("utf-8")
     page = environment().get_template("alert.html")
     inner = page.render(

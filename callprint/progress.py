@@ -8,5 +8,5 @@ Track = Callable[[str, int], Advance]
 
 
 def untracked(what: str, total: int) -> Advance:
-    """A `Track` that ignores all progress."""
+    """Ignore all progress. This is the `Track` to pass when nobody is watching."""
     return lambda count: None

@@ -36,12 +36,12 @@ WHERE v.id = :id AND coalesce(j.old, r.old) = :old ORDER BY v.time DESC
 
 
 def act(action: str, case: str, revision: int, detail: str) -> None:
-    """A crash just after this repeats it, so pass on all four as an idempotency key."""
+    """Carry out an action. A crash just after repeats it, so use all four as an idempotency key."""
     print(action, case, revision, detail, flush=True)
 
 
 def decide(tier: str, because: str | None, verdict: str | None) -> tuple[str, str]:
-    """What the case calls for, and why. An analyst's word outranks the detector's."""
+    """Choose a case's action, and say why. An analyst's word outranks the detector's."""
     if because == "erased":
         return "review", because
     if verdict in ("different_person", "same_person"):
@@ -91,19 +91,18 @@ def note(cases: sqlite3.Connection, message) -> str | None:
             named = body["case_id"], time, body.get("old_number")
             cases.execute("REPLACE INTO judged VALUES (?, ?, ?)", named)
         else:
-            row = *(body[key] for key in ("id", "revision", "tier")), body.get("cleared_because")
-            cases.execute(
-                "REPLACE INTO revisions VALUES (?, ?, ?, ?, ?)", (*row, body["old_number"])
-            )
+            because = body.get("cleared_because")
+            row = body["id"], body["revision"], body["tier"], because, body["old_number"]
+            cases.execute("REPLACE INTO revisions VALUES (?, ?, ?, ?, ?)", row)
     except (ValueError, TypeError, KeyError, AttributeError, sqlite3.ProgrammingError):
         kind = "verdict" if is_verdict else "alert"
-        print(f"offset {message.offset} holds no {kind}", file=sys.stderr)
+        print(f"offset {message.offset} has no {kind}", file=sys.stderr)
         return None
     return row[0]
 
 
 def read_to_end(consumer: KafkaConsumer, topic: str) -> list:
-    """Every message that the topic has by now, and that this consumer has not yet given."""
+    """Read every message that the topic has by now, and that this consumer has not yet read."""
     partitions = {TopicPartition(topic, n) for n in consumer.partitions_for_topic(topic) or ()}
     if not partitions:
         return []
@@ -116,7 +115,7 @@ def read_to_end(consumer: KafkaConsumer, topic: str) -> list:
 
 
 def login() -> dict:
-    """From the variables that callprint takes, and that `callprint stack up` prints."""
+    """Make Kafka's login options from the variables that `callprint stack up` prints."""
     options = {
         "security_protocol": "PROTOCOL",
         "sasl_mechanism": "MECHANISM",

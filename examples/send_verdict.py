@@ -15,7 +15,7 @@ from kafka import KafkaProducer
 
 
 def login() -> dict:
-    """From the variables that callprint takes, and that `callprint stack up` prints."""
+    """Make Kafka's login options from the variables that `callprint stack up` prints."""
     options = {
         "security_protocol": "PROTOCOL",
         "sasl_mechanism": "MECHANISM",
@@ -38,7 +38,7 @@ def main(
     analyst: str,
     recovered: str | None = None,
 ) -> None:
-    """Returns once Kafka has it. `revision` is the one that was judged, and so names the pair."""
+    """Send one verdict, and wait until Kafka has it. `revision` says which match was judged."""
     message = {
         "schema": 1,
         "case_id": case,

@@ -54,7 +54,7 @@ def test_the_alert_consumer_acts_once_on_each_change(deployment, tmp_path):
     ]
     assert consume([b, a[1], a[2], a[1], b"\xff", a[2], a[3]], "second") == [
         "withdraw a 3 not_cut",
-        "offset 10 holds no alert",
+        "offset 10 has no alert",
         "open a 4 alert",
     ]
     for case, word in (("c", "fraud"), ("d", "fraud"), ("e", "different_person")):
@@ -67,7 +67,7 @@ def test_the_alert_consumer_acts_once_on_each_change(deployment, tmp_path):
         for n, tier in ((1, "alert"), (2, "cleared"))
     ]
     assert consume(later, "third") == [
-        "offset 10 holds no alert",
+        "offset 10 has no alert",
         "confirm c 1 fraud",
         "paid c 2 settled",
         "confirm d 1 fraud",

@@ -1,4 +1,4 @@
-"""What a shop says of an applicant, and which of it can be searched. No message quotes it."""
+"""What a shop says of an applicant, and which of it can be searched. No error quotes a value."""
 
 import re
 from collections.abc import Collection, Mapping
@@ -38,7 +38,7 @@ class Applicant(BaseModel):
 
     @classmethod
     def of(cls, given: object) -> Self:
-        """From a decoded JSON body. Raises `InputError`, which names the field at fault."""
+        """Validate a decoded JSON body. Raises `InputError`, which names the field at fault."""
         if not isinstance(given, Mapping):
             raise InputError(f"give an object with any of {', '.join(cls.model_fields)}")
         try:
@@ -53,20 +53,20 @@ class Applicant(BaseModel):
 
     @property
     def given_identifiers(self) -> dict[str, str]:
-        """Those that are not blank."""
+        """The identifiers that are not blank, by the names that the shop gave them."""
         return {
             name: text for name, text in (self.identifiers or {}).items() if text and text.strip()
         }
 
     @property
     def kinds(self) -> set[str]:
-        """What the applicant asks to be searched by."""
+        """The kinds of detail that the shop gave to search by."""
         others = {HANDSET: self.device, NAME_AND_ADDRESS: self.name and self.address}
         named = {kind_of(name) or "" for name in self.given_identifiers}
         return named | {kind for kind, given in others.items() if given}
 
     def require_kinds(self, known: Collection[str]) -> None:
-        """Raise `InputError` for an identifier of any other kind, which is most likely a typo."""
+        """Raise `InputError` for a kind of identifier outside `known`, as it is likely a typo."""
         for name in self.given_identifiers:
             if kind_of(name) not in known:
                 none = "no line has any, as only the columns named in --identifiers are read"
@@ -76,18 +76,24 @@ class Applicant(BaseModel):
 
 @dataclass
 class Question:
-    """An applicant, spelt and hashed as a line would be. Its faults are by kind, in words."""
+    """An applicant's details, spelt and hashed as a line's would be, and their faults.
+
+    Each dictionary maps a kind of detail to the words for what is wrong with it.
+    """
 
     line: Line
-    # What gives nothing to search for, such as a placeholder.
+    # Details that give nothing to search for, such as a placeholder.
     unusable: dict[str, str] = field(default_factory=dict)
-    # What was surely mistyped, and what may have been.
+    # Details that were surely mistyped, and those that may have been.
     mistyped: dict[str, str] = field(default_factory=dict)
     doubtful: dict[str, str] = field(default_factory=dict)
 
     @classmethod
     def of(cls, applicant: Applicant, reading: Reading, today: int) -> Self:
-        """A blank field counts as not given."""
+        """Prepare an applicant for a search on the day `today`.
+
+        A blank field counts as not given.
+        """
         question = cls(Line("", today))
         question._take_handset((applicant.device or "").strip())
         question._take_person((applicant.name or "").strip(), (applicant.address or "").strip())
@@ -99,7 +105,8 @@ class Question:
         if not text:
             return
         device = handset_ids(pl.Series([text]))[0]
-        self.line, digits = replace(self.line, device=device), re.sub(r"[\s./-]", "", text)
+        self.line = replace(self.line, device=device)
+        digits = re.sub(r"[\s./-]", "", text)
         if device is None:
             self.unusable[HANDSET] = "is a placeholder, is masked, or has lost digits"
         elif not digits.isdecimal():
@@ -122,7 +129,8 @@ class Question:
         try:
             hashes = hashes_of(kind, text, reading.identifier_key, reading.identifier_rules)
         except BadValue as bad:
-            (self.unusable if bad.cause == "missing_field" else self.mistyped)[kind] = str(bad)
+            faults = self.unusable if bad.cause == "missing_field" else self.mistyped
+            faults[kind] = str(bad)
         else:
             every = tuple(sorted({*self.line.identifiers, *hashes}))
             self.line = replace(self.line, identifiers=every)
@@ -136,7 +144,7 @@ def _tidy(name: str, value: str) -> str | None:
 
 
 def _label(key: object) -> str:
-    """A key as an error may show it. One that looks like no field's name may be a value."""
+    """Return a field's name for an error to show, or hide it if it looks like a personal value."""
     text = str(key)
     is_name = kind_of(text) and sum(map(str.isdigit, text)) < 3
     return text if is_name else "(not shown)"

@@ -12,13 +12,16 @@ from callprint.cases.sentences import money
 from callprint_cypher.cases.summaries import CaseSummary
 from callprint_detector.records.lines import LineEvent, LineKey
 
-# With fewer returners' lines that ran their course, the mean would be one or two debts.
+# The mean debt is taken from returners' own lines only if this many have been cut.
 _FEWEST_RETURNS = 5
 
 
 @dataclass(frozen=True)
 class Avoided:
-    """An estimate, and never to be shown without that word and its `method`."""
+    """The loss that barring lines is estimated to have avoided.
+
+    Always show it with the word "estimate" and with `method`, which says how it was reached.
+    """
 
     estimate: Decimal
     barred: int
@@ -26,7 +29,11 @@ class Avoided:
 
 
 def loss_avoided(results: Results, ledger: DebtLedger, among: Iterable[CaseSummary]) -> Avoided:
-    """For the barred lines among these cases. `ledger` must be the whole store's."""
+    """Estimate the loss avoided by barring the new lines of the cases `among`.
+
+    Each line is taken to have been heading for the usual debt, less what it already owed. `ledger`
+    must cover the whole store, as the usual debt is learnt from it.
+    """
     barred = {one.new: one for one in among if one.action == "barred" and ledger.stands(one.id)}
     if not barred:
         return Avoided(Decimal(), 0, "No line that was barred has a match that stands.")
@@ -52,15 +59,19 @@ def loss_avoided(results: Results, ledger: DebtLedger, among: Iterable[CaseSumma
 
 
 def _owed_at_cut(events: Sequence[LineEvent], key: LineKey) -> Decimal | None:
-    """None for a line that has not been cut."""
+    """Return what a line owed when it was cut, or None if it was not cut or no debt was stated."""
     line = billing.line_of(events, key)
     return _owed_by(events, key, line.cut_time) if line and line.cut_time is not None else None
 
 
 def _owed_when_barred(events: Sequence[LineEvent], case: CaseSummary) -> Decimal:
-    """Billing may cut the line, and state its debt, some time after the verdict."""
+    """Return what a case's new line owed when it was barred, or when it was cut if that is later.
+
+    Billing may cut the line, and state its debt, some time after the verdict.
+    """
     line = billing.line_of(events, case.new)
-    time = max(case.acted or inf, line.cut_time or 0 if line else 0)
+    cut_time = line.cut_time if line else None
+    time = max(case.acted or inf, cut_time or 0)
     return _owed_by(events, case.new, time) or Decimal()
 
 

@@ -8,23 +8,24 @@ from callprint_detector.records.lines import NEVER, Line, LineEvent, LineKey, de
 
 
 class Balance(NamedTuple):
-    """A line's debt since a case first named it."""
+    """What has become of a line's debt since a case first named the line."""
 
     # The least that it has owed since, so that a later fee or bill undoes no payment. None if
     # billing never stated a debt.
     lowest: Decimal | None
-    # The debt of its cut was settled, whatever the line has done since.
+    # Whether the debt for which it was cut was settled, whatever the line has done since.
     settled: bool
-    # The cut was not voided.
+    # Whether the cut really happened, and was not voided as an error.
     cut_stands: bool
 
 
 def balance(
     events: Sequence[LineEvent], key: LineKey, cut: int | None, named: int
 ) -> Balance | None:
-    """Work out a line's balance from the times of its cut and of its first naming in a case.
+    """Work out a line's balance from its number's events, or None if they tell of no such line.
 
-    Gives None if the events tell of no such line.
+    `cut` is the time of its cut, and `named` the time when a case first named it. Both are in
+    seconds since 1970.
     """
     history = derive(events)
     line = _among(history.lines.get(key.number, ()), key)
@@ -36,8 +37,11 @@ def balance(
             # The event may be void, or another subscriber's, so the line as it then was decides.
             then = _stated(line_of((one for one in events if one.time <= event.time), key))
             lowest = lowest if then is None else min(lowest, then)
+    # A restoration would hide the cut, so read the line as if it had never been restored.
     lifts = {one for one in history.restorations if cut is not None and one.time >= cut}
-    kept_cut = (lifts and line_of((one for one in events if one not in lifts), key)) or line
+    kept_cut = line
+    if lifts:
+        kept_cut = line_of((one for one in events if one not in lifts), key) or line
     return Balance(lowest=lowest, settled=kept_cut.settled, cut_stands=kept_cut.cut != NEVER)
 
 
@@ -54,7 +58,7 @@ def owed(events: Sequence[LineEvent], line: Line) -> Decimal | None:
 
 
 def line_of(events: Iterable[LineEvent], key: LineKey) -> Line | None:
-    """Derive one line from some events."""
+    """Work out the line `key` from these events, or return None if they make no such line."""
     return _among(derive(events).lines.get(key.number, ()), key)
 
 

@@ -1,4 +1,4 @@
-"""Any two lines side by side, and the lines that one calls most like. Nothing here is a test."""
+"""Comparing any two lines, and finding the lines that one calls most like. Nothing is tested."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -23,7 +23,7 @@ from callprint_detector.scoring.shards import Circle
 from callprint_detector.ticks import day_of, moment, tick_of
 
 MOST_SIMILAR = 10
-# The numbers with the most shared contacts, whose lines are then scored.
+# Only this many lines are scored: those that share the most contacts.
 _SHORTLIST = 100
 # An uncut line needs this many days of its own before another's connection, to be read as old.
 _SHORTEST_PAST = 7
@@ -31,7 +31,10 @@ _SHORTEST_PAST = 7
 
 @dataclass(frozen=True)
 class SideBySide:
-    """`new`'s calls on `days` days from `since`, against `old`'s before. Fields are an alert's."""
+    """A comparison of two lines' circles, whose fields mean the same as an alert's.
+
+    It sets `new`'s calls on `days` days from `since` against `old`'s calls before then.
+    """
 
     sentence: str
     new: PersonLine
@@ -51,7 +54,7 @@ class SideBySide:
 
 @dataclass(frozen=True)
 class Candidate:
-    """A line that another calls like, with the score and overlap of their `SideBySide`."""
+    """A line that calls like a given one, with the score and overlap of their comparison."""
 
     line: PersonLine
     score: float
@@ -71,7 +74,7 @@ class Similar(BaseModel):
 
     @classmethod
     def of(cls, candidate: Candidate) -> Self:
-        """The row of one candidate."""
+        """Flatten a candidate into a row."""
         line = candidate.line
         return cls(
             number=line.number,
@@ -83,9 +86,10 @@ class Similar(BaseModel):
 
 
 def compare(results: Results, line: Line, other: Line, *, afresh: bool = False) -> SideBySide:
-    """The later of the two is read as the new line. A day must have been closed.
+    """Compare two lines' circles, taking the later of the two as the new line.
 
-    A pair that has a case gets the case's own figures, unless they are asked for `afresh`.
+    A pair that has a case gets the case's own figures, unless `afresh` asks to work them out again.
+    At least one day must have been closed.
     """
     old, new = in_order(results, line, other)
     case = _case_of(results.cases_naming([new.number]), new, old)
@@ -98,9 +102,9 @@ def compare(results: Results, line: Line, other: Line, *, afresh: bool = False) 
         pair, span = _read(results, line, other)
         since, days = day_of(span.since), span.days
     new_line, old_line = with_money(results, [new, old])
-    began = (
-        moment(new.connected_time) if new.connected_time and new.since == tick_of(since) else since
-    )
+    began = since
+    if new.connected_time and new.since == tick_of(since):
+        began = moment(new.connected_time)
     return SideBySide(
         sentence=f"In {days} {'day' if days == 1 else 'days'} from {day(began)}, {pair.overlap} of "
         f"the {pair.new_contacts} contacts of {new.number} had been contacts of "
@@ -121,8 +125,12 @@ def compare(results: Results, line: Line, other: Line, *, afresh: bool = False) 
 
 
 def similar(results: Results, line: Line) -> list[Candidate]:
-    """The best few, best first: earlier or later, cut or not. A day must have been closed."""
-    method, contacts, ticks = _method(results), results.graph.contacts, range(results.start, NEVER)
+    """Find the few lines that call most like this one, best first.
+
+    They may be earlier or later than it, and cut or not. At least one day must have been closed.
+    """
+    method, contacts = _method(results), results.graph.contacts
+    ticks = range(results.start, NEVER)
     own = contacts.circle(line.number, range(max(line.since, ticks.start), line.until))
     known = [one for one in own if one not in results.hubs() and not method.ignores(one)]
     if len(known) > method.hub_limit:
@@ -151,7 +159,7 @@ def similar(results: Results, line: Line) -> list[Candidate]:
 
 
 def counterpart(results: Results, line: Line, number: str) -> Line | None:
-    """Of the lines that have had this number, the one that shares most with `line`."""
+    """Choose, of the lines that have had `number`, the one whose circle is most like `line`'s."""
     others = [other for other in results.lines(number) if other.key != line.key]
     if len(others) < 2:
         return others[0] if others else None
@@ -159,33 +167,37 @@ def counterpart(results: Results, line: Line, number: str) -> Line | None:
 
 
 def in_order(results: Results, line: Line, other: Line) -> list[Line]:
-    """The old line, then the new."""
+    """Put two lines in order: the old one, then the new."""
     return sorted((other, line), key=lambda one: (max(one.since, results.start), one.cut))
 
 
 def _case_of(cases: Sequence[CaseHistory], line: Line, other: Line) -> Alert | None:
     """Give the latest revision that matches these two lines, if either's case has one."""
-    found = (
-        match
-        for case in cases
-        for match in case.matches().values()
-        for new, old in ((line, other), (other, line))
-        if is_new_line(match, new) and is_old_line(match, old)
-    )
-    return next(found, None)
+    for case in cases:
+        for match in case.matches().values():
+            for new, old in ((line, other), (other, line)):
+                if is_new_line(match, new) and is_old_line(match, old):
+                    return match
+    return None
 
 
 def _read(
     results: Results, line: Line, other: Line, calls: Mapping[str, Circle] | None = None
 ) -> tuple[comparison.Comparison, Span]:
-    """As a look would read the pair, but with no number read as another."""
+    """Compare two lines as a closing would, and return the days that were compared too.
+
+    Unlike a closing, it does not follow contacts who have changed their numbers.
+    """
     old, new = in_order(results, line, other)
     span = _span(results, new, old, _end(results, new, calls))
     return comparison.compare(results.graph, new, old, span, calls), span
 
 
 def _span(results: Results, new: Line, old: Line, end: int) -> Span:
-    """The new line's first days if it may have followed the old one, and otherwise its last."""
+    """Choose the new line's days to compare, all before the tick `end`.
+
+    They are its first days if it may have followed the old line, and otherwise its last.
+    """
     method = _method(results)
     recent = new.since > results.closed - method.window
     follows = old.cut != NEVER or (recent and old.since <= new.since - _SHORTEST_PAST)
@@ -198,7 +210,7 @@ def _span(results: Results, new: Line, old: Line, end: int) -> Span:
 
 
 def _end(results: Results, line: Line, calls: Mapping[str, Circle] | None) -> int:
-    """The tick after the last closed day or, if later, after the line's last calls."""
+    """Return the tick after the last closed day or, if later, after the line's last calls."""
     known = max(results.closed, line.since)
     open_days = range(known + 1, known + 1 + results.open_days)
     circle = (calls or results.graph.contacts.days([line.number], open_days)).get(line.number, {})

@@ -1,4 +1,4 @@
-"""An explanation that can be given to the customer who holds the new line."""
+"""An explanation of a case that can be given to the new line's customer."""
 
 from callprint.cases.sentences import day, identifier, listing
 from callprint_cypher.cases.history import CaseHistory
@@ -19,11 +19,11 @@ _DETAILS = {"handset": "handset", "device": "handset", "name": "name", "address"
 
 
 def for_customer(case: CaseHistory) -> list[str]:
-    """Plain paragraphs, in which the only number is the customer's own.
+    """Explain a case to its customer in plain paragraphs, which name no number but their own.
 
     The old line may be a housemate's or a stranger's. So nothing here tells that it was cut, or
     what it owed or paid, or what the two lines have in common: any of those could point to its
-    holder. Nor does it name an analyst, or quote a note.
+    owner. Nor does it name an analyst, or quote a note.
     """
     alert = case.alert
     who = "a member of staff" if case.by_hand else "an automatic check"
@@ -72,7 +72,7 @@ def _findings(case: CaseHistory) -> list[str]:
 
 
 def _looked_at(alert: Alert) -> list[str]:
-    """Whatever was compared, whether or not it matched."""
+    """List in words everything that was compared, whether or not it matched."""
     compared = {one.clue for one in alert.clues} | {one.field for one in alert.likeness}
     details = [words for name, words in _DETAILS.items() if name in compared]
     for one in alert.identifiers:

@@ -16,16 +16,17 @@ _FALSE_BLAME = 0.05
 
 @dataclass(frozen=True)
 class DealerRate:
-    """Rates are returners per hundred activations."""
+    """One dealer's sales to returners. `rate`, `low` and `high` are per hundred activations."""
 
     dealer: str
     activations: int
     returners: int
     rate: float
-    # An exact 95% interval.
+    # The ends of an exact 95% interval around the rate.
     low: float
     high: float
-    # Above the other dealers' rate by more than chance explains, given how many were compared.
+    # Whether the rate is above the other dealers' by more than chance explains, given how many were
+    # compared.
     stands_out: bool
 
 
@@ -46,29 +47,33 @@ def by_dealer(cases: Iterable[CaseSummary], dealers: Iterable[str]) -> Counter[s
 
 
 def rank_dealers(activations: Mapping[str, int], returned: Mapping[str, int]) -> list[DealerRate]:
-    """By the interval's low end, so that a small shop's bad luck does not put it first.
+    """Rank dealers by their rate of returners, given each one's activations and returners.
 
-    The interval is Clopper and Pearson's. `stands_out` is Fisher's one-sided test against all other
-    dealers together, with Bonferroni's correction.
+    The order is by the low end of the interval, so that a small shop's bad luck does not put it
+    first. The interval is Clopper and Pearson's. `stands_out` is Fisher's one-sided test against
+    all other dealers together, with Bonferroni's correction.
     """
-    sold = dict(activations) | {d: max(n, activations.get(d, 0)) for d, n in returned.items()}
-    k, n = [returned.get(dealer, 0) for dealer in sold], list(sold.values())
+    # A dealer sold at least as many lines as came back, even if some activations have expired.
+    sold = dict(activations)
+    for dealer, count in returned.items():
+        sold[dealer] = max(count, sold.get(dealer, 0))
     if not sold:
         return []
-    rest = [all_ - some for some, all_ in zip(k, n, strict=True)]
-    lows = beta.ppf(0.025, [max(1, some) for some in k], [one + 1 for one in rest])
-    highs = beta.ppf(0.975, [some + 1 for some in k], [max(1, one) for one in rest])
-    tails = hypergeom.sf([some - 1 for some in k], sum(n), sum(k), n)
-    lows, highs, tails = np.asarray(lows), np.asarray(highs), np.asarray(tails)
+    sales = np.array(list(sold.values()))
+    returns = np.array([returned.get(dealer, 0) for dealer in sold])
+    honest = sales - returns
+    lows = np.where(returns, beta.ppf(0.025, np.maximum(1, returns), honest + 1), 0.0)
+    highs = np.where(honest, beta.ppf(0.975, returns + 1, np.maximum(1, honest)), 1.0)
+    p_values = np.asarray(hypergeom.sf(returns - 1, sales.sum(), returns.sum(), sales))
     rates = (
         DealerRate(
-            dealer,
-            n[at],
-            k[at],
-            100 * k[at] / n[at],
-            100 * float(lows[at]) if k[at] else 0.0,
-            100 * float(highs[at]) if rest[at] else 100.0,
-            bool(tails[at] < _FALSE_BLAME / len(sold)),
+            dealer=dealer,
+            activations=sold[dealer],
+            returners=int(returns[at]),
+            rate=100 * int(returns[at]) / sold[dealer],
+            low=100 * float(lows[at]),
+            high=100 * float(highs[at]),
+            stands_out=bool(p_values[at] < _FALSE_BLAME / len(sold)),
         )
         for at, dealer in enumerate(sold)
     )

@@ -17,14 +17,15 @@ from callprint_detector.records.lines import LineEvent, LineKey
 from callprint_detector.ticks import TICK, day_of
 
 ONE_PERSON = ("fraud", "same_person")
-# Far more than one person has had. It bounds the work if cases join strangers.
+# The most steps that a search from case to case takes. It is far more lines than one person has
+# had, and bounds the work if cases join strangers.
 _MOST_ROUNDS = 25
 _ZERO = Decimal()
 
 
 @dataclass(frozen=True)
 class Debt:
-    """One earlier line's entry."""
+    """The ledger's entry for one earlier line: the debt found on it, and how much has come back."""
 
     line: LineKey
     # The case that first named it, and the tick on which it did.
@@ -43,13 +44,13 @@ class Debt:
 
     @property
     def month(self) -> str:
-        """Such as "2025-04"."""
+        """The month in which a case first named the line, such as "2025-04"."""
         return month_of(self.tick)
 
 
 @dataclass(frozen=True)
 class Totals:
-    """Of some entries."""
+    """The sums of some entries of the ledger."""
 
     found: Decimal
     confirmed: Decimal
@@ -58,7 +59,7 @@ class Totals:
 
     @classmethod
     def of(cls, debts: Iterable[Debt]) -> "Totals":
-        """Each entry must come once."""
+        """Add up these entries. The caller must give each only once."""
         found = confirmed = recovered = _ZERO
         for debt in debts:
             found, recovered = found + debt.found, recovered + debt.recovered
@@ -66,8 +67,21 @@ class Totals:
         return cls(found, confirmed, recovered, found - recovered)
 
 
+@dataclass(frozen=True)
+class _Naming:
+    """One mention of an earlier line, in the chain of one match of one case."""
+
+    named: NamedLine
+    case_id: str
+    pairing: Pairing
+
+
 class DebtLedger:
-    """Of some cases, given the events of their earlier lines' numbers."""
+    """The money of some cases, worked out from them and from their earlier lines' events.
+
+    `cases` has the cases by id, `chains` each case's earlier lines, and `debts` each such line's
+    entry. A line that several cases name is counted once.
+    """
 
     def __init__(
         self, cases: Iterable[CaseSummary], events: Mapping[str, Sequence[LineEvent]]
@@ -78,7 +92,7 @@ class DebtLedger:
                 events.get(one.line.number, ()), one.line, one.cut, one.tick * TICK
             )
         )
-        # For each new line: the old lines that it was matched with, and whether each match holds.
+        # For each new line: the old lines that it was matched with, and whether each match stands.
         self._links = defaultdict[LineKey, dict[LineKey, bool]](dict)
         self._groups = defaultdict[str | None, list[str]](list)
         for case in self.cases.values():
@@ -93,7 +107,7 @@ class DebtLedger:
         self._enter_typed_amounts()
 
     def stands(self, case_id: str) -> bool:
-        """Whether a case still says that its new line continues any earlier one."""
+        """Tell whether a case still says that its new line continues any earlier one."""
         case = self.cases.get(case_id)
         return case is not None and any(self._counts(case, one) for one in case.pairings)
 
@@ -103,23 +117,30 @@ class DebtLedger:
         return self.of_case(*self._groups[group]) if group else self.of_case(case_id)
 
     def of_case(self, *case_ids: str) -> Totals | None:
-        """Over these cases' earlier lines, which others may name too. None if none has a debt."""
+        """Add up the debts of these cases' earlier lines, or return None if none has a debt.
+
+        Other cases may name the same lines, so the totals of two calls must not be added.
+        """
         lines = {line for case_id in case_ids for line in self.chains.get(case_id, ())}
         debts = [self.debts[line] for line in lines if line in self.debts]
         return Totals.of(debts) if debts else None
 
     def totals(self) -> Totals:
-        """Over every line."""
+        """Add up the debts of every line in the ledger."""
         return Totals.of(self.debts.values())
 
     def by_month(self) -> dict[str, Totals]:
-        """In order. All of a line's figures go to the month in which it was first named."""
+        """Add up the debts by month, oldest first.
+
+        All of a line's figures go to the month in which a case first named it.
+        """
         months = defaultdict(list)
         for debt in self.debts.values():
             months[debt.month].append(debt)
         return {month: Totals.of(months[month]) for month in sorted(months)}
 
     def _withdrawn(self, pairing: Pairing) -> bool:
+        """Tell whether a match was taken back as mistaken. One whose debt was paid still stands."""
         if pairing.verdict == "different_person":
             return True
         if pairing.cleared != "not_cut":
@@ -132,65 +153,82 @@ class DebtLedger:
         return not (now.settled or (now.lowest is not None and now.lowest < (old.debt or 0)))
 
     def _counts(self, case: CaseSummary, pairing: Pairing) -> bool:
-        """A match that the detector has left, or never made, counts only on an analyst's word."""
+        """Tell whether a match's old line counts in the ledger.
+
+        A match that the detector has replaced, or never made, counts only if an analyst confirmed
+        it.
+        """
         is_said = pairing.detected or pairing.verdict in ONE_PERSON
         return is_said and self._links[case.new][pairing.old]
 
     def _joined(self, pairing: Pairing) -> list[NamedLine]:
-        """The part of the chain that matches which hold still join to the old line."""
-        keys, edges = [one.line for one in pairing.chain], []
+        """Return the lines of a match's chain that standing matches still join to its old line."""
+        keys = [one.line for one in pairing.chain]
+        edges = []
         for at, line in enumerate(keys):
-            links = {old: holds for old, holds in self._links[line].items() if old in keys}
-            # With no case left to ask, a line follows the one before it.
-            earlier = [old for old in links if links[old]] if links else keys[:at][-1:]
-            edges += [{line, old} for old in earlier]
+            links = {old: stands for old, stands in self._links[line].items() if old in keys}
+            if links:
+                edges += [{line, old} for old, stands in links.items() if stands]
+            elif at > 0:
+                # With no case left to ask, a line follows the one before it.
+                edges.append({line, keys[at - 1]})
         joined = {pairing.old} if pairing.old in keys else set(keys[-1:])
         for _ in keys:
             joined = joined.union(*(edge for edge in edges if edge & joined))
         return [one for one in pairing.chain if one.line in joined]
 
     def _enter_debts(self) -> None:
-        namings = defaultdict[LineKey, list[tuple[NamedLine, str, Pairing]]](list)
+        """Fill `chains` for every case, and `debts` for every line that those name."""
+        namings = defaultdict[LineKey, list[_Naming]](list)
         for case in self.cases.values():
             lines = set()
             for pairing in (one for one in case.pairings if self._counts(case, one)):
                 for named in self._joined(pairing):
                     lines.add(named.line)
-                    namings[named.line].append((named, case.id, pairing))
+                    namings[named.line].append(_Naming(named, case.id, pairing))
             self.chains[case.id] = sorted(lines, key=lambda line: (line.since, line.number))
-        for line, named_by in namings.items():
-            stated = [
-                (one.tick, at) for at, (one, *_) in enumerate(named_by) if one.debt is not None
-            ]
-            if not stated:
-                continue
-            first, case_id, _ = named_by[min(stated)[1]]
-            if not first.debt or first.debt < 0:
-                continue
-            left = self._left(first, [(named, pairing) for named, _, pairing in named_by])
-            recovered = min(first.debt, max(_ZERO, first.debt - left))
-            self.debts[line] = Debt(
-                line=line,
-                case_id=case_id,
-                tick=first.tick,
-                found=first.debt,
-                recovered=recovered,
-                confirmed=_is_confirmed(line, [pairing for *_, pairing in named_by]),
-                billed=recovered > 0,
-            )
+        for line, of_line in namings.items():
+            if debt := self._debt(of_line):
+                self.debts[line] = debt
 
-    def _left(self, first: NamedLine, namings: Sequence[tuple[NamedLine, Pairing]]) -> Decimal:
-        """Give the least that billing has said is owed. If its events expire, cases remember."""
+    def _debt(self, namings: Sequence[_Naming]) -> Debt | None:
+        """Make a line's entry from the first debt that a case gave it, if that was above zero."""
+        stated = (one for one in namings if one.named.debt is not None)
+        first = min(stated, key=lambda one: one.named.tick, default=None)
+        if first is None or not first.named.debt or first.named.debt < 0:
+            return None
+        found = first.named.debt
+        recovered = min(found, max(_ZERO, found - self._left(first.named, namings)))
+        return Debt(
+            line=first.named.line,
+            case_id=first.case_id,
+            tick=first.named.tick,
+            found=found,
+            recovered=recovered,
+            confirmed=_is_confirmed(first.named.line, [one.pairing for one in namings]),
+            billed=recovered > 0,
+        )
+
+    def _left(self, first: NamedLine, namings: Sequence[_Naming]) -> Decimal:
+        """Give the least that billing has said a line owes.
+
+        Once the line's events have expired, this is read from the cases that name it.
+        """
         now = self._balance(first)
         if now and now.lowest is not None:
             return _ZERO if now.settled else now.lowest
-        if any(one.cleared == "settled" and one.old == first.line for _, one in namings):
+        pairings = (one.pairing for one in namings)
+        if any(one.cleared == "settled" and one.old == first.line for one in pairings):
             return _ZERO
-        told = (named.last_debt for named, _ in namings if named.last_debt is not None)
+        told = (one.named.last_debt for one in namings if one.named.last_debt is not None)
         return min(told, default=first.debt or _ZERO)
 
     def _enter_typed_amounts(self) -> None:
-        """An amount is all that its case's lines have given, so two cases' do not add up."""
+        """Count what analysts typed as recovered, on the lines whose debts billing has not lowered.
+
+        A typed amount is the total recovered on all of its case's lines. So two cases that name one
+        line are not added together.
+        """
         typed = (one for one in self.cases.values() if one.typed)
         for case in sorted(typed, key=lambda one: len(self.chains[one.id])):
             debts = [self.debts[line] for line in self.chains[case.id] if line in self.debts]
@@ -202,13 +240,20 @@ class DebtLedger:
 
 
 def _is_confirmed(line: LineKey, naming: Sequence[Pairing]) -> bool:
-    """A verdict on the line's own pair decides. Without one, that of a longer chain does."""
+    """Tell whether a line's debt is confirmed as fraud, given the matches that name it.
+
+    A verdict on a match with the line itself decides. Without one, a verdict of fraud on any match
+    that has the line in its chain does.
+    """
     own = [one.verdict for one in naming if one.old == line and one.verdict in ONE_PERSON]
     return "fraud" in own if own else any(one.verdict == "fraud" for one in naming)
 
 
 def read_debts(results: Results, around: Collection[str] | None = None) -> DebtLedger:
-    """Of every case, or of all that cases join to these numbers, whose figures are the same."""
+    """Read the ledger of every case, or only of the cases connected to the numbers `around`.
+
+    Those numbers get the same figures from either, and the second is much quicker.
+    """
     if around is None:
         cases = {one.id: one for one in results.summaries(None)}
     else:
@@ -216,14 +261,15 @@ def read_debts(results: Results, around: Collection[str] | None = None) -> DebtL
         for _ in range(_MOST_ROUNDS):
             if not (fresh := numbers - asked):
                 break
-            found, asked = results.summaries(fresh), asked | fresh
+            asked |= fresh
+            found = results.summaries(fresh)
             cases |= {one.id: one for one in found}
             numbers |= _earlier_numbers(found) | {one.new.number for one in found}
     return DebtLedger(cases.values(), results.events(_earlier_numbers(cases.values())))
 
 
 def month_of(tick: int) -> str:
-    """Such as "2025-04"."""
+    """Name a tick's month, such as "2025-04"."""
     return f"{day_of(tick):%Y-%m}"
 
 

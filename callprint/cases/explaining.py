@@ -21,19 +21,19 @@ from callprint_detector.ticks import day_of, moment
 
 @dataclass(frozen=True)
 class Explanation:
-    """What there is to say about one number."""
+    """A number's cases and signals, or the reason why it has no case."""
 
     number: str
     # The latest revision of every case that the detector raised on the number's line, new or old.
     cases: list[Alert]
-    # For the number's latest line, unless that has a case.
+    # Why the number's latest line has no case of its own. None if it has one.
     why_not: str | None
     # The provisional matches that name its line, new or old.
     signals: Sequence[Signal] = ()
 
 
 def cases_of(results: Results, number: str, line: Line | None) -> list[CaseHistory]:
-    """Those that name this line of the number. Another holder's are none of its business."""
+    """Return the cases that name this line of the number, and not those of its other owners."""
     return [
         case
         for case in results.cases_naming([number])
@@ -42,13 +42,13 @@ def cases_of(results: Results, number: str, line: Line | None) -> list[CaseHisto
 
 
 def signals_of(results: Results, line: Line | None) -> tuple[Signal, ...]:
-    """The waiting signals that name this line."""
+    """Return the signals that name this line, and that no closing has yet confirmed or cleared."""
     found = results.signals()
     return tuple(s for s in found if line and (is_new_line(s, line) or is_old_line(s, line)))
 
 
 def signal_sentence(signal: Signal) -> str:
-    """It says that the match is provisional."""
+    """Describe a signal, with the warning that it is provisional."""
     return (
         f"Provisional signal: {signal.new_number} may be {signal.old_number}, with a chance of "
         f"{chance(signal.chance)}. No closing has confirmed it, and it carries no guarantee."
@@ -58,7 +58,11 @@ def signal_sentence(signal: Signal) -> str:
 def explain(
     results: Results, number: str, *, leads: bool = True, on: date | None = None
 ) -> Explanation:
-    """`number` is spelt as the records spell it: `numbers.resolve` finds that spelling."""
+    """Explain the number's latest line, or the one that it had on the day `on`.
+
+    `number` must be spelt as the records spell it: `numbers.resolve` finds that spelling. Without
+    `leads`, cases that are only leads are left out.
+    """
     line = results.line(number, on)
     found = cases_of(results, number, line)
     raised = [case.published for case in found if case.published]
@@ -80,7 +84,7 @@ def _is_lead(revisions: Sequence[Alert]) -> bool:
 
 
 def why_not(results: Results, number: str, line: Line | None) -> str:
-    """Why this line of the number, if it has one, is no case's new line."""
+    """Say why this line has no case. `line` is None for a number that no line event names."""
     if results.method is None:
         return "No day has been closed yet, so nothing was examined."
     report = results.report()
@@ -91,7 +95,7 @@ def why_not(results: Results, number: str, line: Line | None) -> str:
 
 @dataclass(frozen=True)
 class Reasons:
-    """The method's steps in order. The first that a line fails is its reason."""
+    """Finds why a line has no case, by naming the first of the method's steps that it failed."""
 
     graph: Graph
     method: Method
@@ -100,14 +104,14 @@ class Reasons:
     near_misses: Sequence[NearMiss] = ()
 
     def no_line(self, number: str) -> str:
-        """For a number that no line event names."""
+        """Give the reason for a number that no line event names."""
         seen = self.graph.contacts.circle(number, range(self.start, NEVER))
         return "No line event names this number, so it is not known as a subscriber's. " + (
             "It does appear in calls." if seen else "No stored call has it either."
         )
 
     def for_line(self, line: Line) -> str:
-        """For a line that has no case."""
+        """Give the reason for a line that has no case, and say when it will next be examined."""
         method = self.method
         if line.since <= self.start:
             return f"This line was there when the history began, on {_day(self.start)}: never new."
@@ -117,11 +121,12 @@ class Reasons:
         opening = f"This line was connected on {_day(line.since, line.connected_time)}."
         window = window_at(method, self.start, self.closed)
         if look is None and (line.since > self.closed or line.since in window):
-            return f"{opening} Its first look comes as {self._due(line, method.looks[0])} closes."
+            first = self._due(line, method.looks[0])
+            return f"{opening} It is first examined when {first} closes."
         if look is None:
-            return f"{opening} It has left the {method.window}-day window, and no look is kept."
+            return f"{opening} A line is tested, and its results kept, for {method.window} days."
         later = [days for days in method.looks if line.since + days > self.closed + 1]
-        more = f" Its next look comes as {self._due(line, later[0])} closes." if later else ""
+        more = f" It is next examined when {self._due(line, later[0])} closes." if later else ""
         age = "day" if look.days == 1 else f"{look.days} days"
         reason = self._for_look(line, look) + self._chance(line, look)
         return f"{opening} In its first {age}, {reason}{more}"
@@ -139,6 +144,7 @@ class Reasons:
         return f" Its {said}"
 
     def _for_look(self, line: Line, look: Look) -> str:
+        """Say what the line's latest examination found. The text continues a sentence."""
         method, stop = self.method, line.since + look.days
         if look.contacts < method.min_contacts:
             circle = self.graph.contacts.circle(line.number, range(stop - method.history, stop))
@@ -175,6 +181,7 @@ class Reasons:
         )
 
     def _unwatched(self, line: Line, old: Line | None) -> str | None:
+        """Say why the best match, `old`, could not make a case, or return None if it could."""
         method = self.method
         if old is None:
             return "That line has since been voided."

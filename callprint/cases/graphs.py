@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
 
 def graph_of(alerts: Alert | Iterable[Alert]) -> "nx.Graph[str]":
-    """The lines of one case or several, with the contacts that they share.
+    """Build a graph of the lines of one case or several, and of the contacts that they share.
 
     A node is a number, and its `role` is `new`, `old` or `contact`. An edge's `kind` is `match`,
     with the case's `tier` and `chance`, or `contact`, with its `days`. Each case is shown as its
@@ -39,7 +39,7 @@ def graph_of(alerts: Alert | Iterable[Alert]) -> "nx.Graph[str]":
 
 
 def graphml(alerts: Iterable[Alert]) -> str:
-    """`graph_of`, as a GraphML document."""
+    """Write the graph that `graph_of` builds as a GraphML document."""
     import networkx as nx
 
     return "\n".join(nx.generate_graphml(graph_of(alerts)))

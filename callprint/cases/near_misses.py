@@ -13,7 +13,7 @@ MOST_LISTED = 100
 
 @dataclass(frozen=True)
 class WeakMatch:
-    """It carries no guarantee."""
+    """A new line's match with a watched line that was too weak for a case. It has no guarantee."""
 
     new: Line
     old: Line
@@ -25,9 +25,9 @@ class WeakMatch:
 
 
 def below_threshold(results: Results) -> list[WeakMatch]:
-    """Likeliest first. One whose line has been erased since the closing is left out.
+    """List the last closing's near misses, likeliest first.
 
-    So is one whose case an analyst has opened since.
+    A line is left out if it has been erased since, or if an analyst has opened its case by hand.
     """
     report, method = results.report(), results.method
     if not (report and method):
@@ -39,19 +39,22 @@ def below_threshold(results: Results) -> list[WeakMatch]:
     ]
     numbers = {look.line.number for _, look in looks}
     numbers |= {one.line.number for miss, look in looks for one in _suspects(miss, look)}
-    lines, found = results.graph.lines.of(numbers), []
+    lines = results.graph.lines.of(numbers)
     opened = {case.new for case in results.summaries(numbers) if case.tier == BY_HAND}
-    for miss, look in (one for one in looks if one[1].line not in opened):
-        watched = (
-            WeakMatch(new, old, look, suspect, miss.p_value, miss.q_value, miss.chance)
-            for suspect in _suspects(miss, look)
-            if (new := lines.get(look.line)) and (old := lines.get(suspect.line))
-            if method.is_watched(old, new.since)
-        )
-        if match := next(watched, None):
-            found.append(match)
+    found = []
+    for miss, look in looks:
+        new = lines.get(look.line)
+        if new is None or look.line in opened:
+            continue
+        for suspect in _suspects(miss, look):
+            old = lines.get(suspect.line)
+            if old and method.is_watched(old, new.since):
+                match = WeakMatch(new, old, look, suspect, miss.p_value, miss.q_value, miss.chance)
+                found.append(match)
+                break
     return found
 
 
 def _suspects(miss: NearMiss, look: Look) -> list[Suspect]:
+    """Return the old lines that a near miss may be about, best first."""
     return list(filter(None, [look.last_user])) if miss.by_handset else list(look.suspects)

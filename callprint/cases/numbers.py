@@ -16,11 +16,11 @@ _FEWEST_DIGITS = 6
 
 
 class AmbiguousNumber(InputError):
-    """What was typed could be several people's number."""
+    """Raised when what was typed could be several people's number."""
 
 
 def spellings(text: str, reading: Reading) -> list[str]:
-    """The whole numbers that the text may mean, the likeliest first. Empty if it names nobody."""
+    """List the whole numbers that typed text may mean, likeliest first. There may be none."""
     found = []
     with suppress(InputError):
         found.append(reading.typed_number(text))
@@ -32,16 +32,16 @@ def spellings(text: str, reading: Reading) -> list[str]:
 
 
 def search_parts(text: str, reading: Reading) -> list[str]:
-    """Texts of which a number that is searched for holds at least one."""
+    """List the pieces of text to search for. A number matches if it contains any of them."""
     digits = digits_of(text)
     national = digits.lstrip("0") if len(digits.lstrip("0")) >= _FEWEST_DIGITS else ""
     parts = set(filter(None, [text, *spellings(text, reading), digits, national]))
-    # A part that holds another finds nothing more, and each costs a pass over the cases.
+    # A part that contains another finds nothing more, and each costs a pass over the cases.
     return sorted(part for part in parts if not any(other in part for other in parts - {part}))
 
 
 def digits_of(text: str) -> str:
-    """The digits of what looks like a phone number or part of one, and otherwise nothing."""
+    """Return the digits of text that looks like all or part of a phone number, or else ""."""
     # Address books wrap numbers in invisible direction marks.
     visible = "".join(c for c in text if unicodedata.category(c) != "Cf")
     plain = unicodedata.normalize("NFKC", visible).strip()
@@ -49,7 +49,7 @@ def digits_of(text: str) -> str:
 
 
 def known_number(results: Results, text: str, reading: Reading) -> str | None:
-    """The known number that the text means. Raises `InputError` if it could mean several.
+    """Find the number on record that typed text means. Raises `InputError` if several fit.
 
     With no region set, a national form is looked for under every country code.
     """
@@ -65,5 +65,8 @@ def known_number(results: Results, text: str, reading: Reading) -> str | None:
 
 
 def resolve(results: Results, text: str, reading: Reading) -> str:
-    """The known number, or else the text in its normal form. Raises `InputError` if it has none."""
+    """Return the number on record that typed text means, or else the text in its normal form.
+
+    Raises `InputError` if the text cannot be a number.
+    """
     return known_number(results, text, reading) or reading.typed_number(text)

@@ -1,4 +1,4 @@
-"""The match that an analyst makes of any two lines, for the later one's case."""
+"""Opening a case by hand, when an analyst matches two lines that the detector did not."""
 
 from callprint.cases.comparing import SideBySide
 from callprint.cases.results import Results
@@ -9,7 +9,11 @@ from callprint_detector.ticks import TICK, moment, tick_of
 
 
 def hand_case(results: Results, pair: SideBySide, analyst: str) -> HandCase:
-    """It freezes the comparison's evidence, and is dated by the last closing as any case is."""
+    """Make the revision that opens the new line's case from a comparison.
+
+    It keeps the comparison's evidence as it is now, and is dated by the last closing as any case
+    is.
+    """
     new, old = pair.new, pair.old
     line = results.line(new.number, new.connected)
     # A line in good standing has a bill, which is no debt to be found.

@@ -15,13 +15,13 @@ from callprint_detector.cases.chains import earlier_lines, owed
 from callprint_detector.records.lines import NEVER, Line, LineEvent, LineKey
 from callprint_detector.ticks import moment, tick_of
 
-# Far more than one person has had. It bounds the work if cases join strangers.
+# The most lines that are joined into one person. It bounds the work if cases join strangers.
 _MOST_LINES = 50
 
 
 @dataclass(frozen=True)
 class PersonLine:
-    """One tenure of a number. Its state is `unknown` if only a case still tells of it."""
+    """A line as pages show it. Its state is `unknown` if only a case still tells of it."""
 
     number: str
     connected: datetime | None
@@ -32,7 +32,8 @@ class PersonLine:
     reasons: tuple[str, ...] = ()
     account: str | None = None
     name: str | None = None
-    # What is still to be paid. `debt` is the last that billing stated, which may have been.
+    # `owed` is what is still to be paid. `debt` is the last amount that billing stated, which may
+    # have been paid since.
     owed: Decimal | None = None
     # Its entry in the debt ledger, if it has one.
     found: Decimal | None = None
@@ -40,12 +41,15 @@ class PersonLine:
 
     @property
     def key(self) -> LineKey:
-        """As the store knows the line."""
+        """The key by which the store knows the line."""
         return line_key(self.number, self.connected)
 
     @property
-    def held_on(self) -> date | None:
-        """A day that picks this line among its number's. One known only by its cut is the first."""
+    def in_use_on(self) -> date | None:
+        """A day on which this line had its number, by which a link tells it from the others.
+
+        If its connection is not known, this is the day before its cut.
+        """
         if self.connected:
             return self.connected.date()
         return self.cut.date() - timedelta(1) if self.cut else None
@@ -53,28 +57,28 @@ class PersonLine:
 
 @dataclass(frozen=True)
 class Person:
-    """What is known around one number. Both lists of lines are oldest first."""
+    """One person's lines and cases, as found from one number. Lines are listed oldest first."""
 
     # The line that was asked about, if the number has one.
     line: PersonLine | None
     # That line, and those that cases join to it.
     lines: list[PersonLine]
-    # The number's other tenures, which may be other people's.
-    other_holders: list[PersonLine]
-    # All that name any of those lines, even if withdrawn.
+    # The other lines that have had the number, which may be other people's.
+    other_owners: list[PersonLine]
+    # The cases that name any of `lines`, even if withdrawn.
     cases: list[CaseHistory]
-    # Those that name only the number's other tenures.
+    # The cases that name only the number's other lines.
     others_cases: list[CaseHistory]
     ledger: DebtLedger
 
     @property
     def totals(self) -> Totals:
-        """Of the person's entries in the ledger."""
+        """The sums of the person's entries in the ledger."""
         return Totals.of(filter(None, (self.ledger.debts.get(line.key) for line in self.lines)))
 
     @property
     def owed(self) -> Decimal | None:
-        """Over all of their lines, the newest too. None if no debt was ever stated."""
+        """What all of their lines owe, the newest too, or None if no debt was ever stated."""
         debts = [line.owed for line in self.lines if line.owed is not None]
         return sum(debts, Decimal()) if debts else None
 
@@ -108,6 +112,7 @@ def _billed(line: Line, events: Mapping[str, Sequence[LineEvent]]) -> PersonLine
 
 
 def _in_ledger(line: PersonLine, ledger: DebtLedger) -> PersonLine:
+    """Add a line's entry in the ledger to its description, and correct what it owes."""
     if not (debt := ledger.debts.get(line.key)):
         return line
     # Billing's own balance may have grown since. It knows nothing of a typed amount.
@@ -117,14 +122,17 @@ def _in_ledger(line: PersonLine, ledger: DebtLedger) -> PersonLine:
 
 
 def is_new_line(alert: Alert, line: Line) -> bool:
-    """Whether the case is about this tenure of its number, and not another holder's."""
+    """Tell whether the alert's new line is this line, and not another that had its number."""
     return (
         alert.new_number == line.number and line.since <= tick_of(alert.new_connected) < line.until
     )
 
 
 def is_old_line(alert: Alert, line: Line) -> bool:
-    """Likewise. A number may pass to its next holder on the very day of the cut."""
+    """Tell whether the alert's old line is this line, and not another that had its number.
+
+    A number may pass to its next owner on the very day of the cut.
+    """
     if alert.old_number != line.number:
         return False
     if alert.old_connected:
@@ -133,28 +141,47 @@ def is_old_line(alert: Alert, line: Line) -> bool:
 
 
 def find_person(results: Results, number: str, on: date | None = None) -> Person:
-    """Starts from the number's latest line, or the one that it had on the day `on`."""
-    held, ledger = results.line(number, on), read_debts(results, [number])
-    matches = [{case.new, *ledger.chains[case.id]} for case in ledger.cases.values()]
-    on_record = sorted(key for match in matches for key in match if key.number == number)
-    keys, before = {held.key} if held else set(on_record[-1:]), 0
-    while before < len(keys) < _MOST_LINES:
-        before, keys = len(keys), keys.union(*(match for match in matches if match & keys))
+    """Gather the person behind a number's latest line, or the line that it had on the day `on`."""
+    asked, ledger = results.line(number, on), read_debts(results, [number])
+    keys = _joined_lines(ledger, number, asked)
     numbers = sorted({number, *(key.number for key in keys)})
     naming, events = results.cases_naming(numbers), results.events(numbers)
+
+    # A case still tells of a line whose events have expired, but the events know better.
     known = {line.key: line for case in naming for line in _lines_of(case)}
     known |= {line.key: _billed(line, events) for line in results.lines(*numbers)}
     known = {key: _in_ledger(line, ledger) for key, line in known.items()}
     lines = sorted(known.values(), key=lambda line: (line.key.since, line.number))
     own = [case for case in naming if keys & {line.key for line in _pair_of(case.alert)}]
+    others = [
+        case
+        for case in naming
+        if case not in own and number in (case.alert.new_number, case.alert.old_number)
+    ]
     return Person(
-        known[held.key] if held else None,
-        [line for line in lines if line.key in keys],
-        [line for line in lines if line.number == number and line.key not in keys],
-        own,
-        [c for c in naming if c not in own and number in (c.alert.new_number, c.alert.old_number)],
-        ledger,
+        line=known[asked.key] if asked else None,
+        lines=[line for line in lines if line.key in keys],
+        other_owners=[line for line in lines if line.number == number and line.key not in keys],
+        cases=own,
+        others_cases=others,
+        ledger=ledger,
     )
+
+
+def _joined_lines(ledger: DebtLedger, number: str, line: Line | None) -> set[LineKey]:
+    """Return a line, and all that standing matches join to it.
+
+    With no `line`, it starts from the number's latest line that any case names.
+    """
+    matches = [{case.new, *ledger.chains[case.id]} for case in ledger.cases.values()]
+    on_record = sorted(key for match in matches for key in match if key.number == number)
+    keys = {line.key} if line else set(on_record[-1:])
+    while len(keys) < _MOST_LINES:
+        grown = keys.union(*(match for match in matches if match & keys))
+        if grown == keys:
+            break
+        keys = grown
+    return keys
 
 
 def _pair_of(alert: Alert) -> tuple[PersonLine, PersonLine]:

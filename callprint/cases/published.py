@@ -15,11 +15,11 @@ log = logging.getLogger(__name__)
 def read_alerts(
     cluster: Cluster, *more: str, follow: bool = False, earlier: Sequence[Alert] = ()
 ) -> Iterator[list[Alert]]:
-    """Batches of alerts, each revision once, although a crash may have published it twice.
+    """Read alerts in batches, each revision once, although a crash may have published it twice.
 
-    `more` names other topics to read too. Without `follow`, all then come as one batch, in order of
-    the time raised, so that a case's revisions keep their order. `earlier` are those that the
-    topics may have lost, and come first.
+    `more` names other topics to read too. Without `follow`, they then all come as one batch, in
+    order of the time raised, so that a case's revisions keep their order. `earlier` are alerts that
+    the topics may have lost, and they come first.
     """
     batches = _revisions(cluster, (Kind.ALERTS, *more), follow, earlier)
     if more and not follow:

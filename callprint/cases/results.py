@@ -24,7 +24,10 @@ from callprint_detector.ticks import tick_of
 
 @dataclass(frozen=True)
 class Results:
-    """A graph and its cases. A store's lines and calls are all that it has, closed or not."""
+    """A graph and its cases, behind one interface for a store and for a scan of files.
+
+    A store's graph has all of its lines and calls, even those of days that are not closed yet.
+    """
 
     graph: Graph
     # None until a day has been closed.
@@ -37,21 +40,22 @@ class Results:
     report: Callable[[], Report | None]
     # The hubs of the last `history` days. The first call reads every number.
     hubs: Callable[[], frozenset[str]]
-    # Those of some numbers that any record has.
+    # Given some numbers, those that appear in any record.
     recorded: Callable[[Sequence[str]], Collection[str]]
     # The summaries of the cases that name these numbers or, with None, of all.
     summaries: Callable[[Collection[str] | None], list[CaseSummary]]
     # Some numbers' line events, each with those of its subscription's later numbers. Files give
     # none, as the cases' revisions have their debts.
     events: Callable[[Collection[str]], Mapping[str, list[LineEvent]]]
-    # Those that no closing has yet confirmed or cleared.
+    # The signals that no closing has yet confirmed or cleared.
     signals: Callable[[], list[Signal]] = list
-    # Days past the last closed one that a comparison reads. A call dated later must not move it.
+    # How many days past the last closed one a comparison may read. The limit keeps a call with a
+    # wrong, later date from moving the days that are compared.
     open_days: int = 0
 
     @classmethod
     def of_store(cls, store: Store) -> Self:
-        """Reads the store as it is asked, so make a new one for each question."""
+        """Wrap a store. It notes the last closed day now, so make a new one for each question."""
         state, connection = store.state(), store.connection
         method = state.method if state.closed >= state.start else None
         graph, casebook = Neo4jGraph(connection, NEVER), Casebook(connection)
@@ -75,7 +79,7 @@ class Results:
     def of_closings(
         cls, graph: Graph, method: Method, start: int, closings: Iterable[Closing]
     ) -> Self:
-        """From every closing of a graph, in order. Its cases have no verdicts."""
+        """Collect the results of every closing of a graph, in order. The cases have no verdicts."""
         cases: dict[str, CaseHistory] = {}
         closed, report = start - 1, None
         for closing in closings:
@@ -107,17 +111,17 @@ class Results:
         )
 
     def known(self, numbers: Sequence[str]) -> Collection[str]:
-        """Those of the numbers that have a line or, if none has, any record."""
+        """Return those of the numbers that have a line or, if none has, that are in any record."""
         return {line.number for line in self.lines(*numbers)} or self.recorded(numbers)
 
     def lines(self, *numbers: str) -> list[Line]:
-        """Every line that has had one of these numbers, oldest first."""
+        """Return every line that has had one of these numbers, oldest first."""
         return sorted(self.graph.lines.of(numbers).values(), key=lambda line: line.since)
 
     def line(self, number: str, on: date | None = None) -> Line | None:
-        """The number's latest line, or the latest that had been connected by the day `on`."""
-        held = [line for line in self.lines(number) if on is None or line.since <= tick_of(on)]
-        return held[-1] if held else None
+        """Return the number's latest line, or the latest that was connected by the day `on`."""
+        lines = [line for line in self.lines(number) if on is None or line.since <= tick_of(on)]
+        return lines[-1] if lines else None
 
 
 def _hubs(graph: Graph, method: Method | None, closed: int) -> frozenset[str]:

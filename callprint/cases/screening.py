@@ -52,7 +52,7 @@ class Match(BaseModel):
 
     model_config = ConfigDict(frozen=True)
 
-    chance: float = Field(description="That the applicant held this line, from 0 to 1")
+    chance: float = Field(description="That this line was the applicant's, from 0 to 1")
     debt: Decimal | None = Field(description="What the line owes, if billing stated it")
     cut: date
     matched: tuple[str, ...] = Field(description="handset, name_and_address, or identifiers' kinds")
@@ -79,21 +79,21 @@ class Screening(BaseModel):
 
 
 class Screened(NamedTuple):
-    """An answer, and its matches' numbers in the same order, which are not for the shop."""
+    """An answer, and the numbers of its matches in the same order. The shop never sees those."""
 
     answer: Screening
     numbers: list[str]
 
     @property
     def detail(self) -> str:
-        """For the audit entry, beside `numbers`."""
+        """The matches' references, which the audit entry keeps beside `numbers`."""
         return " ".join(match.reference for match in self.answer.matches) or "no match"
 
 
 def screen_store(store: Store, reading: Reading, applicant: Applicant) -> Screened:
-    """Ask a store, as on the day after the last closed one. Raises `InputError` or `Outage`.
+    """Screen an applicant against a store, as on the day after the last closed one.
 
-    The caller writes the audit entry.
+    Raises `InputError` or `Outage`. The caller writes the audit entry.
     """
     connection = store.connection
     if applicant.identifiers:
@@ -111,15 +111,16 @@ def screen_store(store: Store, reading: Reading, applicant: Applicant) -> Screen
 
 
 def known_kinds(store: Store, reading: Reading) -> list[str]:
-    """The kinds of identifier that a shop may give: those declared, and those that lines have."""
+    """List the kinds of identifier that a shop may give: those declared, and those lines have."""
     salt = store.connection.value("store/state")["salt"]
     return sorted(_identifier_kinds(_stored_kinds(store.connection, salt).now(), reading))
 
 
 def screen_files(intake: Intake, applicant: Applicant, track: Track = untracked) -> Screened:
-    """Ask files, as on the day after their last record. What was not searched is also logged.
+    """Screen an applicant against files, as on the day after their last record.
 
-    Calls add their handsets, and the rates that they teach.
+    Calls are optional. They add the handsets seen in them, and let the chances be learnt from the
+    operator's own lines. Whatever was not searched is also logged.
     """
     method = intake.method
     if intake.call_files:
@@ -137,7 +138,7 @@ def screen_files(intake: Intake, applicant: Applicant, track: Track = untracked)
     kinds = {kind for event in events for kind in event_kinds(event)}
     if applicant.device and HANDSET not in kinds and graph.contacts.handsets(numbers, range(NEVER)):
         kinds.add(HANDSET)
-    # Files have no salt. This is as hard to guess for anyone who does not hold them.
+    # Files have no salt of their own. This one is as hard to guess, for anyone who lacks the files.
     salt = blake2b("".join(numbers).encode()).digest()
     watchlist = _Watchlist(graph, graph.decisions.model(), method, today, kinds, salt)
     found = watchlist.ask(applicant, intake.reading)
@@ -147,24 +148,30 @@ def screen_files(intake: Intake, applicant: Applicant, track: Track = untracked)
 
 
 def reference(line: Line, salt: bytes) -> str:
-    """What stands for a line in an answer. Only the salt's holder can tell which it is."""
+    """Make the code that stands for a line in an answer.
+
+    Only the salt can tell which line it is.
+    """
     return blake2b(f"{line.number}\n{line.since}".encode(), digest_size=8, key=salt).hexdigest()
 
 
 @dataclass(frozen=True)
 class _Watchlist:
-    """All that screening needs, whether of a store or of files."""
+    """The watched lines and all else that screening needs, whether from a store or from files."""
 
     graph: RecordGraph
     model: Model
     method: Method
     today: int
-    # What any line can be found by.
+    # The kinds of detail that at least one line has.
     kinds: Collection[str]
     salt: bytes
 
     def ask(self, applicant: Applicant, reading: Reading) -> Screened:
-        """Raises `InputError` where an empty answer would pass for an all-clear, and be none."""
+        """Search for an applicant, and say what was searched and what was not.
+
+        Raises `InputError` if an empty answer would look like an all-clear without being one.
+        """
         applicant.require_kinds(_identifier_kinds(self.kinds, reading))
         question = Question.of(applicant, reading, self.today)
         line = question.line
@@ -172,7 +179,9 @@ class _Watchlist:
         defaulters = listed(found, self.model, self.method, line)
 
         left_out = question.unusable | question.mistyped
-        given = set(map(kind_of, identifiers_of(line))) | ({HANDSET} if line.device else set())
+        given = set(map(kind_of, identifiers_of(line)))
+        if line.device:
+            given.add(HANDSET)
         for kind in given - left_out.keys():
             if kind not in found.kinds:
                 limit = self.method.common_limit
@@ -190,7 +199,8 @@ class _Watchlist:
         if mistyped and not defaulters:
             raise InputError(" ".join([*_in_words(mistyped), "Correct it, or leave it out"]))
 
-        doubts = {k: why for k, why in question.doubtful.items() if k in {*searched} - matched}
+        unmatched = set(searched) - matched
+        doubts = {kind: why for kind, why in question.doubtful.items() if kind in unmatched}
         matches = [self._match(one, reading) for one in defaulters]
         answer = Screening(
             matches=matches,
@@ -214,8 +224,8 @@ class _Watchlist:
         )
 
 
-def _identifier_kinds(held: Collection[str], reading: Reading) -> set[str]:
-    return {*held} - {HANDSET, NAME_AND_ADDRESS} | reading.identifier_columns.keys()
+def _identifier_kinds(on_lines: Collection[str], reading: Reading) -> set[str]:
+    return (set(on_lines) - {HANDSET, NAME_AND_ADDRESS}) | reading.identifier_columns.keys()
 
 
 def _in_words(faults: Mapping[str, str]) -> list[str]:
@@ -245,7 +255,10 @@ def _model(connection: Connection, salt: str, closed: int) -> Model:
 
 @dataclass
 class _Kinds:
-    """What one store's lines can be found by. Its salt tells it from a store that replaces it."""
+    """A cache of the kinds of detail that a store's lines have.
+
+    The salt is part of its key, so that a store which replaces this one gets a cache of its own.
+    """
 
     connection: Connection
     salt: str
@@ -253,6 +266,7 @@ class _Kinds:
     read_at: float = -inf
 
     def now(self, wanted: Collection[str] = ()) -> set[str]:
+        """Return the kinds. They are read again sooner if any of `wanted` is not among them."""
         lasts = _KINDS_SECONDS if self.known.issuperset(wanted) else _MISSING_KIND_SECONDS
         if monotonic() > self.read_at + lasts:
             self.known, self.read_at = Neo4jGraph(self.connection).lines.kinds(), monotonic()

@@ -61,6 +61,15 @@ class ChanceStep(NamedTuple):
     note: str = ""
 
 
+class _Checked(NamedTuple):
+    """A clue or an identifier that was checked, with what it did to the odds."""
+
+    name: str
+    words: str
+    present: bool
+    factor: float
+
+
 def day(when: date) -> str:
     """Write a day, such as "4 April 2025". A moment's day is that of the operator's zone."""
     when = local_date(when)
@@ -74,52 +83,52 @@ def minute(time: float) -> str:
 
 
 def money(amount: Decimal | None) -> str:
-    """In the operator's one currency, which is not named. A dash if the amount is not known."""
+    """Write an amount in the operator's one currency, which is not named, or a dash for None."""
     if amount is None:
         return "–"
     return f"{-amount:,.2f} in credit" if amount < 0 else f"{amount:,.2f}"
 
 
 def chance(share: float | None) -> str:
-    """In whole per cents, but never as a certainty. A dash if the case has none."""
+    """Write a chance in whole per cents, but never as a certainty, or a dash for None."""
     if share is None:
         return "–"
     return ">99%" if share >= 0.995 else "<1%" if share < 0.005 else f"{share:.0%}"
 
 
 def listing(words: Sequence[str]) -> str:
-    """Such as "a, b and c"."""
+    """Join words as in "a, b and c"."""
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
 def identifier(kind: str) -> str:
-    """A kind of identifier, as it reads inside a sentence."""
+    """Name a kind of identifier as it reads inside a sentence."""
     return _IDENTIFIERS.get(kind, kind.replace("_", " "))
 
 
-def _clues(alert: Alert) -> list[tuple[str, str, bool, float]]:
-    """Each clue and kind of identifier that was checked: its name, words, presence and factor."""
+def _clues(alert: Alert) -> list[_Checked]:
+    """List every clue and kind of identifier that was checked."""
     found = []
     for clue in alert.clues:
         row = row_of(clue.clue)
         words = _FACTS.get(clue.clue) or (row.present if clue.present else row.absent)
-        found.append((str(clue.clue), words, clue.present, clue.factor))
+        found.append(_Checked(str(clue.clue), words, clue.present, clue.factor))
     for one in alert.identifiers:
         row = row_of(IDENTIFIER + one.kind)
         words = (row.present if one.present else row.absent).format(identifier(one.kind))
-        found.append((one.kind, words, one.present, one.factor))
+        found.append(_Checked(one.kind, words, one.present, one.factor))
     return found
 
 
 def _circumstances(alert: Alert) -> list[tuple[str, float]]:
-    """The factors that `contact_chance` includes besides the contacts, each in words."""
+    """List the words and factor of all that `contact_chance` includes besides the contacts."""
     if alert.e_value is None:
         # Such a revision's `weight_parts` were no factors of its chance.
         return []
     gap = tick_of(alert.new_connected) - tick_of(alert.old_cut)
     days = f"{abs(gap)} {'day' if abs(gap) == 1 else 'days'} {'after' if gap > 0 else 'before'}"
     words = _FACTS | {"gap": f"Connected {days if gap else 'on the day of'} the cut"}
-    shown = {name for name, *_ in _clues(alert)}
+    shown = {clue.name for clue in _clues(alert)}
     return [
         (words.get(one.part) or _later_clue(one), one.factor)
         for one in alert.weight_parts
@@ -128,14 +137,17 @@ def _circumstances(alert: Alert) -> list[tuple[str, float]]:
 
 
 def _later_clue(part: WeightPart) -> str:
-    """The words for a clue that consumers know only as a part of the weight."""
+    """Word a clue that has no field of its own in an alert, and is only in `weight_parts`."""
     row = row_of(part.part)
     is_present = (part.factor > 1) == (row.returners > row.honest)
     return (row.present if is_present else row.absent).format(part.part)
 
 
 def chance_steps(alert: Alert) -> list[ChanceStep]:
-    """All the evidence, from the contacts' chance to the case's. Empty if the case has none."""
+    """List the evidence step by step, from the contacts' chance to the case's own.
+
+    The list is empty if the case has no chance.
+    """
     if alert.contact_chance is None:
         return []
     circumstances = _circumstances(alert)
@@ -162,14 +174,14 @@ def _effect(factor: float) -> str:
 
 
 def sentence(alert: Alert) -> str:
-    """The evidence, and how rare it is."""
+    """Say in one sentence what the evidence is, and how rare it is among honest lines."""
     if isinstance(alert, HandCase) and alert.chance is None:
         return (
             f"{alert.overlap} of this line's {alert.new_contacts} contacts from {day(alert.since)} "
             f"had been contacts of {alert.old_number}."
         )
     if not alert.overlap:
-        found = [words for _, words, present, factor in _clues(alert) if present and factor > 1]
+        found = [clue.words for clue in _clues(alert) if clue.present and clue.factor > 1]
         clues = [words[0].lower() + words[1:] for words in found]
         return (
             f"This case rests on {listing(clues) or 'other clues'}. In the calls that were "
@@ -189,7 +201,7 @@ def sentence(alert: Alert) -> str:
 
 
 def cautions(alert: Alert) -> list[str]:
-    """Whatever makes this case weaker than a plain alert."""
+    """List, in sentences, whatever makes this case weaker than a plain alert."""
     if isinstance(alert, HandCase):
         return [
             f"{alert.opened_by} opened this case by hand. It was put to no test, and is outside "
@@ -209,7 +221,7 @@ def cautions(alert: Alert) -> list[str]:
             "Check it before you act."
         )
     if alert.null != "controls":
-        said.append("It was tested against a textbook null, whose promise real calls break.")
+        said.append("It was tested against a random graph, so the guarantee does not apply.")
     if alert.degraded:
         sources = ", ".join(alert.degraded_sources)
         said.append(f"Far fewer calls than usual came from {sources} on the day it was raised.")
@@ -217,11 +229,11 @@ def cautions(alert: Alert) -> list[str]:
 
 
 def runner_up(alert: Alert) -> str:
-    """How far the match stands out from the next best."""
+    """Say how far the match stands out from the next best."""
     if isinstance(alert, HandCase):
         return "No other line was compared."
     if alert.null != "controls":
-        return "A textbook null tests each pair alone, so there is no runner-up."
+        return "Against a random graph each pair is tested alone, so there is no runner-up."
     if alert.runner_up_number is None:
         return "No other person's line shares enough contacts to be a match."
     return (
@@ -231,5 +243,5 @@ def runner_up(alert: Alert) -> str:
 
 
 def ring(alert: Alert) -> dict[str, str]:
-    """Contacts who changed their numbers too: each new number, with its old one."""
+    """Map each shared contact who has changed number too from the new number to the old."""
     return {shared.contact: shared.old_contact for shared in alert.evidence if shared.old_contact}

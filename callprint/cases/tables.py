@@ -32,13 +32,13 @@ _CONVERTED = re.compile(
 
 
 def likeness_words(alert: Alert) -> str:
-    """What besides contacts the two lines have in common, such as "name alike, device same"."""
+    """Say what besides contacts the two lines have in common, as in "name alike, device same"."""
     words = [f"{k.field} {k.verdict}" for k in alert.likeness if k.verdict in ("same", "alike")]
     return ", ".join(words)
 
 
 def clue_words(alert: Alert) -> str:
-    """The clues that are present. A case with none checked gives its likeness."""
+    """List the clues that are present. If none was checked, give `likeness_words` instead."""
     if not (alert.clues or alert.identifiers):
         return likeness_words(alert)
     present = [one.clue.replace("_", " ") for one in alert.clues if one.present]
@@ -46,7 +46,7 @@ def clue_words(alert: Alert) -> str:
 
 
 def csv_row(alert: Alert) -> dict[str, object]:
-    """A cell for each of `CSV_COLUMNS`, in their order."""
+    """Turn an alert into a cell for each of `CSV_COLUMNS`, in their order."""
     row = alert.model_dump(mode="json", include={*CSV_COLUMNS, "version"} - {"evidence"}) | {
         "degraded_sources": " ".join(alert.degraded_sources),
         "likeness": likeness_words(alert),
@@ -66,10 +66,10 @@ def csv_row(alert: Alert) -> dict[str, object]:
 
 
 def csv_line(cells: Iterable[object], *, keep_numbers: bool = True) -> str:
-    """One row, in which a spreadsheet finds no formula, whatever it takes for the separator.
+    """Write a row of CSV in which a spreadsheet finds no formula, whatever separator it expects.
 
-    Text that looks like a number is harmless, and programs want it unchanged. A spreadsheet
-    would round or convert it, unless `keep_numbers` is off and it too is marked as text.
+    Text that looks like a number is harmless, and by default is left alone, as programs want it. A
+    spreadsheet would round or convert it, so with `keep_numbers` off it is marked as text too.
     """
 
     def safe(cell: object) -> object:

@@ -65,7 +65,7 @@ class DealerTurnover(BaseModel):
 
 @dataclass(frozen=True)
 class GroupCases:
-    """Of one group's new lines, those with a case, and those judged to be a different person."""
+    """The share of a group's new lines with a case, and of its honest ones with a mistaken case."""
 
     group: str
     cases: Proportion
@@ -73,7 +73,7 @@ class GroupCases:
 
 
 def listed(graph: RecordGraph, method: Method, found: Iterable[Found]) -> list[Rotation]:
-    """Those that are as likely as a lead must be, oldest first."""
+    """List the rotations that were found with at least a lead's chance, oldest first."""
     likely = [one for one in found if one.chance >= method.lead_chance]
     likely.sort(key=lambda one: (one.new.since, one.new.number))
     silent = [(one.old.key, one.new.since) for one in likely if one.how == "silent"]
@@ -92,7 +92,7 @@ def listed(graph: RecordGraph, method: Method, found: Iterable[Found]) -> list[R
 
 
 def by_month(tallies: Iterable[Tally]) -> list[MonthTurnover]:
-    """Each month's turnover, oldest first. A rotation counts in its new line's month."""
+    """Add up each month's turnover, oldest first. A rotation counts in its new line's month."""
     months = defaultdict(list)
     for one in tallies:
         if one.by == "month":
@@ -115,7 +115,7 @@ def by_month(tallies: Iterable[Tally]) -> list[MonthTurnover]:
 
 
 def by_dealer(tallies: Iterable[Tally]) -> list[DealerTurnover]:
-    """Each dealer's turnover, ranked as dealers are for returners."""
+    """Add up each dealer's turnover, and rank the dealers as `rank_dealers` does."""
     dealers = _grouped(tallies, "dealer")
     dealers.pop("", None)
     sold = {dealer: sum(one.new for one in some) for dealer, some in dealers.items()}
@@ -135,7 +135,7 @@ def by_dealer(tallies: Iterable[Tally]) -> list[DealerTurnover]:
 
 
 def cases_by(tallies: Iterable[Tally], by: By) -> list[GroupCases]:
-    """Each group's cases. It is empty if no line says which group it is in."""
+    """Count each group's cases. The list is empty if no line says which group it is in."""
     groups = _grouped(tallies, by)
     rows = []
     for group in in_order(groups) if groups.keys() - {""} else ():
@@ -149,13 +149,13 @@ def cases_by(tallies: Iterable[Tally], by: By) -> list[GroupCases]:
 
 
 def in_order(groups: Iterable[str]) -> list[str]:
-    """Sizes of circle from the smallest up, and other groups by name."""
+    """Sort groups: sizes of circle from the smallest up, and any others by name."""
     sizes = list(CIRCLE_SIZES.values())
     return sorted(groups, key=lambda one: (sizes.index(one) if one in sizes else 0, one.casefold()))
 
 
 def _grouped(tallies: Iterable[Tally], by: By) -> dict[str, list[Tally]]:
-    """A group's name is the same in any letter case, and is shown as it was first spelt."""
+    """Collect the tallies by group, in any letter case, under each group's first spelling."""
     spelling: dict[str, str] = {}
     groups = defaultdict(list)
     for one in tallies:

@@ -14,10 +14,10 @@ def show_dates_in(name: str) -> None:
 
 
 def local(moment: datetime) -> datetime:
-    """A moment as the operator's clocks show it."""
+    """Convert a moment to the operator's zone."""
     return moment.astimezone(_zone)
 
 
 def local_date(when: date) -> date:
-    """The day on which a moment falls for the operator. A plain date stays as it is."""
+    """Return the day on which a moment falls for the operator. A plain date stays as it is."""
     return local(when).date() if isinstance(when, datetime) else when

@@ -11,7 +11,8 @@ import click
 
 from callprint_detector.errors import CallprintError, InputError
 
-# By job: each command's module, and its line in the help. A module is loaded only to run it.
+# The commands, grouped by job. Each has its module, which is loaded only to run it, and its line in
+# the help.
 JOBS = {
     "Try it": {
         "demo": ("demo", "Stream a simulated operator through real Kafka and Neo4j."),
@@ -43,7 +44,7 @@ JOBS = {
         "console-user": ("console", "Add, change or remove a user of the console."),
     },
     "Look after personal data": {
-        "export": ("privacy", "Print all that the store holds on a number."),
+        "export": ("privacy", "Print all that the store has on a number."),
         "forget": ("privacy", "Erase a number for good."),
         "hold": ("privacy", "Keep a case in dispute from being deleted."),
         "expire": ("privacy", "Delete what is past its retention."),

@@ -25,7 +25,7 @@ from callprint_ingest.kafka import Cluster
 def alerts(settings: Settings, follow: bool, leads: bool, signals: bool, form: str) -> None:
     """Print every alert that was published, without repeats.
 
-    Those that the topic has expired come from the store. Erased numbers are left out.
+    Alerts that Kafka has expired come from the store. Erased numbers are left out.
     """
     settings = or_local_servers(settings)
     wanted = {Kind.ALERTS: True, Kind.LEADS: leads, Kind.SIGNALS: signals}
@@ -48,11 +48,13 @@ def alerts(settings: Settings, follow: bool, leads: bool, signals: bool, form: s
                 for batch in batches:
                     printer.print(batch)
         else:
-            printer.print(found := [alert for batch in batches for alert in batch])
+            found = [alert for batch in batches for alert in batch]
+            printer.print(found)
             sum_up(found)
 
 
 def _stored(settings: Settings, kinds: list[str], expired: int) -> list[Alert]:
+    """Read the published messages from the store, or warn that `expired` of them are lost."""
     try:
         with Connection(settings.neo4j) as connection:
             sent = Store(connection).connection.stream("outbox/sent", kinds=kinds)

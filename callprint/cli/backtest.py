@@ -83,7 +83,7 @@ def backtest(
     """Measure recall and false alerts on your own calls.
 
     It plants returners, leavers and honest joiners in CALLS, or with --truth uses your judged
-    cases. Planting works without --lines. The report holds no phone number.
+    cases. Planting works without --lines. The report has no phone number.
     """
     plan = model_from_flags(lab.Plan, take_given(arguments, _FLAGS))
     if truth:
@@ -121,7 +121,7 @@ def backtest(
 
 
 def _changed_method(settings: Settings, file: Path) -> Method:
-    """The present method, but for what the file sets."""
+    """Return the present method with the changes that the file of --against makes."""
     other = Settings.load({}, file, {})
     for ours, theirs in ((settings.reading, other.reading), (settings.inference, other.inference)):
         for name in sorted(theirs.model_fields_set):

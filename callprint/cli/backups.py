@@ -37,7 +37,7 @@ def backup(settings: Settings, file: Path) -> None:
 @click.argument(
     "file", type=click.Path(exists=True, dir_okay=False, allow_dash=True, path_type=Path)
 )
-@click.option("--replace", is_flag=True, help="Delete the store that Neo4j holds now.")
+@click.option("--replace", is_flag=True, help="Delete the store that is in Neo4j now.")
 def restore(settings: Settings, file: Path, replace: bool) -> None:
     """Make the store from a backup FILE, or with - from standard input.
 

@@ -1,4 +1,4 @@
-"""The first thing that a new user runs."""
+"""The command that checks files. It is the first thing that a new user runs."""
 
 import json
 import sys
@@ -23,7 +23,7 @@ from callprint.settings import Settings
 from callprint_detector.errors import InputError
 from callprint_ingest.parsing.batches import Refusal
 
-# A table is for reading. JSON holds every row.
+# The most rows of a list that a table shows. The JSON has them all.
 _MOST_ROWS = 20
 _HEADLINES = {
     "ready": "Ready: the detector can alert on these files.",
@@ -75,6 +75,7 @@ def check(
 
 
 def _list_refusals(intake: Intake, path: Path, resources: ExitStack) -> None:
+    """Have the intake write every row that it refuses to `path`, as CSV."""
     require_writable(path, [*intake.call_files, *intake.line_files], "--refused")
     try:
         file = resources.enter_context(
@@ -93,14 +94,7 @@ def _list_refusals(intake: Intake, path: Path, resources: ExitStack) -> None:
 def _print(found: Survey, verdict: Conclusion) -> None:
     print_table(_file_rows(found.files), title="Files")
     if found.refused:
-        rows = (
-            (cause, f"{refused.count:,}", "{file}, line {line}: {detail}".format(**example))
-            if example is refused.examples[0]
-            else ("", "", "{file}, line {line}: {detail}".format(**example))
-            for cause, refused in found.refused.items()
-            for example in refused.examples
-        )
-        print_table(rows, ("cause", ">rows", "such as"), "Refused")
+        print_table(_refused_rows(found), ("cause", ">rows", "such as"), "Refused")
     if found.calls:
         print_table(_call_rows(found.calls), title="Calls")
         busiest = (
@@ -112,7 +106,9 @@ def _print(found: Survey, verdict: Conclusion) -> None:
             _line_rows(found.lines), title="Lines, inferred" if found.lines.inferred else "Lines"
         )
     if found.controls:
-        print_table(_control_rows(found.controls), title=f"Controls on {found.controls.day}")
+        print_table(
+            _control_rows(found.controls), title=f"Comparable lines on {found.controls.day}"
+        )
     print()
     for warning in verdict.warnings:
         print(printable(f"Note: {warning}."))
@@ -124,6 +120,13 @@ def _print(found: Survey, verdict: Conclusion) -> None:
         print("\n# callprint.toml", *map(printable, verdict.settings.splitlines()), sep="\n")
 
 
+def _refused_rows(found: Survey) -> Iterator[tuple[str, str, str]]:
+    for cause, refused in found.refused.items():
+        for at, example in enumerate(refused.examples):
+            where = "{file}, line {line}: {detail}".format(**example)
+            yield (cause, f"{refused.count:,}", where) if at == 0 else ("", "", where)
+
+
 def _standing(number: Busy) -> str:
     if number.ignored:
         return "ignored"
@@ -131,12 +134,13 @@ def _standing(number: Busy) -> str:
 
 
 def _file_rows(files: Sequence[File]) -> Iterator[tuple[str, str]]:
-    """Files that are read alike, as a folder of days is, are shown once."""
+    """Describe each file. Those that are read alike, as a folder of days is, are shown once."""
     alike: dict[str, list[File]] = {}
     for file in files:
         alike.setdefault(repr((file.kind, file.layout, file.error)), []).append(file)
     for group in alike.values():
-        file, more = group[0], f" and {len(group) - 1:,} more" if len(group) > 1 else ""
+        file = group[0]
+        more = f" and {len(group) - 1:,} more" if len(group) > 1 else ""
         yield file.kind, f"{file.path}{more}"
         if layout := file.layout:
             form = (
@@ -190,7 +194,7 @@ def _line_rows(lines: LineFacts) -> Iterator[tuple[str, str]]:
 def _control_rows(controls: Controls) -> Iterator[tuple[str, str]]:
     yield "new lines tested", f"{controls.tested:,}"
     yield (
-        "controls",
+        "comparable lines",
         f"{controls.controls:,}, which is {'enough' if controls.enough else 'too few'}",
     )
     if controls.enough:
@@ -201,6 +205,7 @@ def _control_rows(controls: Controls) -> Iterator[tuple[str, str]]:
 
 
 def _listed(label: str, items: Sequence[str]) -> Iterator[tuple[str, str]]:
+    """Give a table's rows for a list, with the label beside the first item only."""
     shown = list(items[:_MOST_ROWS]) or ["none"]
     if len(items) > _MOST_ROWS:
         shown.append(f"and {len(items) - _MOST_ROWS:,} more")

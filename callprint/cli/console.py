@@ -68,6 +68,7 @@ def console_user(
     password = secrets.token_urlsafe(32) if token else None
     if not (token or keep_password):
         password = click.prompt("Password", hide_input=True, confirmation_prompt=True, err=True)
-    say(f"Saved {name}, with the role {set_user(file, name, password, role, token=token)}.")
+    role = set_user(file, name, password, role, token=token)
+    say(f"Saved {name}, with the role {role}.")
     if token:
         print(password)

@@ -21,7 +21,10 @@ _SHOWN_BYTES = 120
 
 
 class _Tally:
-    """Counts by cause, and the first few letters of each."""
+    """Counts dead letters by cause, and keeps the first few of each as examples.
+
+    It is given each letter with whether it was replayed. Those that were are only counted.
+    """
 
     def __init__(self, outcomes: Iterable[tuple[Letter, bool]], examples: int) -> None:
         self.replayed = 0
@@ -123,5 +126,5 @@ def _shown(letter: Letter) -> str:
 
 
 def _escaped(text: str) -> str:
-    """An unprintable character is often the fault itself, so it is spelt out."""
+    """Spell out unprintable characters, since one of them is often the fault itself."""
     return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)

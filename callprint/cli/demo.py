@@ -1,4 +1,4 @@
-"""The whole product in one command."""
+"""The command that shows the whole product at work, on servers of its own."""
 
 import secrets
 import shutil
@@ -28,8 +28,8 @@ from callprint_detector.ticks import day_of
 from callprint_ingest.kafka import Cluster, Producer
 from callprint_ingest.parsing.reading import Reading
 
-# Small enough for two minutes, and churned hard enough to give a page of alerts. With this seed it
-# also has leads, third identities and matches under the threshold.
+# The scenario is small enough to run in two minutes, and has enough churn for a page of alerts.
+# With this seed it also has leads, people on their third line, and matches under the threshold.
 SCENARIO = simulation.FullScenario(
     subscribers=1500,
     history_days=30,
@@ -86,7 +86,8 @@ def demo(
             settings = replace(settings, reading=Reading())
         intake = intake_of(settings, calls, lines)
         events = [event for batch in intake.events() for event in batch]
-        resources.enter_context(spool := Spool(intake.calls(track("bytes", intake.size))))
+        spool = Spool(intake.calls(track("bytes", intake.size)))
+        resources.enter_context(spool)
         ticks = intake.ticks(settings.service.start)
         intake.require_usable(ticks.start)
 
@@ -100,6 +101,7 @@ def demo(
         # A kept demo's key is the one that later commands find.
         settings = settings.with_key(local_key(settings.neo4j.neo4j_uri) or secrets.token_hex(32))
         if any(event.identifiers for event in events):
+            # Read the events again, so that their identifiers are hashed with that key.
             again = replace(intake.only(()), warns=False)
             again.reading = intake.reading.model_copy(
                 update={"identifier_key": settings.reading.identifier_key}
@@ -111,6 +113,7 @@ def demo(
             sender = Sender(cluster, producer)
             sender.events(events)
             if operator:
+                # Stop partway through one day, to show the signals that come before it closes.
                 live = ticks.start + SCENARIO.history_days + 2
                 spool.send(sender, track, stop=live)
                 running.run(settings, through=day_of(live - 1), accept_jump=True, track=track)
@@ -163,6 +166,7 @@ def _say_outcome(revisions: Sequence[Alert], truth: Sequence[tuple[str, str]], l
 
 @contextmanager
 def _servers(scratch: Path, keep: bool, shards: int, *, brief: bool) -> Iterator[dict[str, str]]:
+    """Start the demo's servers and yield their variables. They stop afterwards, unless `keep`."""
     stack = Stack(scratch / "stack")
     if keep:
         if any(any(local.running().values()) for local in local_stacks().values()):

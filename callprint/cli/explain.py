@@ -41,6 +41,7 @@ _SETTINGS = ("method", "reading", "inference", "start", "alert_from", "skip_bad"
 
 
 def _or_files(function: Callable[..., None]) -> Callable[..., None]:
+    """Add the options that make a command ask files in place of the store."""
     calls = click.option(
         "--calls",
         multiple=True,
@@ -55,7 +56,7 @@ def _or_files(function: Callable[..., None]) -> Callable[..., None]:
 @click.argument("more", nargs=-1, metavar="")
 @_or_files
 @click.option(
-    "--customer", is_flag=True, help="Say only what the line's holder may be told of its case."
+    "--customer", is_flag=True, help="Say only what the line's customer may be told of its case."
 )
 @click.option(
     "--format",
@@ -81,7 +82,7 @@ def explain(
         cases, ledger = explaining.cases_of(results, number, line), read_debts(results, [number])
         ring = [contact for case in cases for contact in sentences.ring(case.alert)]
         friends = results.cases_naming(ring) if ring and form == "graphml" else []
-    # A number's earlier holder, and a case against this line, are other people's business.
+    # The number's earlier owners, and cases with this as the old line, are other people's business.
     own = [case for case in cases if line and is_new_line(case.alert, line)]
     if customer:
         said = for_customer(own[0]) if own else [f"No case has been raised about {number}."]
@@ -127,10 +128,8 @@ def similar(
     """
     reading = settings.reading
     with _results(settings, calls, more, lines) as (results, record):
-        number, other = (
-            resolve(results, number, reading),
-            other and resolve(results, other, reading),
-        )
+        number = resolve(results, number, reading)
+        other = other and resolve(results, other, reading)
         if other:
             record("compared lines", numbers=[number, other])
         else:
@@ -151,9 +150,10 @@ def similar(
 def _results(
     settings: Settings, calls: Sequence[str], more: Sequence[str], lines: Sequence[str]
 ) -> Iterator[tuple[Results, Callable[..., None]]]:
-    """With what records a question in the audit log, which files do not have.
+    """Yield the results of the store or of a scan, and a function that audits a question.
 
-    `more` are the further files of calls that a shell makes of `--calls *.csv`.
+    Files have no audit log, so for them the function does nothing. `more` are the further files of
+    calls that a shell makes of `--calls *.csv`.
     """
     if calls:
         require_lines(settings, lines)
@@ -198,8 +198,10 @@ def _print_case(case: CaseHistory, ledger: DebtLedger) -> None:
         words = f"{sentences.JUDGEMENTS[verdict.verdict]}, by {verdict.analyst}"
         earlier = f", of the earlier match with {old}" if old != alert.old_number else ""
         facts.append(("Verdict", f"{words} on {sentences.minute(one.effective)}{earlier}"))
-    facts += [("Action", sentences.MEASURES[case.action])] if case.action else []
-    facts += [("Ticket", case.ticket)] if case.ticket else []
+    if case.action:
+        facts.append(("Action", sentences.MEASURES[case.action]))
+    if case.ticket:
+        facts.append(("Ticket", case.ticket))
     if totals := ledger.of_case(alert.id):
         facts += [
             (f"Debt {name}", sentences.money(amount)) for name, amount in vars(totals).items()
@@ -211,15 +213,13 @@ def _print_case(case: CaseHistory, ledger: DebtLedger) -> None:
         for step in steps:
             if step.note:
                 _paragraph(f"{step.evidence}: {step.note[0].lower()}{step.note[1:]}")
-    if len(chain := ledger.chains.get(alert.id, ())) > 1:
-        debts = map(ledger.debts.get, chain)
-        links = [
-            (
-                line.number,
-                *map(sentences.money, (one.found, one.outstanding) if one else (None, None)),
-            )
-            for line, one in zip(chain, debts, strict=True)
-        ]
+    chain = ledger.chains.get(alert.id, ())
+    if len(chain) > 1:
+        links = []
+        for line in chain:
+            debt = ledger.debts.get(line)
+            found, outstanding = (debt.found, debt.outstanding) if debt else (None, None)
+            links.append((line.number, sentences.money(found), sentences.money(outstanding)))
         print_table(links, ("line", ">found", ">outstanding"), "The person's earlier lines")
     _print_contacts(alert.evidence)
 

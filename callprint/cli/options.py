@@ -1,4 +1,4 @@
-"""Flags, made from the settings' own fields."""
+"""What the commands share: flags made from the settings' own fields, and the files to read."""
 
 import os
 from collections.abc import Callable, Iterable, Sequence
@@ -32,7 +32,7 @@ _USUAL = (
 
 
 class _SnapshotPattern(str):
-    """A value of --snapshot. It comes among those of --lines, so no command tells them apart."""
+    """Marks a value of --snapshot. Commands get these among the values of --lines, as one list."""
 
 
 class Setting(click.Option):
@@ -51,15 +51,18 @@ class Setting(click.Option):
 
 
 class Sectioned(click.Command):
-    """Shows a command's own options, and then its settings by group. Rare ones need --help-all."""
+    """A command whose help lists its own options, then its settings by group.
+
+    Rarely used settings are shown only by --help-all.
+    """
 
     def get_params(self, ctx: click.Context) -> list[click.Parameter]:
-        """Click's hook for the command's parameters."""
+        """List the command's parameters for Click, with --help-all if any setting is rare."""
         has_rare = any(isinstance(one, Setting) and one.is_rare for one in self.params)
         return [*super().get_params(ctx), _HELP_ALL] if has_rare else super().get_params(ctx)
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        """Click's hook for the help."""
+        """Write the options into the help, section by section."""
         sections: dict[str, list[tuple[str, str]]] = {"Options": []}
         for parameter in self.get_params(ctx):
             if isinstance(parameter, Setting) and parameter.is_rare and _ALL not in ctx.meta:
@@ -90,7 +93,10 @@ _HELP_ALL = click.Option(
 
 
 def command(*wanted: str, name: str | None = None) -> Callable[[Command], click.Command]:
-    """A command whose first argument is the `Settings`, with flags for these groups and fields."""
+    """Make a function a command, with a flag for each setting or group of them named in `wanted`.
+
+    The function gets the loaded `Settings` as its first argument.
+    """
     flags = [
         Setting(field, info, TITLES[group], is_rare=field not in (*_USUAL, *wanted))
         for group, model in GROUPS.items()
@@ -131,7 +137,10 @@ def call_files(*, required: bool = True) -> Callable[[Command], Command]:
 
 
 def line_options(function: Command) -> Command:
-    """--lines and --snapshot, as the one argument `lines`, for `intake_of` or `line_files`."""
+    """Give a command --lines and --snapshot, whose values it gets as the one argument `lines`.
+
+    Pass that to `intake_of` or `line_files`.
+    """
 
     @click.option(
         "--lines", multiple=True, metavar="FILE", help="The line events. May be repeated."
@@ -150,7 +159,7 @@ def line_options(function: Command) -> Command:
 
 
 def line_files(lines: Sequence[str]) -> list[File | Snapshot]:
-    """The files that the values of `line_options` name."""
+    """Find the files that the values of `line_options` name."""
     tables = [pattern for pattern in lines if isinstance(pattern, _SnapshotPattern)]
     events = [pattern for pattern in lines if not isinstance(pattern, _SnapshotPattern)]
     return [*expand(events, every_member=True), *map(Snapshot, expand(tables, every_member=True))]
@@ -173,7 +182,7 @@ report_format = click.option(
 
 
 def intake_of(settings: Settings, calls: Sequence[str], lines: Sequence[str]) -> Intake:
-    """The files on a command line, ready to be read under these settings."""
+    """Prepare the files on a command line to be read under these settings."""
     inference, service = settings.inference, settings.service
     if inference.infer_lines:
         if not calls:
@@ -220,13 +229,14 @@ def require_writable(output: Path, inputs: Sequence[object], flag: str = "--repo
 
 
 def settings_flagged() -> list[str]:
-    """The settings that this command line gives."""
+    """Name the settings that were given as flags on this command line."""
     ctx = click.get_current_context()
     names = (flag.name or "" for flag in ctx.command.params if isinstance(flag, Setting))
     return [name for name in names if ctx.params[name] is not None]
 
 
 def _metavar(annotation: Any) -> str:
+    """Choose the word that stands for a flag's value in the help, from its type."""
     inner = next((a for a in get_args(annotation) if a is not type(None)), annotation)
     for option in (annotation, inner):
         if get_origin(option) is Literal:
@@ -238,7 +248,10 @@ def _metavar(annotation: Any) -> str:
 
 
 def or_local_servers(settings: Settings) -> Settings:
-    """Use a running local stack, but only if neither server is set. Its key goes with it."""
+    """Point the settings at a running local stack, but only if neither server is set.
+
+    A local stack also supplies its key for identifiers, and its period for trimming topics.
+    """
     local = find_running()
     if local and not (settings.kafka.kafka_servers or settings.neo4j.neo4j_uri):
         settings = settings.with_servers(local)

@@ -31,7 +31,7 @@ _NO_RECORDS = ("number", "console_access", "erased_through")
 @command("region", "rewrite", "neo4j")
 @click.argument("number")
 def export(settings: Settings, number: str) -> None:
-    """Print all that the store holds on NUMBER, as JSON.
+    """Print all that the store has on NUMBER, as JSON.
 
     It has the number's lines, events, days of contact, handsets, and its part in every case, and
     nobody else's number. Read analysts' notes before you send it: they may name other people.
@@ -42,7 +42,7 @@ def export(settings: Settings, number: str) -> None:
         record_command(connection, "exported a number", numbers=[number])
     print(json.dumps(record, indent=2))
     if not any(value for name, value in record.items() if name not in _NO_RECORDS):
-        say(f"warning: the store holds no record of {number}", "yellow")
+        say(f"warning: the store has no record of {number}", "yellow")
     if (lines := len(record["lines"])) > 1:
         say(f"warning: this number has had {lines} lines, perhaps of different people", "yellow")
 
@@ -59,8 +59,9 @@ def forget(settings: Settings, number: str) -> None:
     with Connection(settings.neo4j) as connection:
         number = _resolve(Store(connection), number, settings)
         again = ", which was erased before" if read_tombstones(connection).among([number]) else ""
-        if not (erased := erase(connection, number, int(time()) // TICK)):
-            raise InputError(f"nothing was erased: the store holds no record of {number}{again}")
+        erased = erase(connection, number, int(time()) // TICK)
+        if not erased:
+            raise InputError(f"nothing was erased: the store has no record of {number}{again}")
         record_command(connection, "erased a number")
         _copy_to_privacy_log(connection, settings)
         webhooks.await_turn_under_way(connection)
@@ -74,13 +75,13 @@ def forget(settings: Settings, number: str) -> None:
     ]
     print_table(rows, title=number)
     if not any(found for name, found in vars(erased).items() if name != "audit_entries"):
-        raise InputError(f"the store held no record of {number}, other than searches for it")
+        raise InputError(f"the store had no record of {number}, other than searches for it")
     _say_what_kafka_keeps(settings)
     say("Earlier backups, and the programs that read your alerts, keep theirs too.")
 
 
 def _resolve(store: Store, typed: str, settings: Settings) -> str:
-    """As everywhere, but a number counts too if it is left only in evidence, or was erased."""
+    """Find the number that was typed, even if it is left only in evidence or has been erased."""
     connection, results, reading = store.connection, Results.of_store(store), settings.reading
 
     def left(numbers: Sequence[str]) -> set[str]:
@@ -126,7 +127,7 @@ def _say_what_kafka_keeps(settings: Settings) -> None:
 @click.option(
     "--reason", metavar="TEXT", help="Why the case is held, such as a dispute's reference."
 )
-@click.option("--by", metavar="NAME", help="Who holds it.  [your login name]")
+@click.option("--by", metavar="NAME", help="Who places the hold.  [your login name]")
 @click.option("--lift", is_flag=True, help="End the hold.")
 def hold(
     settings: Settings, case: str | None, reason: str | None, by: str | None, lift: bool

@@ -33,7 +33,7 @@ def reproduce() -> None:
 )
 @_seed
 def overlap(graphs: int, seed: int) -> None:
-    """Re-identification by overlap on random graphs.
+    """Repeat a study of re-identification by overlap on random graphs.
 
     The table is that of Vastola, Abayomi and Hill, "Statistical Issues for Re-Identification in
     Network Data", on Erdős–Rényi (ER) and Watts–Strogatz (WS) graphs.
@@ -72,11 +72,10 @@ def _cells(row: overlap_study.OverlapRow) -> list[str]:
 )
 @_seed
 def cascades(folder: Path | None, seed: int) -> None:
-    """Giant components, and who nearly always lies in them.
+    """Repeat a study of giant components, and of who nearly always lies in them.
 
-    The tables are 1 and 2 of Rezaei, Gao and Sarwate, "Influencers and the Giant Component".
-    FOLDER holds SNAP's ca-GrQc.txt.gz and ca-HepTh.txt.gz. Without it, only the generated graphs
-    are run.
+    The tables are 1 and 2 of Rezaei, Gao and Sarwate, "Influencers and the Giant Component". FOLDER
+    has SNAP's ca-GrQc.txt.gz and ca-HepTh.txt.gz. Without it, only the generated graphs are run.
     """
     study = cascade_study
     with bars() as track:

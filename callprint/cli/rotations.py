@@ -34,10 +34,10 @@ def rotations(
     workers: int | None,
     scheduler: str | None,
 ) -> None:
-    """List the new lines that continue a gone line which owes nothing.
+    """List the new lines of honest customers who only changed number.
 
-    These are honest customers with a new SIM, and no fraud. The old line was disconnected, or fell
-    silent as a prepaid one does.
+    Each continues an old line that owes nothing, and that was disconnected or fell silent as a
+    prepaid one does. None of this is fraud.
     """
     require_lines(settings, lines)
     method, service = settings.method, settings.service
@@ -48,13 +48,15 @@ def rotations(
     if by == "month":
         _print(turnover.MonthTurnover, turnover.by_month(tallies), form)
     elif by == "dealer":
-        _print(turnover.DealerTurnover, dealers := turnover.by_dealer(tallies), form)
+        dealers = turnover.by_dealer(tallies)
+        _print(turnover.DealerTurnover, dealers, form)
         if not dealers:
             say("No new line has a dealer. Line events give it, as `dealer`.")
     else:
         _print(turnover.Rotation, pairs, form)
-    likely, new = sum(one.chance >= LIKELY for one in pairs), turnover.by_month(tallies)
-    say(f"{likely:,} of {sum(month.gross_adds for month in new):,} new lines are likely rotations.")
+    likely = sum(one.chance >= LIKELY for one in pairs)
+    new = sum(month.gross_adds for month in turnover.by_month(tallies))
+    say(f"{likely:,} of {new:,} new lines are likely rotations.")
 
 
 def _print(kind: type[BaseModel], rows: Sequence[BaseModel], form: str) -> None:

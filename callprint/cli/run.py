@@ -65,14 +65,13 @@ def settings(settings: Settings, settings_id: str | None) -> None:
             raise InputError(f"the store has no record of the settings {settings_id!r}")
         print(json.dumps(json.loads(found[-1].values), indent=2))
         return
-    rows = [
-        (
-            one.settings_id,
-            day_of(one.first_tick),
-            "; ".join(changes(before.method, one.method).values()) or "the rule of a new release"
-            if before
-            else "the first on record",
+    rows = []
+    for before, one in zip([None, *record], record, strict=False):
+        if before is None:
+            changed = "the first on record"
+        else:
+            changed = "; ".join(changes(before.method, one.method).values())
+        rows.append(
+            (one.settings_id, day_of(one.first_tick), changed or "the rule of a new release")
         )
-        for before, one in zip([None, *record], record, strict=False)
-    ]
     print_table(rows, ("settings id", "from the day", "what changed"))

@@ -15,6 +15,7 @@ from callprint.cli.spreading import dask_flags, dask_workers
 from callprint.cli.terminal import AlertPrinter, bars, sum_up
 from callprint.files.scanning import close_all, close_with_signals, read_graph
 from callprint.settings import Settings
+from callprint_detector.cases.alerts import Alert
 
 
 @command("method", "reading", "inference", "start", "alert_from", "skip_bad")
@@ -49,8 +50,9 @@ def scan(
             days = close_with_signals(intake, graph, method, ticks, track)
         else:
             days = (([], closing) for closing in close_all(graph, method, ticks, track))
-        alerts = [
-            a for early, done in days for a in (*early, *(done.revisions if leads else done.alerts))
-        ]
+        alerts: list[Alert] = []
+        for days_signals, closing in days:
+            alerts += days_signals
+            alerts += closing.revisions if leads else closing.alerts
     AlertPrinter(form).print(alerts)
     sum_up(alerts)

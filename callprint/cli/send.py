@@ -30,7 +30,8 @@ def send(settings: Settings, calls: Sequence[str], lines: Sequence[str]) -> None
     with Cluster(kafka) as cluster, Producer(kafka) as producer, bars() as track:
         closed = check_against_store(intake, settings)
         events = [event for batch in intake.events() for event in batch]
-        with (spool := Spool(intake.calls(track("bytes", intake.size)))):
+        spool = Spool(intake.calls(track("bytes", intake.size)))
+        with spool:
             warn_of_late(spool, closed)
             sender = Sender(cluster, producer)
             sender.events(events)

@@ -30,7 +30,7 @@ _FLAGS = [
     metavar="X",
     help="Feed Kafka, at so many calls a second.",
 )
-@click.option("--force", is_flag=True, help="Replace the files that OUT already holds.")
+@click.option("--force", is_flag=True, help="Replace the files that are already in OUT.")
 @click.option("--parquet", is_flag=True, help="Write the calls to OUT/calls/, a file a day.")
 def simulate(
     settings: Settings,
@@ -49,8 +49,9 @@ def simulate(
     if out is None and rate is None:
         raise click.UsageError("give a folder OUT, or --rate to feed Kafka")
     scenario = model_from_flags(simulation.FullScenario, take_given(arguments, _FLAGS))
-    if out and not force and (held := [n for n in simulation.FILES if (out / n).exists()]):
-        raise InputError(f"{out} already holds {held[0]}: add --force to replace it")
+    existing = [name for name in simulation.FILES if out and (out / name).exists()]
+    if existing and not force:
+        raise InputError(f"{out} already has {existing[0]}: add --force to replace it")
     operator, days = simulation.Operator(scenario), scenario.total_days
     what = f"of {days} days from {scenario.start}, with {len(operator.truth):,} planted returns"
     if tick_of(scenario.start) + days > time.time() // TICK + 1:

@@ -12,7 +12,7 @@ from callprint.settings import Settings
 @command("kafka", "neo4j")
 @report_format
 def status(settings: Settings, form: str) -> None:
-    """Show lag, the last closed day, counts, and the health of the null."""
+    """Show lag, the last closed day, counts, and the detector's health."""
     found = state.read_status(or_local_servers(settings))
     if form == "json":
         print(json.dumps(asdict(found), default=str, indent=2))

@@ -3,6 +3,7 @@
 import json
 import logging
 import sys
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
@@ -41,7 +42,7 @@ _TIER_STYLES = {
 
 
 def printable(value: object) -> str:
-    """Records' text may hold escape sequences, which a terminal would obey."""
+    """Replace unprintable characters, as a terminal would obey an escape sequence in a record."""
     return "".join(c if c.isprintable() or c == "\n" else "\ufffd" for c in str(value))
 
 
@@ -55,7 +56,7 @@ def complain(message: str) -> None:
     if any(isinstance(handler.formatter, _Json) for handler in logging.root.handlers):
         log.critical("%s", message)
     else:
-        # The last words of a service, which alone logs information, are part of its log.
+        # Only a service logs at this level. Its last words are part of its log, so they are masked.
         in_a_log = logging.getLogger("callprint").isEnabledFor(logging.INFO)
         say(f"callprint: {masked(message) if in_a_log else message}", "red")
 
@@ -81,12 +82,12 @@ class _Json(logging.Formatter):
 
 
 def start_logging() -> None:
-    """Warnings only, as a command's results are its output."""
+    """Log warnings only, as a command's results are its output."""
     _log_with(_Handler(), logging.Formatter("warning: %(message)s"), logging.WARNING)
 
 
 def start_service_log(log_format: Literal["text", "json"]) -> None:
-    """For a process that runs for long: timed lines, from the level of information up."""
+    """Log as a long-running process should: with times, and from the level of information up."""
     if log_format == "text":
         formatter = logging.Formatter("%(asctime)s %(levelname)s %(message)s", "%Y-%m-%d %H:%M:%S")
         _log_with(_Handler(), formatter, logging.INFO)
@@ -94,13 +95,16 @@ def start_service_log(log_format: Literal["text", "json"]) -> None:
     _log_with(logging.StreamHandler(), _Json(), logging.INFO)
     # Python would print these two itself, in lines that a log collector cannot parse.
     logging.captureWarnings(True)
-    sys.excepthook = lambda kind, error, trace: log.critical(
-        "%s: %s", kind.__name__, error, exc_info=(kind, error, trace)
+    sys.excepthook = lambda kind, error, traceback: log.critical(
+        "%s: %s", kind.__name__, error, exc_info=(kind, error, traceback)
     )
 
 
 def _mask_numbers(record: logging.LogRecord) -> bool:
-    """Nothing can erase a number from a log. The audit log's lines quote only a user's name."""
+    """Mask phone numbers in a log line, since nothing can erase them from a log later.
+
+    The audit logger's lines are left alone, as they quote only a user's name and cases' ids.
+    """
     if record.name != "callprint.audit":
         record.msg, record.args = masked(record.getMessage()), ()
     return True
@@ -115,7 +119,7 @@ def _log_with(handler: logging.Handler, formatter: logging.Formatter, level: int
 
 @contextmanager
 def bars() -> Iterator[Track]:
-    """Progress bars, which are drawn only if standard error is a terminal."""
+    """Yield a `Track` that draws progress bars, but only if standard error is a terminal."""
     columns = ("{task.description:<16}", BarColumn(), TaskProgressColumn(), TimeElapsedColumn())
     with Progress(
         *columns, console=errors, disable=not errors.is_terminal, redirect_stdout=False
@@ -131,7 +135,7 @@ def bars() -> Iterator[Track]:
 def print_table(
     rows: Iterable[Sequence[object]], headers: Sequence[str] = (), title: str | None = None
 ) -> None:
-    """A header that starts with > is aligned to the right. No cell is ever cut short."""
+    """Print a table, with no cell cut short. A header that starts with > is aligned right."""
     table = Table(box=box.SIMPLE_HEAD if headers else None, show_header=bool(headers))
     table.show_edge = table.pad_edge = False
     for header in headers:
@@ -156,7 +160,7 @@ class AlertPrinter:
             sys.stdout.write(csv_line(CSV_COLUMNS))
 
     def print(self, alerts: Sequence[Alert]) -> None:
-        """A row for each revision."""
+        """Print a row for each revision."""
         if self._form == "jsonl":
             sys.stdout.buffer.writelines(alert.to_bytes() + b"\n" for alert in alerts)
         elif self._form == "csv":
@@ -203,12 +207,13 @@ def _row(alert: Alert) -> list[object]:
 
 def sum_up(alerts: Sequence[Alert]) -> None:
     """Count the cases by their last tier, on standard error. `alerts` are oldest first."""
-    tiers = list(
-        {alert.id: alert.tier for alert in alerts if not isinstance(alert, Signal)}.values()
+    last_tier = {alert.id: alert.tier for alert in alerts if not isinstance(alert, Signal)}
+    count = Counter(last_tier.values())
+    say(
+        f"Cases: {count['alert']} alerted, {count['review']} for review, "
+        f"{count['cleared']} cleared."
     )
-    counts = (tiers.count(tier) for tier in ("alert", "review", "cleared"))
-    say("Cases: {} alerted, {} for review, {} cleared.".format(*counts))
-    if leads := tiers.count("lead"):
+    if leads := count["lead"]:
         say(f"Leads: {leads}. They are outside the false-alert guarantee.")
     if signals := sum(isinstance(alert, Signal) and alert.revision == 1 for alert in alerts):
         say(f"Signals: {signals}. They are provisional, and outside the guarantee.")

@@ -29,7 +29,7 @@ from callprint.console.pages import (
     rotations,
     screening,
 )
-from callprint.console.roles import may
+from callprint.console.roles import may, needs
 from callprint.reports import pages as reports
 from callprint_detector.errors import CallprintError
 from callprint_detector.ticks import day_of, moment
@@ -46,7 +46,7 @@ _HEADERS = {
 
 
 def create_app(backend: Backend, access: Access) -> Flask:
-    """A WSGI application. It starts no thread: `serving` does."""
+    """Build the console's WSGI application. It starts no thread: `serving` does that."""
     app, settings = Flask(__package__), backend.settings.console
     secret = settings.console_secret
     show_dates_in(backend.reading.zone)
@@ -87,6 +87,7 @@ def create_app(backend: Backend, access: Access) -> Flask:
     csrf.exempt(api)
     csrf.exempt(cases.reopen_draft)
     app.add_url_rule("/report.css", "stylesheet", _stylesheet)
+    app.add_url_rule("/glossary", "glossary", _glossary)
     for module in (audit, cases, holds, lines, overview, packs, queue, rotations, screening):
         app.register_blueprint(module.pages)
     app.register_blueprint(api)
@@ -99,6 +100,12 @@ def _stylesheet() -> Response:
     return Response(reports.stylesheet(), mimetype="text/css")
 
 
+@needs("viewer")
+def _glossary() -> str:
+    """Show an analyst's words. `make docs` writes the template from the manual's glossary."""
+    return render_template("glossary.html")
+
+
 def _secured(response: Response) -> Response:
     response.headers.update(_HEADERS)
     if current_app.config["SESSION_COOKIE_SECURE"]:
@@ -107,6 +114,7 @@ def _secured(response: Response) -> Response:
 
 
 def _explained(error: Exception) -> ResponseReturnValue:
+    """Answer any failure in words. A verdict or a hold that was being sent is shown again."""
     status, message = in_words(error)
     if request.path.startswith("/api/"):
         wait = error.retry_after if isinstance(error, TooManyRequests) else None

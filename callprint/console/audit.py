@@ -34,7 +34,11 @@ def record(
 
 
 def address() -> str:
-    """The visitor's. Each trusted proxy is believed about the address that came before its own."""
+    """Return the visitor's IP address.
+
+    X-Forwarded-For is read from its end, and each step is believed only if a trusted proxy wrote
+    it.
+    """
     settings, found = backend().settings.console, ip_address(request.remote_addr or "::")
     hops = request.headers.get("X-Forwarded-For", "").split(",")
     with suppress(ValueError):

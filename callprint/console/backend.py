@@ -34,7 +34,7 @@ class Backend:
         self.queued = Event()
 
     def results(self) -> Results:
-        """As the store is now."""
+        """Return the graph and the cases as the store has them now."""
         return Results.of_store(self.store)
 
     def ledger(self) -> Figure[DebtLedger]:
@@ -56,6 +56,6 @@ class Backend:
 
 
 def backend() -> Backend:
-    """Of the application that is serving the request."""
+    """Return the backend of the application that is serving this request."""
     found: Backend = current_app.extensions["backend"]
     return found

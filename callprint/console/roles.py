@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeVar, get_args
 from flask import current_app, g, request
 
 from callprint.settings.console import Role
-from callprint_cypher.console.claims import Holder
+from callprint_cypher.console.claims import Claimant
 
 View = TypeVar("View", bound=Callable[..., object])
 ROLES: tuple[Role, ...] = get_args(Role)
@@ -23,9 +23,12 @@ class Visitor(NamedTuple):
     by_token: bool = False
 
     @property
-    def holder(self) -> Holder:
-        """The visitor as one who claims cases."""
-        return Holder((self.by_token and self.session_id) or self.name, self.name)
+    def claimant(self) -> Claimant:
+        """The visitor as a claimant of cases.
+
+        Those who share the console's token differ by login.
+        """
+        return Claimant((self.by_token and self.session_id) or self.name, self.name)
 
 
 def needs(role: Role) -> Callable[[View], View]:
@@ -39,12 +42,12 @@ def needs(role: Role) -> Callable[[View], View]:
 
 
 def role_needed() -> Role:
-    """For the request in hand. Any role may be told that there is no such page."""
+    """Return the role that this request needs. Any role may be told that there is no such page."""
     view = current_app.view_functions.get(request.endpoint or "")
     return getattr(view, "role", "admin") if view else "screener"
 
 
 def may(role: Role) -> bool:
-    """Whether the visitor has this role, or one above it."""
+    """Tell whether the visitor has this role, or one above it."""
     visitor: Visitor | None = g.get("visitor")
     return bool(visitor and visitor.role and ROLES.index(visitor.role) >= ROLES.index(role))

@@ -15,7 +15,10 @@ from callprint_detector.records.lines import Line
 
 
 def screen(given: object) -> Screening:
-    """Answers 400 for the request's faults, and 429 to a screener who has asked too often."""
+    """Screen the applicant that a request gives, and record that in the audit log.
+
+    Answers 400 if the request is at fault, and 429 to a screener who has asked too often.
+    """
     current_app.extensions["access"].count_screening()
     store, reading = backend().store, backend().reading
     try:
@@ -27,7 +30,7 @@ def screen(given: object) -> Screening:
             require_own_key(store.connection, reading)
     except InputError as error:
         abort(503, f"The console cannot match identifiers, as {error}.")
-    # A store that refuses the console is no fault of the request's.
+    # Reach the store first, so that its refusal is not blamed on the request below.
     store.state()
     try:
         found = screen_store(store, reading, applicant)
@@ -38,7 +41,7 @@ def screen(given: object) -> Screening:
 
 
 def line_behind(text: str) -> Line | None:
-    """The line that a screening gave this reference for, while the audit log has that screening."""
+    """Find the line that a reference stands for, as long as the audit log has its screening."""
     if not re.fullmatch("[0-9a-f]{16}", wanted := text.lower()):
         return None
     search = AuditSearch(0, inf, action="screened an applicant", text=wanted)

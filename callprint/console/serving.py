@@ -27,7 +27,10 @@ log = logging.getLogger(__name__)
 
 
 def serve(settings: Settings, announce: Callable[[str], None]) -> None:
-    """Until interrupted. `announce` gets the address, which may hold a token and is no log."""
+    """Run the console until interrupted.
+
+    `announce` is given its address, which may contain a token and so must not be logged.
+    """
     console, stop = settings.console, Event()
     access, host = Access(console), console.console_host
     with Connection(settings.neo4j) as connection:

@@ -17,7 +17,7 @@ _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 def plain(value: float) -> str:
-    """A number with thousands separators and no needless decimals."""
+    """Write a number with thousands separators and no needless decimals."""
     return f"{value:,.10g}"
 
 
@@ -35,12 +35,13 @@ class Axis:
     high: float
     log: bool = False
     form: Callable[[float], str] = plain
-    # Round values, if none are given.
+    # The values to label. If none are given, a few round ones are chosen, and whole ones if
+    # `whole`.
     ticks: Sequence[float] = ()
     whole: bool = False
 
     def place(self, value: float) -> float:
-        """Where a value lies along the axis, from 0 at `low` to 1 at `high`.
+        """Return where a value lies along the axis, from 0 at `low` to 1 at `high`.
 
         A log axis puts zero well below `low`.
         """
@@ -50,7 +51,7 @@ class Axis:
         return (value - low) / (high - low) if high > low else 0.5
 
     def marks(self) -> Sequence[float]:
-        """The values to label: `ticks`, or else a few round ones."""
+        """Return the values to label: `ticks`, or else a few round ones."""
         if self.ticks or self.high <= self.low:
             return self.ticks or [self.low]
         if self.log:
@@ -83,20 +84,22 @@ def lines(title: str, x: Axis, y: Axis, series: Sequence[Series]) -> Markup:
     bands, strokes, dots = [], [], []
     for one in shown:
         if one.band:
-            ends = [(at, ends) for (at, _), ends in zip(one.points, one.band, strict=True)]
-            outline = [(at, low) for at, (low, _) in ends] + [(at, h) for at, (_, h) in ends[::-1]]
+            spans = list(zip((at for at, _ in one.points), one.band, strict=True))
+            lower = [(at, low) for at, (low, _) in spans]
+            upper = [(at, high) for at, (_, high) in spans]
+            outline = lower + upper[::-1]
             bands.append(tag("polygon", f"band {one.colour}", points=_path(outline, x, y)))
-        strokes.append(tag("polyline", f"line {_look(one)}", points=_path(one.points, x, y)))
+        strokes.append(tag("polyline", f"line {_classes(one)}", points=_path(one.points, x, y)))
         for a, b in one.points if one.dots or len(one.points) == 1 else ():
             if 0 <= x.place(a) <= 1 and 0 <= y.place(b) <= 1:
                 hint = tag("title", "", f"{one.name}: {y.form(b)} at {x.form(a)}")
                 dots.append(tag("circle", one.colour, hint, cx=_x(x, a), cy=_y(y, b), r=2.8))
-    # A nested drawing clips with no id, so that a page may hold any number of charts.
+    # A nested drawing clips with no id, so that a page may have any number of charts.
     box = {"x": _LEFT, "y": _TOP - 2, "width": _RIGHT - _LEFT, "height": _BOTTOM - _TOP + 4}
     view = " ".join(map(str, box.values()))
     plot = tag("svg", "", Markup().join(bands + strokes), viewBox=view, **box)
     ticks = [text(x.form(at), "middle", _x(x, at), _BOTTOM + 18) for at in x.marks()]
-    keys = (tag("li", _look(one), one.name) for one in shown)
+    keys = (tag("li", _classes(one), one.name) for one in shown)
     legend = tag("ul", "legend", Markup().join(keys))
     return _chart(title, x.label, y, [*ticks, plot, *dots]) + legend
 
@@ -150,7 +153,7 @@ def _chart(title: str, across: str, y: Axis, parts: Iterable[Markup]) -> Markup:
     return tag("svg", "chart", inside, viewBox=f"0 0 {_WIDTH} {_HEIGHT}", role="img")
 
 
-def _look(series: Series) -> str:
+def _classes(series: Series) -> str:
     return f"{series.colour} dashed" if series.dashed else series.colour
 
 
@@ -167,7 +170,7 @@ def _path(points: Iterable[Point], x: Axis, y: Axis) -> str:
 
 
 def text(words: str, classes: str, x: float, y: float) -> Markup:
-    """An SVG label at (x, y)."""
+    """Write an SVG label at (x, y)."""
     return tag("text", classes, words, x=x, y=y)
 
 

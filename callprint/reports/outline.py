@@ -7,7 +7,7 @@ from markupsafe import Markup
 
 
 class Text(NamedTuple):
-    """A paragraph. Its `style` is `lead`, `warning`, `aside` or none."""
+    """A paragraph. Its `style` is `summary`, `warning`, `aside` or none."""
 
     words: str
     style: str = ""
@@ -20,14 +20,14 @@ class Notes(NamedTuple):
 
 
 class Table(NamedTuple):
-    """Text cells, of which the first in each row names it."""
+    """A table of text, in which each row's first cell is its name."""
 
     title: str
     headers: Sequence[str]
     rows: Sequence[Sequence[str]]
     # The name of a row that stands out.
     chosen: str | None = None
-    # It names lines. A page is handed on, so only the terminal shows it.
+    # Whether it names lines. Only the terminal shows such a table, as a page is handed on.
     is_private: bool = False
 
 

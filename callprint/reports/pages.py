@@ -11,19 +11,19 @@ from markupsafe import Markup
 
 def percent(share: float) -> str:
     """Write a share in whole per cents, or with a decimal if it is near 0% or 100%."""
-    fine = 0 < share < 0.0995 or 0.995 <= share < 1
-    return f"{100 * share:.{int(fine)}f}".removesuffix(".0") + "%"
+    decimals = 1 if 0 < share < 0.0995 or 0.995 <= share < 1 else 0
+    return f"{100 * share:.{decimals}f}".removesuffix(".0") + "%"
 
 
 @cache
 def stylesheet() -> str:
-    """The CSS that the reports share."""
+    """Read the CSS that the reports share."""
     return (files(__package__) / "templates" / "report.css").read_text("utf-8")
 
 
 @cache
 def environment() -> Environment:
-    """The reports' templates. They escape every value, and refuse undefined ones."""
+    """Load the reports' templates, which escape every value and refuse undefined ones."""
     made = Environment(
         loader=PackageLoader("callprint.reports"),
         autoescape=True,

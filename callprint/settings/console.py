@@ -18,7 +18,7 @@ Role = Literal["screener", "viewer", "analyst", "admin"]
 
 
 class ConsoleSettings(BaseModel):
-    """With no token, users or proxy, the console makes a token and prints it."""
+    """The console's settings. With no token, users or proxy, it makes a token and prints it."""
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
@@ -51,14 +51,17 @@ class ConsoleSettings(BaseModel):
     console_secret: SecretStr | None = Field(
         None,
         min_length=32,
-        description="Signs cookies. Without it, a login holds for one process, until it restarts.",
+        description="Signs cookies. Without it, a login lasts for one process, until it restarts.",
     )
     rotations: bool = Field(
         False, description="Show admins which lines are rotations. Otherwise, only counts."
     )
 
     def is_proxy(self, address: IPv4Address | IPv6Address) -> bool:
-        """With `console_https` and no proxy named, the proxy is taken to be on this computer."""
+        """Tell whether an address is a trusted proxy's.
+
+        With `console_https` and no proxy named, the proxy is taken to be on this computer.
+        """
         if self.console_proxies:
             return any(address in network for network in self.console_proxies)
         return self.console_https and address.is_loopback

@@ -32,7 +32,7 @@ class Inference(BaseModel):
         return tuple(sorted({entry.removesuffix("*") for entry in tidy}))
 
     def assumptions(self, ticks: Sequence[int], *, beside_billing: bool = False) -> str:
-        """What the guesses take for granted, in words, for calls on these ticks."""
+        """Say in words what the guesses take for granted, for calls on these ticks."""
         shown = ", ".join(f"{prefix}*" for prefix in self.on_net[:5])
         if len(self.on_net) > 5:
             shown += f" and {len(self.on_net) - 5:,} more"

@@ -33,5 +33,5 @@ class RetentionSettings(BaseModel):
 
     @property
     def periods(self) -> Periods:
-        """These settings, as `expire` takes them."""
+        """These settings in the form that `expire` takes."""
         return Periods(self.retain_cases, self.retain_lines, self.retain_audit)

@@ -8,7 +8,10 @@ from pydantic import BaseModel, ConfigDict, Field, SecretStr, model_validator
 
 
 class ServiceSettings(BaseModel):
-    """Hours of waiting are event time: the time of the calls, not of the clock."""
+    """The service's settings.
+
+    Hours of waiting are counted by the calls' times, not by the clock.
+    """
 
     model_config = ConfigDict(
         frozen=True, extra="forbid", allow_inf_nan=False, hide_input_in_errors=True
@@ -24,7 +27,7 @@ class ServiceSettings(BaseModel):
     signals: bool = Field(True, description="Signal young lines' likely matches as records arrive.")
     lateness: float = Field(6, ge=0, description="Hours to wait for a day's last calls.")
     source_wait: float = Field(
-        48, ge=0, description="Further hours for which a usual source that lags holds a day open."
+        48, ge=0, description="Further hours for which a usual source that lags keeps a day open."
     )
     batch_size: int = Field(
         100_000, ge=1, le=1_000_000, description="Most records to store in one transaction."

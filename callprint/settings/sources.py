@@ -7,7 +7,7 @@ import json
 import os
 import re
 import tomllib
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
 from difflib import get_close_matches
 from pathlib import Path
@@ -69,6 +69,7 @@ class Settings:
             **{name: _Given(value, flag_of(name)) for name, value in flags.items()},
         }
         groups: dict[str, Any] = {name: _build(model, given) for name, model in GROUPS.items()}
+        # An error about a column then says where its name was set, if not on the command line.
         unseen = {name: given[name].origin for name in given.keys() - flags if "columns" in name}
         groups["reading"] = groups["reading"].with_origins(unseen)
         method, plan = groups["method"], groups["reading"].dial_plan()
@@ -77,13 +78,13 @@ class Settings:
         return cls(**groups)
 
     def with_key(self, key: str) -> Self:
-        """These settings, with this key for identifiers."""
+        """Return a copy of these settings with this key for identifiers."""
         return replace(
             self, reading=self.reading.model_copy(update={"identifier_key": SecretStr(key)})
         )
 
     def with_servers(self, variables: Mapping[str, str]) -> Self:
-        """These settings, pointed at the servers that a stack's variables name."""
+        """Return a copy of these settings, pointed at the servers that a stack's variables name."""
         local = Settings(
             **{name: _build(model, _from_variables(variables)) for name, model in GROUPS.items()}
         )
@@ -115,22 +116,27 @@ TITLES = {
 
 
 def outer_name(name: str) -> str:
-    """A field's name in files, variables and flags."""
+    """Give a field's name as files, variables and flags write it."""
     return _OUTER_NAMES.get(name, name)
 
 
 def flag_of(name: str) -> str:
-    """A field's flag, such as --hub-limit."""
+    """Give a field's flag, such as --hub-limit."""
     return "--" + outer_name(name).replace("_", "-")
 
 
 def is_secret(info: FieldInfo) -> bool:
-    """A secret has no flag, which others on the machine could read, but may come from a file."""
+    """Tell whether a setting is a secret.
+
+    A secret has no flag, which others on the machine could read, but it may come from a file.
+    """
     return SecretStr in get_args(info.annotation)
 
 
 @dataclass(frozen=True)
 class _Given:
+    """A setting's value, and where it came from, for an error to name."""
+
     value: object
     origin: str
 
@@ -166,6 +172,7 @@ def _from_variables(environment: Mapping[str, str]) -> dict[str, _Given]:
 
 
 def _named(key: str, value: object, origin: str) -> tuple[str, _Given]:
+    """Find the field that a key sets. For a secret's `_file` key, read the value from the file."""
     if key not in _KEYS and key in GROUPS and isinstance(value, dict):
         raise InputError(f"{origin} is not a setting: write settings with no [{key}] above them")
     if key not in _KEYS:
@@ -191,11 +198,11 @@ def _build(model: type[_Model], given: Mapping[str, _Given]) -> _Model:
     try:
         return model.model_validate(values)
     except ValidationError as error:
-        raise InputError("; ".join(_complaints(error, known, given))) from None
+        raise InputError(_complaint(error, known, given)) from None
 
 
 def _parsed(info: FieldInfo, given: _Given) -> object:
-    """Flags and variables are text: `a,b` is a list, and `a=b,c=d` a table."""
+    """Split the text of a flag or a variable, if its field is a list (`a,b`) or a table (`a=b`)."""
     shape = get_origin(info.annotation)
     if not isinstance(given.value, str) or shape not in (tuple, dict):
         return given.value
@@ -207,27 +214,26 @@ def _parsed(info: FieldInfo, given: _Given) -> object:
     return {key.strip(): value.strip() for key, value in (item.split("=", 1) for item in items)}
 
 
-def _complaints(
+def _complaint(
     error: ValidationError, known: Mapping[str, FieldInfo], given: Mapping[str, _Given]
-) -> Iterator[str]:
-    # Values are left out, as one may be a secret.
-    for problem in error.errors()[:1]:
-        message = problem["msg"].removeprefix("Value error, ")
-        name = str(problem["loc"][0]) if problem["loc"] else ""
-        if name not in given:
-            yield f"settings: {message}"
-            continue
-        if problem["type"].endswith(("_type", "_parsing")) and (example := _example(known[name])):
-            if isinstance(given[name].value, str):
-                message += f", as in {example}"
-            else:
-                shown = as_toml(known[name].default or _parsed(known[name], _Given(example, "")))
-                message = f"it has the wrong shape; write it as {outer_name(name)} = {shown}"
-        yield f"{given[name].origin}: {message}"
+) -> str:
+    """Word the first fault, with where it was set. Its value is left out, as it may be a secret."""
+    problem = error.errors()[0]
+    message = problem["msg"].removeprefix("Value error, ")
+    name = str(problem["loc"][0]) if problem["loc"] else ""
+    if name not in given:
+        return f"settings: {message}"
+    if problem["type"].endswith(("_type", "_parsing")) and (example := _example(known[name])):
+        if isinstance(given[name].value, str):
+            message += f", as in {example}"
+        else:
+            shown = as_toml(known[name].default or _parsed(known[name], _Given(example, "")))
+            message = f"it has the wrong shape; write it as {outer_name(name)} = {shown}"
+    return f"{given[name].origin}: {message}"
 
 
 def _example(info: FieldInfo) -> str:
-    """A value of the right shape, as a flag takes it: the description's own, or the default."""
+    """Give an example value as a flag takes it: the one in the description, or else the default."""
     if found := re.search(r"(?:: |such as )(\S+?)(?:, or .*|\.)$", info.description or ""):
         return found[1]
     if isinstance(info.default, tuple):
@@ -238,7 +244,7 @@ def _example(info: FieldInfo) -> str:
 
 
 def as_toml(value: object) -> str:
-    """A setting's value as a settings file writes it."""
+    """Write a setting's value as a settings file has it."""
     if isinstance(value, dict):
         return "{" + ", ".join(f"{as_toml(k)} = {as_toml(one)}" for k, one in value.items()) + "}"
     return json.dumps("" if value is None else value, ensure_ascii=False)

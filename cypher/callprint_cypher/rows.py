@@ -1,4 +1,4 @@
-"""Domain values as node properties, and back. Changing these changes the store's format."""
+"""The detector's records as nodes' properties, and back. Changing these changes the format."""
 
 import json
 from dataclasses import fields
@@ -25,27 +25,27 @@ _LINE_FIELDS = frozenset(field.name for field in fields(Line))
 
 
 def event_row(event: LineEvent) -> Properties:
-    """An event as a node's properties. Its id comes from its content, so a repeat adds nothing."""
+    """Make an event's properties. Its id comes from its content, so a repeat adds nothing."""
     given = {name: value for name, value in event._asdict().items() if value is not None}
     digest = blake2b(json.dumps(given, sort_keys=True).encode(), digest_size=12).hexdigest()
     return given | search_properties(event) | {"id": digest, "pending": event.time // TICK}
 
 
 def search_properties(event: LineEvent) -> Properties:
-    """The keys by which screening finds an event, and the kinds that it has, as one text."""
+    """Give the `keys` by which screening finds an event, and their `kinds` as one text."""
     keys = event_keys(event)
     return {"keys": keys, "kinds": " ".join(event_kinds(event))} if keys else {}
 
 
 def line_row(line: Line) -> Properties:
-    """A line's fields, with the hashes by which it is searched."""
+    """Make a line's properties: its fields, and the hashes by which it is searched."""
     row = {name: getattr(line, name) for name in _LINE_FIELDS}
     keys = {f"{t}_key": trait_key(t, spelling(t, row[t])) for t in TRAITS if row[t]}
     return row | keys | {"rank": rank(line.number)}
 
 
 def line_of(row: Properties) -> Line:
-    """The inverse of `line_row`. A field that a stored line lacks has its default."""
+    """Read a line from its properties. A field that the stored line lacks gets its default."""
     given: Properties = {
         name: tuple(value) if isinstance(value, list) else value
         for name, value in row.items()
@@ -55,16 +55,16 @@ def line_of(row: Properties) -> Line:
 
 
 def look_row(look: Look) -> Properties:
-    """A look as a node's properties. Its id is its line's case's, so a later look replaces it."""
+    """Make a look's properties. Its id is that of its line's case, so a later look replaces it."""
     body = LOOK.dump_json(look).decode()
     return {"id": case_id(look.line), "since": look.line.since, "body": body}
 
 
 def fit_row(fit: Fit) -> Properties:
-    """A fit as a node's properties. There is one for each connection tick and look."""
+    """Make a fit's properties. There is one fit for each day of connection and each look."""
     return {"since": fit.since, "look": fit.look, "body": FIT.dump_json(fit).decode()}
 
 
 def bounds(ticks: range) -> dict[str, int]:
-    """A range of ticks as the parameters `lo` and `hi`."""
+    """Turn a range of ticks into a query's parameters `lo` and `hi`."""
     return {"lo": ticks.start, "hi": ticks.stop}

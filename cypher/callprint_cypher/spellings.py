@@ -28,30 +28,31 @@ class Spellings:
         self._pattern = re.compile(_pattern_of(number))
 
     def occur_in(self, text: str) -> bool:
-        """Whether the text names the number."""
+        """Tell whether the text names the number."""
         return bool(self._pattern.search(_plain_digits(text)))
 
     def replace(self, text: str, by: str) -> str:
-        """The text with `by` in place of each spelling."""
+        """Put `by` in place of each spelling of the number in the text."""
         for found in reversed(list(self._pattern.finditer(_plain_digits(text)))):
             text = text[: found.start()] + by + text[found.end() :]
         return text
 
 
 def without_numbers(text: str, by: str) -> str:
-    """The text with `by` in place of whatever looks like a phone number, and not like a date."""
+    """Put `by` in place of whatever in the text looks like a phone number, and not like a date."""
     return _ANY_NUMBER.sub(lambda found: found[0] if _DATE.fullmatch(found[0]) else by, text)
 
 
 def in_any_country(digits: str) -> set[str]:
-    """Every international number that these digits could be, if dialled within some country."""
-    forms = {digits, digits[digits.startswith(("0", "1", "8")) :]}
+    """List every international number that these digits could be, if dialled within a country."""
+    # A first digit of 0, 1 or 8 may be a trunk prefix.
+    forms = {digits, digits[1:]} if digits.startswith(("0", "1", "8")) else {digits}
     national = (form for form in forms if len(form) >= _FEWEST_DIGITS - 1)
     return {f"+{code}{form}" for form in national for code in _COUNTRY_CODES}
 
 
 def possible_numbers(text: str) -> Iterator[str]:
-    """Every number or id that `Spellings` might find in the text, and many that it would not."""
+    """Yield every number or id that `Spellings` might find in the text, and many that it won't."""
     text = _plain_digits(text)
     yield from (text, *text.split(), *re.findall(r"\w+|[\w+][\w@:.+-]*\w", text))
     runs = set[str]()
@@ -66,6 +67,7 @@ def possible_numbers(text: str) -> Iterator[str]:
 
 
 def _pattern_of(number: str) -> str:
+    """Build the regular expression that matches every spelling of a number."""
     if not re.fullmatch(rf"\+?[0-9]{{{_FEWEST_DIGITS},}}", number):
         return rf"(?<!\w){re.escape(_plain_digits(number))}(?!\w)"
     forms = {number.lstrip("+0")}

@@ -21,7 +21,7 @@ from callprint_detector.ticks import TICK, tick_of
 
 
 class Tombstone(BaseModel, frozen=True):
-    """It covers the ticks up to `through`. Later records may be a new holder's."""
+    """Marks a number as erased up to the tick `through`. Later records may be a new owner's."""
 
     id: str
     salt: str
@@ -29,7 +29,7 @@ class Tombstone(BaseModel, frozen=True):
 
 
 def mark_of(number: str, salt: str) -> str:
-    """A tombstone's id."""
+    """Hash a number with a salt. The result is the id of its tombstone."""
     return blake2b(number.encode(), digest_size=16, key=salt.encode()).hexdigest()
 
 
@@ -39,7 +39,7 @@ def marks_of_lines(alerts: Iterable[Alert], salt: str) -> list[str]:
 
 
 class Tombstones:
-    """Made from the rows of `erasure/forgotten`."""
+    """Tells which numbers are erased, given the rows of the query `erasure/forgotten`."""
 
     def __init__(self, rows: Iterable[Row] = ()) -> None:
         self._by_salt: dict[str, dict[str, int]] = {}
@@ -50,20 +50,20 @@ class Tombstones:
         return bool(self._by_salt)
 
     def through(self, number: str) -> float:
-        """The last tick for which the number is erased, or minus infinity."""
+        """Give the last tick for which the number is erased, or minus infinity if it is not."""
         ticks = (marks.get(mark_of(number, salt), -inf) for salt, marks in self._by_salt.items())
         return max(ticks, default=-inf)
 
     def among(self, numbers: Iterable[str]) -> set[str]:
-        """Those that have been erased."""
+        """Give those of the numbers that have been erased."""
         return {number for number in numbers if self.through(number) > -inf} if self else set()
 
     def named_in(self, text: str) -> set[str]:
-        """The erased numbers that free text names, however it spells them."""
+        """Give the erased numbers that free text names, however it spells them."""
         return {one for one in self.among(possible_numbers(text)) if Spellings(one).occur_in(text)}
 
     def names_erased(self, text: str, written: float) -> bool:
-        """Whether text from this time, in seconds since 1970, names a number erased since."""
+        """Tell whether text names a number erased since it was `written`, in seconds since 1970."""
         return bool(self) and any(self.through(n) >= written // TICK for n in self.named_in(text))
 
     def without_erased_lines(self, alert: Alert) -> Alert | None:
@@ -79,7 +79,7 @@ class Tombstones:
         return alert
 
     def pairs(self, pairs: Sequence[Pair]) -> Sequence[Pair]:
-        """The pairs without their forgotten ticks."""
+        """Give the pairs without the ticks for which either end is erased, and none left empty."""
         if not self:
             return pairs
         last = {one: self.through(one) for one in {n for a, b, _ in pairs for n in (a, b)}}
@@ -103,7 +103,7 @@ class Tombstones:
 
 
 def read_tombstones(connection: Connection) -> Tombstones:
-    """As they are now. They are read afresh only after an erasure or a restore."""
+    """Give the store's tombstones. They are cached until the next erasure or restore."""
     state = connection.value("store/state")
     return _read(connection, state["epoch"], state["erasures"])
 
@@ -114,7 +114,7 @@ def _read(connection: Connection, _epoch: str, _erasures: int) -> Tombstones:
 
 
 def stored_numbers(connection: Connection, numbers: Collection[str]) -> set[str]:
-    """Those that have a contact, a line, an event or a case."""
+    """Give those of the numbers that have a contact, a line, an event or a case on any shard."""
     asked = list(numbers)
     return {one for shard in connection.shards for one in shard.value("store/known", numbers=asked)}
 

@@ -23,6 +23,7 @@ def _fields(kind: Any) -> dict[str, Any]:
 
 
 def _list(kind: Any) -> Any:
+    """Make the type `list[kind]` of a model that is built at run time, which mypy would refuse."""
     return list[kind]
 
 

@@ -1,4 +1,8 @@
-"""What each route of the API takes and gives. Requests are held to it, and OpenAPI made from it."""
+"""What each route of the API takes and gives.
+
+A route states its contract once, with `gives`. Requests are checked against it, and the OpenAPI
+description is made from it.
+"""
 
 import re
 from collections.abc import Callable, Collection, Iterable, Sequence
@@ -12,7 +16,7 @@ from callprint.console.roles import View
 
 
 class Contract(NamedTuple):
-    """The types of one route."""
+    """One route's answer, the models of its query string and body, and its statuses on success."""
 
     answer: type
     query: Sequence[type[BaseModel]]
@@ -21,7 +25,7 @@ class Contract(NamedTuple):
 
 
 def shape(name: str, /, **fields: Any) -> type[BaseModel]:
-    """An object with just these fields."""
+    """Build a model called `name` that has these fields and allows no others."""
     return create_model(name, __config__=ConfigDict(extra="forbid"), **fields)
 
 
@@ -49,7 +53,7 @@ def gives(
 
 
 def refuse_unknown(given: Iterable[str], known: Collection[str]) -> None:
-    """Answers 400, and names the first that is not known."""
+    """Answer 400 if any name in `given` is not in `known`, and say which."""
     for name in given:
         if name not in known:
             abort(400, f"{name[:100]}: not known here. Use {', '.join(known)}.")
@@ -70,17 +74,21 @@ def check_request() -> None:
 
 
 def _parameters(contract: Contract) -> dict[str, type[BaseModel]]:
+    """Map each parameter of a route's query string to the model that defines it."""
     return {name: model for model in contract.query for name in model.model_fields}
 
 
 def openapi(app: Flask) -> dict[str, Any]:
-    """The description, in OpenAPI 3.1, of every route that has a contract."""
-    views = ((rule, app.view_functions[rule.endpoint]) for rule in app.url_map.iter_rules())
-    routes = [(r, view, vars(view)["contract"]) for r, view in views if "contract" in vars(view)]
+    """Describe every route that has a contract, in OpenAPI 3.1."""
+    routes = []
     types: list[tuple[type, JsonSchemaMode]] = [(_ERROR, "serialization")]
-    for *_, contract in routes:
-        types += [(contract.answer, "serialization")]
-        types += [(contract.body, "validation")] if contract.body else []
+    for rule in app.url_map.iter_rules():
+        view = app.view_functions[rule.endpoint]
+        if contract := vars(view).get("contract"):
+            routes.append((rule, view, contract))
+            types.append((contract.answer, "serialization"))
+            if contract.body:
+                types.append((contract.body, "validation"))
     schemas, shared = TypeAdapter.json_schemas(
         [(kind, mode, TypeAdapter(kind)) for kind, mode in dict.fromkeys(types)],
         ref_template="#/components/schemas/{model}",
@@ -114,17 +122,17 @@ def openapi(app: Flask) -> dict[str, Any]:
             body = content("JSON.", contract.body, "validation")
             operation["requestBody"] = body | {"required": True}
         paths.setdefault(_PLACE.sub(r"{\1}", rule.rule), {})[method.lower()] = operation
-    ways_in = {scheme: {"type": "http", "scheme": scheme} for scheme in ("bearer", "basic")}
+    schemes = {scheme: {"type": "http", "scheme": scheme} for scheme in ("bearer", "basic")}
     return {
         "openapi": "3.1.0",
         "info": {"title": "callprint", "version": "1"},
-        "security": [{scheme: []} for scheme in ways_in],
+        "security": [{scheme: []} for scheme in schemes],
         "paths": paths,
-        "components": {"schemas": shared["$defs"], "securitySchemes": ways_in},
+        "components": {"schemas": shared["$defs"], "securitySchemes": schemes},
     }
 
 
 def _parameter_schema(model: type[BaseModel], name: str) -> dict[str, Any]:
-    """Without its default, as the pages share these models and have defaults of their own."""
+    """Give a parameter's schema without its default, as that is the pages' and not the API's."""
     schema = model.model_json_schema()["properties"][name]
     return {key: value for key, value in schema.items() if key != "default"}

@@ -1,4 +1,8 @@
-"""The JSON API. docs/console.md describes it. Leads are given only to those who ask for them."""
+"""The routes of the JSON API, which docs/console.md describes.
+
+Leads are given only to those who ask for them. Each view's docstring is also its description in
+OpenAPI.
+"""
 
 import json
 
@@ -45,21 +49,23 @@ def _filters() -> Filters:
 @needs("viewer")
 @gives(answers.CASES, Filters)
 def cases() -> Response:
-    """A page of the queue."""
+    """List one page of the queue, with the `after` that gives the next."""
     page = read_page(_filters())
     ledger = debts_of(page.entries)
-    listed = [
-        {
-            "alert": e.alert,
-            "opened": day_of(e.opened),
-            "verdict": e.verdict,
-            "recovered": (totals := ledger.of_case(e.alert.id)) and (totals.recovered or None),
-            "totals": totals,
-            "action": e.action,
-            "ticket": e.ticket,
-        }
-        for e in page.entries
-    ]
+    listed = []
+    for entry in page.entries:
+        totals = ledger.of_case(entry.alert.id)
+        listed.append(
+            {
+                "alert": entry.alert,
+                "opened": day_of(entry.opened),
+                "verdict": entry.verdict,
+                "recovered": totals.recovered if totals and totals.recovered else None,
+                "totals": totals,
+                "action": entry.action,
+                "ticket": entry.ticket,
+            }
+        )
     return _json({"cases": listed, "after": page.after, "count": sum(page.counts.values())})
 
 
@@ -67,14 +73,16 @@ def cases() -> Response:
 @needs("viewer")
 @gives(answers.CASE, answers.BY_HAND)
 def case(case_id: str) -> Response:
-    """One case, with its history."""
+    """Give one case, with its revisions, verdicts and money."""
     history = backend().case(case_id)
     if history.only_signal:
         abort(404, "There is no such case. Its line has only a signal.")
-    audit.record("viewed case", cases=[case_id := history.alert.id])
+    # The id that was asked for may be one that the case had before.
+    case_id = history.alert.id
+    audit.record("viewed case", cases=[case_id])
     together = judged_together(history, backend().casebook.group(history.alert.group))
     ledger = read_debts(backend().results(), [history.alert.new_number])
-    # A program that has not asked for them meets neither tier, unless the case is of it now.
+    # Revisions of these two tiers are left out unless asked for, or the case has that tier now.
     asked = {"lead": _filters().leads, "by_hand": _filters().by_hand, history.last_tier: True}
     return _json(
         {
@@ -95,7 +103,7 @@ def case(case_id: str) -> Response:
 @needs("viewer")
 @gives(answers.CUSTOMER)
 def customer(case_id: str) -> Response:
-    """An explanation that names nobody else."""
+    """Explain a case in words for its customer, which name nobody else."""
     history = backend().case(case_id)
     audit.record("read the customer's explanation", cases=[history.alert.id])
     return _json({"number": history.alert.new_number, "paragraphs": for_customer(history)})
@@ -105,7 +113,7 @@ def customer(case_id: str) -> Response:
 @needs("analyst")
 @gives(Verdict, body=judging.NewVerdict, statuses=[201])
 def judge(case_id: str) -> Response:
-    """Answers 201 with the verdict as it is stored."""
+    """Record a verdict on a case. Answers 201 with the verdict as it is stored."""
     verdict, *_ = judging.judge(case_id, judging.NewVerdict.model_validate_json(request.data))
     return _json(verdict, 201)
 
@@ -114,7 +122,7 @@ def judge(case_id: str) -> Response:
 @needs("analyst")
 @gives(answers.OPENED, body=lookups.Pair, statuses=[200, 201])
 def open_case() -> Response:
-    """Answers 201 if the pair was matched by hand now, and 200 if its line's case had it."""
+    """Match two lines by hand. Answers 201, or 200 if the new line's case had that pair already."""
     pair = lookups.Pair.model_validate_json(request.data)
     match, opened = lookups.open_case(backend().results(), pair)
     return _json({"id": match.id, "revision": match.revision}, 201 if opened else 200)
@@ -124,7 +132,7 @@ def open_case() -> Response:
 @needs("viewer")
 @gives(answers.BELOW)
 def below_threshold() -> Response:
-    """The strongest watched matches that have no case."""
+    """List the strongest matches with watched lines that have no case."""
     matches = [
         {
             "new_number": finding.new.number,
@@ -144,7 +152,7 @@ def below_threshold() -> Response:
 @needs("viewer")
 @gives(answers.NUMBER, answers.ON)
 def number(number: str) -> Response:
-    """The number's cases or why it has none, and its person's lines."""
+    """Give a number's cases or the reason why it has none, and its person's lines."""
     results = backend().results()
     number, person = lookups.look_up(results, number)
     found = explain(results, number, leads=_filters().leads, on=lookups.day_asked())
@@ -158,7 +166,7 @@ def number(number: str) -> Response:
 @needs("viewer")
 @gives(answers.LINES, answers.SEARCH)
 def lines() -> Response:
-    """Those whose account, name or handset is `search`."""
+    """Find the lines whose account, name or handset is `search`."""
     found = lookups.find_lines(request.args.get("search", "").strip())
     return _json({"lines": [vars(line) | {"matched": trait} for line, trait in found]})
 
@@ -167,7 +175,7 @@ def lines() -> Response:
 @needs("viewer")
 @gives(answers.SIMILAR, answers.ON)
 def similar(number: str) -> Response:
-    """The lines that this one calls most like."""
+    """List the lines that this number's line calls most like."""
     line, candidates = lookups.similar(backend().results(), number)
     return _json({"guaranteed": False, "line": line, "candidates": candidates})
 
@@ -176,7 +184,7 @@ def similar(number: str) -> Response:
 @needs("viewer")
 @gives(answers.COMPARED, lookups.Pair)
 def compare() -> Response:
-    """Any two lines' shared contacts."""
+    """Compare any two lines, and list the contacts that they share."""
     found = lookups.compare(backend().results(), lookups.Pair.of(request.args))
     return _json({"guaranteed": False, **vars(found)})
 
@@ -185,7 +193,7 @@ def compare() -> Response:
 @needs("viewer")
 @gives(Overview)
 def overview() -> Response:
-    """The overview's figures."""
+    """Give the figures of the overview page."""
     return _json(read_overview(backend()))
 
 
@@ -193,7 +201,7 @@ def overview() -> Response:
 @needs("viewer")
 @gives(answers.DEALERS, answers.DAYS)
 def dealers() -> Response:
-    """Ranked by returners per hundred activations."""
+    """Rank the dealers by returners per hundred activations."""
     days, (ranked, _) = read_dealers()
     return _json({"days": days, "dealers": ranked})
 
@@ -202,7 +210,7 @@ def dealers() -> Response:
 @needs("viewer")
 @gives(Turnover, answers.MONTH)
 def rotations() -> Response:
-    """True gross adds and true churn by month, and by dealer in one month or in all."""
+    """Give true gross adds and true churn by month, and by dealer in one month or in all."""
     return _json(read_turnover(backend(), request.args.get("month")))
 
 
@@ -210,7 +218,7 @@ def rotations() -> Response:
 @needs("admin")
 @gives(answers.AUDIT, Search)
 def audit_log() -> Response:
-    """A page of the audit log, newest first."""
+    """List one page of the audit log, newest first."""
     _, entries, before = read_entries()
     return _json({"entries": entries, "before": before})
 
@@ -219,8 +227,9 @@ def audit_log() -> Response:
 @needs("viewer")
 @gives(answers.SIGNALS)
 def signals() -> Response:
-    """The provisional matches that no closing has yet confirmed or cleared."""
-    record_signals(found := read_signals(Filters()))
+    """List the provisional matches that no closing has yet confirmed or cleared."""
+    found = read_signals(Filters())
+    record_signals(found)
     return _json({"guaranteed": False, "signals": found})
 
 
@@ -228,7 +237,7 @@ def signals() -> Response:
 @needs("screener")
 @gives(Screening, body=Applicant)
 def screen() -> Response:
-    """The unsettled defaulters whom an applicant may be. It names nobody."""
+    """Find the watched lines that may have been an applicant's. The answer names nobody."""
     return _json(screening.screen(request.get_json(silent=True)))
 
 
@@ -236,7 +245,7 @@ def screen() -> Response:
 @needs("viewer")
 @gives(PersonLine)
 def referenced(reference: str) -> Response:
-    """The line behind a screening's match."""
+    """Give the line that a screening's reference stands for."""
     line = screening.line_behind(reference) or abort(404, "No screening on record gave that.")
     return _json(with_money(backend().results(), [line])[0])
 
@@ -245,7 +254,7 @@ def referenced(reference: str) -> Response:
 @needs("viewer")
 @gives(answers.CHANGES, Polling)
 def changes() -> Response:
-    """Revisions and verdicts in the order stored, and `after`, to pass next time."""
+    """List revisions and verdicts in the order stored, with the `after` to pass next time."""
     return _json(read_changes(Polling.model_validate(request.args.to_dict())))
 
 
@@ -253,7 +262,7 @@ def changes() -> Response:
 @needs("viewer")
 @gives(answers.SETTINGS)
 def settings(settings_id: str) -> Response:
-    """The values of the method settings that raised a case."""
+    """Give the values of the method settings that raised a case."""
     found = (one for one in accepted(backend().connection) if one.settings_id == settings_id)
     one = next(found, None) or abort(404, "The store has no record of these settings.")
     first_day, values = day_of(one.first_tick), json.loads(one.values)
@@ -264,5 +273,5 @@ def settings(settings_id: str) -> Response:
 @needs("screener")
 @gives(dict)
 def description() -> Response:
-    """This description."""
+    """Give this description of the API."""
     return _json(openapi(current_app))

@@ -34,12 +34,12 @@ class Draft(NamedTuple):
 
     @property
     def case_url(self) -> str:
-        """The case's page, with the queue's filters."""
+        """The address of the case's page, with the queue's filters."""
         return self._url("cases.case")
 
     @property
     def save_url(self) -> str:
-        """Where the form was sent."""
+        """The address to which the form was sent, for sending it again."""
         return self._url("holds.hold" if self.reason or self.lift else "cases.judge")
 
     def _url(self, endpoint: str) -> str:
@@ -48,7 +48,7 @@ class Draft(NamedTuple):
 
 
 def posted_draft() -> Draft | None:
-    """Give the verdict or the hold that the request's form holds, if it holds either."""
+    """Read the verdict or the hold in this request's form, or return None if it has neither."""
     if (request.content_length or 0) > _MOST_BYTES:
         return None
     if not any(map(request.form.get, (*_TYPED, "reason", "lift"))):

@@ -20,7 +20,10 @@ _VERDICTS: dict[str, tuple[str, ...] | None] = {
 
 
 class Filters(BaseModel):
-    """A case is open until it is cleared, or its pair has a firm verdict."""
+    """Which cases to list, and in what order.
+
+    A case is open until it is cleared, or its pair has a verdict other than "unsure".
+    """
 
     # If none is given: the open cases, but for a search all.
     show: Literal["open", "cleared", "all", Judgement] | None = None
@@ -40,7 +43,7 @@ class Filters(BaseModel):
 
     @classmethod
     def of(cls, arguments: Mapping[str, str], **defaults: object) -> "Filters":
-        """From a query string, in which an empty value counts as not given."""
+        """Read the filters from a query string, in which an empty value counts as not given."""
         given = {name: value.strip() for name, value in arguments.items() if value.strip()}
         filters = cls.model_validate(defaults | given)
         if filters.after and not is_place(filters.after, filters.sort):
@@ -51,12 +54,12 @@ class Filters(BaseModel):
 
     @property
     def shown(self) -> str:
-        """`show`, or what stands for it."""
+        """The value of `show`. By default a search shows all cases, and a list the open ones."""
         return self.show or ("all" if self.search else "open")
 
     @property
     def arguments(self) -> dict[str, Any]:
-        """For a link that keeps these filters."""
+        """The query arguments for a link that keeps these filters."""
         return self.model_dump(exclude_defaults=True, exclude={"after"})
 
     def selection(self, *, grouped: bool = False) -> Selection:

@@ -21,11 +21,11 @@ from callprint_detector.cases.verdicts import (
 
 
 class Overtaken(Conflict):
-    """A verdict was refused, and its sender is told what had changed since they saw the case."""
+    """Raised for a verdict on a case that has changed since its sender saw it. It says how."""
 
 
 class NewVerdict(BaseModel):
-    """What the sender gives of a `Verdict`. The console adds who and when."""
+    """A verdict as its sender gives it. The console adds who sent it, and when."""
 
     verdict: Judgement
     note: str = Field("", max_length=LONGEST_NOTE)

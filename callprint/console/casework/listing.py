@@ -20,19 +20,22 @@ PAGE = 50
 
 @dataclass(frozen=True)
 class Page:
-    """Some of the cases that pass the filters."""
+    """One page of the cases that pass the filters."""
 
     entries: Sequence[Entry]
     # Where the next page starts, if there is one.
     after: str | None
-    # All that pass, by tier.
+    # How many cases pass the filters in all, by tier.
     counts: dict[CaseTier, int]
     # The number that was searched for, if the store knows it.
     number: str | None
 
 
 def read_page(filters: Filters, *, grouped: bool = False) -> Page:
-    """Records who was shown which cases, and what they searched for."""
+    """Read one page of the queue, and record in the audit log what was shown and searched for.
+
+    With `grouped`, the cases of a group share one row.
+    """
     casebook, reading = backend().casebook, backend().reading
     selection = filters.selection(grouped=grouped)
     if selection.text:
@@ -55,8 +58,8 @@ def read_page(filters: Filters, *, grouped: bool = False) -> Page:
 
 def read_signals(filters: Filters) -> list[Signal]:
     """Give the waiting signals that pass the filters, likeliest first."""
-    of_cases = filters.tier or filters.action or filters.returners or filters.after
-    if of_cases or filters.shown not in ("open", "all"):
+    only_cases = filters.tier or filters.action or filters.returners or filters.after
+    if only_cases or filters.shown not in ("open", "all"):
         return []
     wanted = filters.selection()
 

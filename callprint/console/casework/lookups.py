@@ -1,4 +1,4 @@
-"""Questions about any number, for the pages and the API alike. Each is recorded."""
+"""Questions about any number, for the pages and the API alike. Each goes into the audit log."""
 
 from collections.abc import Mapping
 from datetime import date
@@ -23,7 +23,7 @@ MOST_FOUND = 100
 
 
 class Pair(BaseModel):
-    """Two lines, each as a number and, if that has had several, a day on which it had this one."""
+    """Two lines, each given by its number and, if that has had several lines, by a day."""
 
     new: str = Field("", max_length=200)
     old: str = Field("", max_length=200)
@@ -34,12 +34,12 @@ class Pair(BaseModel):
 
     @classmethod
     def of(cls, given: Mapping[str, str]) -> "Pair":
-        """From a query string or a form, in which an empty value counts as not given."""
+        """Read a pair from a query string or a form. An empty value counts as not given."""
         return cls.model_validate({name: value for name, value in given.items() if value})
 
 
 def find_lines(text: str) -> list[tuple[PersonLine, str]]:
-    """Those whose account, name or handset this is, each with which it is."""
+    """Find the lines whose account, name or handset is `text`, and say which of those matched."""
     found = lines_with(backend().connection, text[:200], MOST_FOUND)
     # A name in the log would outlive its line's erasure, so only what was found is recorded.
     audit.record("searched", numbers=(line.number for line in found))
@@ -47,7 +47,7 @@ def find_lines(text: str) -> list[tuple[PersonLine, str]]:
 
 
 def look_up(results: Results, typed: str) -> tuple[str, Person]:
-    """The number as the records spell it, and what is known around it."""
+    """Return a typed number as the records spell it, and the person behind it."""
     number = _number(results, typed)
     person = find_person(results, number, day_asked())
     numbers = dict.fromkeys([number, *(line.number for line in person.lines)])
@@ -56,18 +56,21 @@ def look_up(results: Results, typed: str) -> tuple[str, Person]:
 
 
 def similar(results: Results, typed: str) -> tuple[PersonLine, list[Candidate]]:
-    """The number's line, and those that it calls most like. Answers 404 if it has none."""
-    number, found = _number(results, typed), list[Candidate]()
+    """Return a number's line, and the lines that it calls most like. Answers 404 if it has none."""
+    number = _number(results, typed)
+    found: list[Candidate] = []
     try:
-        found = comparing.similar(results, line := _line(results, number, day_asked()))
+        line = _line(results, number, day_asked())
+        found = comparing.similar(results, line)
     finally:
+        # The question is recorded even if it has no answer.
         shown = (one.line.number for one in found)
         audit.record("asked whom a line calls like", numbers=dict.fromkeys([number, *shown]))
     return with_money(results, [line])[0], found
 
 
 def compare(results: Results, pair: Pair) -> SideBySide:
-    """Answers 404 unless the two are different lines."""
+    """Compare a pair's lines. Answers 404 unless they exist and are different lines."""
     new, old = _number(results, pair.new), _number(results, pair.old)
     audit.record("compared lines", numbers=[new, old])
     line = _line(results, new, pair.on)
@@ -90,7 +93,7 @@ def open_case(results: Results, pair: Pair) -> tuple[Alert, bool]:
 
 
 def below_threshold(results: Results) -> list[near_misses.WeakMatch]:
-    """The strongest watched matches that have no case."""
+    """List the strongest matches with watched lines that have no case."""
     found = near_misses.below_threshold(results)
     numbers = dict.fromkeys(line.number for one in found for line in (one.new, one.old))
     audit.record("listed matches below the threshold", numbers=numbers)
@@ -110,7 +113,7 @@ def _line(results: Results, number: str, on: date | None) -> Line:
 
 
 def day_asked() -> date | None:
-    """The day that picks one line of a number that has had several."""
+    """Read the query string's `on`: a day that picks one line of a number that has had several."""
     try:
         return date.fromisoformat(request.args["on"]) if request.args.get("on") else None
     except ValueError:

@@ -28,13 +28,14 @@ from callprint_detector.errors import CallprintError, InputError
 
 LOGIN_LASTS = timedelta(hours=12)
 _WRONG_PASSWORDS = "10 per 5 minutes"
-# From one address. Beyond this they are not stored, or a stranger could fill the store.
+# The most failed logins that the audit log takes from one address. Without a limit, a stranger
+# could fill the store.
 _FAILURES_STORED = parse("100 per 5 minutes")
 _ASSETS = ("static", "stylesheet")
 
 
 class Access:
-    """The three ways in: a token, named users, and a proxy that has logged the user in."""
+    """Admits visitors by the console's token, as named users, or on the word of a proxy."""
 
     def __init__(self, settings: ConsoleSettings) -> None:
         self._settings = settings
@@ -67,7 +68,7 @@ class Access:
         app.extensions["access"] = self
 
     def login_page(self, wanted: str | None, problem: str | None = None) -> str:
-        """The form. It carries a verdict or a hold that was posted on to the page `wanted`."""
+        """Render the login form, which leads to the page `wanted` and carries any unsaved draft."""
         return render_template(
             "login.html",
             wanted=wanted,
@@ -78,6 +79,7 @@ class Access:
         )
 
     def _admit(self) -> ResponseReturnValue | None:
+        """Set `g.visitor`, and refuse or redirect a request that they may not make."""
         g.visitor, api = None, request.path.startswith("/api/")
         if request.endpoint in _ASSETS:
             return None
@@ -110,7 +112,7 @@ class Access:
         return None
 
     def count_screening(self) -> None:
-        """Answers 429 once a screener has had their share of this minute."""
+        """Count one screening, and answer 429 if a screener has had their share of this minute."""
         most = self._settings.console_screenings
         limited, limit = g.visitor.role == "screener", parse(f"{most} per minute")
         if limited and not self._limiter.limiter.hit(limit, "screen", g.visitor.name):
@@ -134,7 +136,10 @@ class Access:
         return Visitor(name, max(roles, key=ROLES.index) if roles else None)
 
     def _from_session(self) -> Visitor | None:
-        """The role is read afresh, and a login ends when its password or token changes."""
+        """Find the visitor by their cookie.
+
+        The role is read afresh each time, and a login ends when its password or token changes.
+        """
         key = session.get("key")
         found = backend().logins.find(_digest(key)) if key else None
         if not key or not found:
@@ -145,14 +150,16 @@ class Access:
         return Visitor(found.user, user.role, found.id, found.by_token)
 
     def _from_header(self) -> Visitor | None:
+        """Find the visitor by the request's bearer token, or by its name and password."""
         if (given := _credentials()) is None:
             return None
         secret = given.password or given.token or ""
-        name = _claimed_name() or self._token_holder(secret)
+        name = _claimed_name() or self._token_owner(secret)
         user = self._verify(name, secret)
         return Visitor(name or login_name(), user.role, by_token=not name) if user else None
 
-    def _token_holder(self, secret: str) -> str:
+    def _token_owner(self, secret: str) -> str:
+        """Name the user whose own token this is, or return "" if it is nobody's."""
         return next((name for name, user in self._users().items() if user.has_token(secret)), "")
 
     def _user(self, name: str, by_token: bool) -> User | None:
@@ -161,7 +168,7 @@ class Access:
         return self._users().get(name)
 
     def _verify(self, name: str, secret: str) -> User | None:
-        """With no name, the secret is the token."""
+        """Return the user if the secret is right. With no name, it must be the console's token."""
         user = self._user(name, by_token=not name)
         if name:
             # An unknown name takes as long as a known one.
@@ -178,11 +185,12 @@ class Access:
     def _login(self) -> ResponseReturnValue:
         name, wanted = _claimed_name(), request.args.get("next", "")
         secret = request.form.get("secret") or request.args.get("token")
-        name = name or self._token_holder(secret or "")
+        name = name or self._token_owner(secret or "")
         if secret and (user := self._verify(name, secret)):
             if g.visitor and g.visitor.session_id:
                 backend().logins.end(g.visitor.session_id)
-            key, expires = secrets.token_urlsafe(32), time() + LOGIN_LASTS.total_seconds()
+            key = secrets.token_urlsafe(32)
+            expires = time() + LOGIN_LASTS.total_seconds()
             stored = Session(
                 _digest(key), name or login_name(), not name, _proof(key, user), expires
             )
@@ -195,6 +203,7 @@ class Access:
             return self.login_page(wanted, "That was not right."), 401
         elif not g.visitor:
             return self.login_page(wanted)
+        # Only a path on this site is followed. "//host" would leave it.
         ours = wanted[:1] == "/" and (wanted[1:2].isalpha() or wanted[1:2] == "?")
         if not (ours and wanted.isprintable()):
             return redirect("/", 303)
@@ -208,21 +217,21 @@ def _logout() -> ResponseReturnValue:
         with suppress(CallprintError):
             backend().logins.end(_digest(key))
             if g.visitor:
-                backend().claims.release(g.visitor.holder)
+                backend().claims.release(g.visitor.claimant)
                 audit.record("logged out")
     session.clear()
     return redirect(url_for("login"), 303)
 
 
 def _credentials() -> Authorization | None:
-    """They count for what programs fetch: the API and the exports."""
+    """Return the Authorization header, but only on the API and the exports, which programs use."""
     path = request.path
     fetched = path.startswith("/api/") or path in ("/cases.csv", "/money.csv", "/pack.xlsx")
     return request.authorization if fetched else None
 
 
 def _claimed_name() -> str:
-    """The user whose password the request offers, or "" if it offers none."""
+    """Name the user whose password the request offers, or return "" if it offers none."""
     if request.endpoint == "login":
         return request.form.get("name", "").strip()[:201]
     given = _credentials()
@@ -230,7 +239,7 @@ def _claimed_name() -> str:
 
 
 def _header(name: str | None) -> str:
-    """Proxies send UTF-8, which WSGI hands over as Latin-1."""
+    """Read a header as the UTF-8 that proxies send, although WSGI hands it over as Latin-1."""
     value = request.headers.get(name or "", "")
     return value.encode("latin-1", "replace").decode(errors="backslashreplace").strip()
 
@@ -240,4 +249,5 @@ def _digest(text: str) -> str:
 
 
 def _proof(key: str, user: User) -> str:
+    """Tie a login's key to the user's password, so that the login ends when that changes."""
     return hmac.new(key.encode(), user.password_hash.encode(), sha256).hexdigest()

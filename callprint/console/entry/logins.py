@@ -1,4 +1,4 @@
-"""Ending logins for good, although the store may be down, or their users' lines may come back."""
+"""Logins that stay ended, even if the store was down then or a removed user is added again."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -27,23 +27,27 @@ class Logins:
         self._sessions.add(session)
 
     def find(self, session_id: str) -> Session | None:
-        """None if it has ended or expired."""
+        """Return a login, or None if it has ended or expired."""
         self._catch_up()
         return self._sessions.find(session_id)
 
     def end(self, session_id: str) -> None:
-        """If the store is down, it is told before this console admits anybody again."""
+        """End a login.
+
+        If the store is down, it is told before this console admits anybody again.
+        """
         with self._lock:
             self._ended.add(session_id)
         self._catch_up()
 
     def keep_up(self, stop: Event) -> None:
-        """Until told to stop, so that a login ends while no request comes."""
+        """Watch the users' file until told to stop, so that logins end between requests too."""
         while not stop.wait(_LOOK_SECONDS):
             with suppress(CallprintError):
                 self._catch_up()
 
     def _catch_up(self) -> None:
+        """Tell the store of every login that has ended since it was last told."""
         with self._lock:
             self._note_users()
             ended, staying = set(self._ended), self._staying
@@ -58,13 +62,17 @@ class Logins:
                 self._staying = None
 
     def _note_users(self) -> None:
-        """A user may stay if their line is still there, with the same password."""
-        if self._file is None or (users := current_users(self._file)) == self._users:
+        """If the users' file has changed, note who is still in it with the same password."""
+        if self._file is None:
             return
-        before, self._users = users if self._users is None else self._users, users
+        users = current_users(self._file)
+        if users == self._users:
+            return
+        before = users if self._users is None else self._users
+        self._users = users
         same = {
-            n
-            for n, user in users.items()
-            if before.get(n, user).password_hash == user.password_hash
+            name
+            for name, user in users.items()
+            if before.get(name, user).password_hash == user.password_hash
         }
         self._staying = same if self._staying is None else same & self._staying

@@ -22,29 +22,29 @@ _LINE = re.compile(
 
 
 class User(NamedTuple):
-    """One line of the file."""
+    """A named user's role, and the hash of their password or token."""
 
     role: Role
     password_hash: str
 
     def has_token(self, secret: str) -> bool:
-        """Whether they have a token in place of a password, and this is it."""
+        """Tell whether the user has a token in place of a password, and this is it."""
         return hmac.compare_digest(self.password_hash.encode(), _token_hash(secret).encode())
 
     def has_secret(self, secret: str) -> bool:
-        """Whether this is their password, or their token."""
+        """Tell whether this is the user's password or token."""
         if self.password_hash.startswith("token:"):
             return self.has_token(secret)
         return check_password_hash(self.password_hash, secret)
 
 
 def _token_hash(token: str) -> str:
-    """A token is random and long, so a quick hash with no salt is safe."""
+    """Hash a token. It is random and long, so a quick hash with no salt is safe."""
     return f"token:sha256$-${sha256(token.encode()).hexdigest()}"
 
 
 def read_users(path: Path) -> dict[str, User]:
-    """The users by name. Raises `InputError` for a line that is not one."""
+    """Read the users by name. Raises `InputError` if any line of the file is damaged."""
     users, bad = _parse(_text(path))
     if bad:
         raise InputError(f"{path}, line {bad[0]}: not a user that `callprint console-user` wrote")
@@ -52,7 +52,7 @@ def read_users(path: Path) -> dict[str, User]:
 
 
 def current_users(path: Path) -> dict[str, User]:
-    """For a running console. A damaged line admits nobody, and does not shut the others out."""
+    """Read the users for a running console, in which a damaged line shuts nobody else out."""
     try:
         return _parse_and_warn(path, _text(path))
     except (InputError, OSError) as error:
@@ -63,9 +63,12 @@ def current_users(path: Path) -> dict[str, User]:
 def set_user(
     path: Path, name: str, password: str | None, role: Role | None = None, *, token: bool = False
 ) -> Role:
-    """Add or change a user, and return their role. None keeps what they have."""
+    """Add or change a user, and return their role.
+
+    A `password` or a `role` of None leaves it as it was. With `token`, the password is a token.
+    """
     if not name.isprintable() or ":" in name or name != name.strip() or name[:1] in ("", "#"):
-        raise InputError("a user's name may not hold a colon, or start with # or a space")
+        raise InputError("a user's name may not contain a colon, or start with # or a space")
     if len(name) > 200:
         raise InputError("a user's name may have 200 characters at most")
     before = read_users(path).get(name) if path.exists() else None
@@ -83,7 +86,7 @@ def set_user(
 
 
 def remove_user(path: Path, name: str) -> None:
-    """Raises `InputError` if the file has no such user."""
+    """Take a user out of the file. Raises `InputError` if it has no such user."""
     if name not in _parse(_text(path))[0]:
         raise InputError(f"{path} has no user {name!r}")
     _rewrite(path, name, [])
@@ -99,6 +102,7 @@ def _text(path: Path) -> str:
 
 
 def _parse(text: str) -> tuple[dict[str, User], list[int]]:
+    """Return the users by name, and the numbers of the lines that are not users."""
     users, bad = {}, []
     for at, line in enumerate(map(str.strip, text.splitlines()), 1):
         if line and not line.startswith("#"):

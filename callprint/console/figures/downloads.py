@@ -19,7 +19,10 @@ from callprint.console.figures.packs import Table
 def csv_download(
     name: str, columns: Sequence[str], rows: Iterable[Mapping[str, object]]
 ) -> Response:
-    """All rows are read before any is sent, so a failure is an error and never a short file."""
+    """Send rows as a CSV file.
+
+    All are read before any is sent, so a failure gives an error and never a short file.
+    """
     with ExitStack() as on_failure:
         file = on_failure.enter_context(TemporaryFile())
         # The mark tells a spreadsheet that the file is UTF-8.
@@ -35,7 +38,7 @@ def csv_download(
 
 
 def workbook_download(name: str, tables: Sequence[Table]) -> Response:
-    """A sheet for each table, with its note. Numbers are numbers, and no text is a formula."""
+    """Send tables as an Excel workbook, with a sheet for each. No text in it becomes a formula."""
     book, file = Workbook(), BytesIO()
     book.remove(book.active)
     for table in tables:

@@ -1,4 +1,4 @@
-"""The feed's figures, each with whether it is good."""
+"""The health of the stream of records, as graded figures for the overview."""
 
 from callprint.cases.sentences import day
 from callprint.health import HealthFigure, graded
@@ -9,7 +9,7 @@ _SMALL_LAG = 100_000
 
 
 def feed_checks(status: Status) -> list[HealthFigure]:
-    """Of the stream, and of each source on the last closed day."""
+    """Grade the stream as a whole, and each source of calls on the last closed day."""
     time, closed = status.event_time, status.last_closed
     behind = (time.date() - closed).days if time and closed else 0
     return [

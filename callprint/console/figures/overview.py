@@ -24,13 +24,13 @@ from callprint_detector.ticks import day_of, moment
 
 WEEKS = 12
 _GROUPS: tuple[By, ...] = ("segment", "region", "dealer", "circle")
-# In tenths of chance.
+# The ranges of chance that are set against the verdicts, in tenths.
 _BANDS = (range(0, 5), range(5, 7), range(7, 9), range(9, 10))
 
 
 @dataclass(frozen=True)
 class Judged:
-    """Pairs that reached the alert tier and have a firm verdict, with an exact 95% interval."""
+    """How many judged alerts were a different person, with an exact 95% interval for that share."""
 
     total: int
     different: int
@@ -75,7 +75,7 @@ class Overview:
     # Cases that ever reached the alert tier, and those of them that have since been cleared.
     alerts: int
     alerts_cleared: int
-    # By the Monday of each of the last weeks.
+    # The alerts of each recent week, under the date of its Monday.
     weeks: dict[str, int]
     judged: Judged
     chances: list[JudgedBand]
@@ -88,7 +88,7 @@ class Overview:
     # None if Kafka did not answer, and then `problems` says so.
     feed: Status | None
     detector_checks: list[HealthFigure]
-    # The last closed day's.
+    # What became of the new lines that were examined on the last closed day.
     funnel: list[tuple[str, int]]
     # By segment, region, dealer and size of circle, as far as the lines say which they are in.
     groups: dict[str, list[GroupCases]]
@@ -120,7 +120,8 @@ def read_overview(backend: Backend) -> Overview:
             days[count.days_to_alert] += count.cases
         if count.verdict in (None, "unsure"):
             waiting[count.tier] += count.cases
-    mondays = [_monday(state.closed + 1) - timedelta(weeks=back) for back in range(WEEKS)][::-1]
+    this_week = _monday(state.closed + 1)
+    mondays = [this_week - timedelta(weeks=back) for back in reversed(range(WEEKS))]
     middle = median(days.elements()) if days else None
     return Overview(
         q=state.method.q if state.method else None,
@@ -149,7 +150,10 @@ def read_overview(backend: Backend) -> Overview:
 
 
 def judged(verdicts: Sequence[VerdictCount]) -> Judged:
-    """The interval is Clopper and Pearson's, and takes the judged for a fair sample of alerts."""
+    """Count the alerts with a firm verdict, and those of them that were a different person.
+
+    The interval is Clopper and Pearson's. It assumes that the judged alerts are a fair sample.
+    """
     firm = [one for one in verdicts if one.alerted and one.verdict != "unsure"]
     total = sum(one.pairs for one in firm)
     different = sum(one.pairs for one in firm if one.verdict == "different_person")
@@ -158,7 +162,7 @@ def judged(verdicts: Sequence[VerdictCount]) -> Judged:
 
 
 def chance_bands(verdicts: Sequence[VerdictCount]) -> list[JudgedBand]:
-    """Likeliest first. A band with no firm verdict is left out."""
+    """Set the chances against the verdicts, highest band first. A band with none is left out."""
     bands = []
     for tenths in reversed(_BANDS):
         firm = [one for one in verdicts if one.tenth in tenths and one.verdict != "unsure"]
@@ -180,7 +184,7 @@ def chance_bands(verdicts: Sequence[VerdictCount]) -> list[JudgedBand]:
 
 
 def by_month(ledger: DebtLedger) -> list[MonthMoney]:
-    """Oldest first."""
+    """List the ledger's money by month, oldest first."""
     return [MonthMoney(month, **vars(totals)) for month, totals in ledger.by_month().items()]
 
 

@@ -2,14 +2,14 @@
 
 from calendar import monthrange
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from decimal import Decimal
 from statistics import median, quantiles
 
 from callprint.cases.avoided import loss_avoided
-from callprint.cases.debts import DebtLedger, Totals
+from callprint.cases.debts import Debt, DebtLedger, Totals
 from callprint.cases.sentences import JUDGEMENTS, MEASURES
 from callprint.cases.zone import local_date
 from callprint.console.backend import Backend
@@ -39,9 +39,9 @@ class Table:
 class Pack:
     """The cases that were opened in one month, as they stand now."""
 
-    # These name no line, so they can be handed on.
+    # These tables name no line, so they can be handed on.
     tables: list[Table]
-    # These have a line's number first in each row.
+    # These two have a line's number first in each row.
     actions: Table
     ledger: Table
 
@@ -154,13 +154,19 @@ def _actions_by_line(ledger: DebtLedger, cases: Sequence[CaseSummary]) -> Table:
 
 
 def _to_undo(ledger: DebtLedger, case: CaseSummary) -> bool:
+    """Tell whether an action was taken on a match that no longer stands."""
     return case.action not in (None, "none") and not ledger.stands(case.id)
+
+
+def _amounts(debts: Iterable[Debt]) -> tuple[Decimal, ...]:
+    totals = Totals.of(debts)
+    return totals.found, totals.confirmed, totals.recovered, totals.outstanding
 
 
 def _money(ledger: DebtLedger, ticks: range) -> Table:
     spans = {"This month": ticks, "Up to this month's end": range(ticks.stop)}
     rows: list[Sequence[Cell]] = [
-        (name, *vars(Totals.of(d for d in ledger.debts.values() if d.tick in span)).values())
+        (name, *_amounts(debt for debt in ledger.debts.values() if debt.tick in span))
         for name, span in spans.items()
     ]
     return Table(
@@ -195,7 +201,7 @@ def _waits(cases: Sequence[CaseSummary]) -> Table:
     for tier, name in _TIERS.items():
         hours = [max(0, c.judged - c.raised) / 3600 for c in cases if c.tier == tier and c.judged]
         if hours:
-            most = quantiles(hours, n=10, method="inclusive")[-1] if hours[1:] else hours[0]
+            most = quantiles(hours, n=10, method="inclusive")[-1] if len(hours) > 1 else hours[0]
             rows.append((name, len(hours), float(median(hours)), float(most)))
     return Table(
         "Time to verdict",
@@ -236,7 +242,7 @@ def _lines(ledger: DebtLedger, ticks: range) -> Table:
             debt.line.number,
             debt.case_id,
             day_of(debt.tick),
-            *vars(Totals.of([debt])).values(),
+            *_amounts([debt]),
             "billing" if debt.billed else "an analyst" if debt.recovered else "",
         )
         for debt in debts

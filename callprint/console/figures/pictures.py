@@ -15,14 +15,14 @@ from callprint.reports.charts import Axis, tag, text
 from callprint_detector.cases.alerts import Alert, SharedContact
 from callprint_detector.ticks import day_of, tick_of
 
-# The contacts with the largest shares. The table beside the pictures has all.
+# Only this many contacts are drawn: those with the largest shares. A table lists them all.
 MOST_DRAWN = 12
 _WIDTH, _ROW = 440, 24
 _MOST_OTHERS = 48
 
 
 def circles(alert: Alert | SideBySide, old: str = "Old line", new: str = "New line") -> Markup:
-    """Each line among its own contacts, with the shared ones between them."""
+    """Draw each line among its own contacts, with the contacts that they share between them."""
     shown = alert.evidence[:MOST_DRAWN]
     height = max(230, 2 * _ROW + 30 * len(shown))
     middle, largest = height / 2, max(shared.share for shared in shown)
@@ -67,7 +67,7 @@ def circles(alert: Alert | SideBySide, old: str = "Old line", new: str = "New li
 
 
 def _others(x: float, y: float, count: int, facing: float, colour: str) -> list[Markup]:
-    """On arcs that face away from the shared contacts."""
+    """Draw a line's unshared contacts as dots, on arcs that face away from the shared ones."""
     dots: list[Markup] = []
     for radius, room in ((34, 11), (48, 16), (62, 21)):
         here = min(room, count - len(dots))
@@ -85,13 +85,14 @@ def timeline(
     cut_on: datetime | None,
     begins: str = "connected",
 ) -> Markup:
-    """A row for each shared contact, and a mark for each day on which a line called it.
+    """Draw a row for each shared contact, with a mark for each day on which a line called it.
 
-    The evidence counts its days from `connected`, which is labelled `begins`.
+    The evidence counts its days from `connected`, and the picture labels that day with `begins`.
     """
     shown = evidence[:MOST_DRAWN]
     # Calls are counted by UTC's days, but billing's two moments are named as billing names them.
-    named, connected = local_date(connected), day_of(tick_of(connected))
+    named = local_date(connected)
+    connected = day_of(tick_of(connected))
     cut = tick_of(cut_on) - tick_of(connected) if cut_on else 0
     first = min(cut - 1, -7, *(days for shared in shown for days in shared.old_days))
     days, top = Axis("", first, max(look_days, cut + 1)), 36
@@ -135,7 +136,7 @@ def timeline(
 
 
 def chain(lines: Sequence[PersonLine], today: date) -> Markup:
-    """A bar for each of a person's lines, from its connection to its cut or to `today`."""
+    """Draw a bar for each of a person's lines, from its connection to its cut or to `today`."""
     known = [when.date() for line in lines for when in (line.connected, line.cut) if when]
     last = max([today, *known])
     # The first line may be years old, and would squeeze the returns into a corner.
@@ -200,7 +201,7 @@ def ring(found: Ring, here: str, link: Callable[[str], str]) -> Markup:
 
 
 def among_controls(alert: Alert) -> Markup:
-    """The match's strength against the controls' best matches."""
+    """Draw how well the comparable lines matched anyone, and mark this match among them."""
     top = max(alert.control_histogram)
     return charts.histogram(
         "How well comparable lines matched anyone",

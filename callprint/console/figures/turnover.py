@@ -1,4 +1,4 @@
-"""The counts of new lines that closed days have kept."""
+"""Gross adds, churn and rotations, from the counts of new lines that each closed day keeps."""
 
 from dataclasses import dataclass
 
@@ -22,28 +22,27 @@ class Turnover:
 
 
 def read_tallies(backend: Backend) -> list[Tally]:
-    """The tallies of the last thirteen months or so. They change only when a day closes."""
+    """Read the tallies of the last thirteen months or so. They change only when a day closes."""
 
     def read() -> list[Tally]:
         first = backend.store.state().closed - _DAYS
         reports = sorted(backend.store.reports(first), key=lambda report: report.tick)
-        # The oldest month would be cut short.
-        return [
-            t for t in so_far([r.tallies for r in reports]) if t.month > f"{day_of(first):%Y-%m}"
-        ]
+        tallies = so_far([report.tallies for report in reports])
+        # The oldest month is left out, as only part of it was read.
+        return [one for one in tallies if one.month > f"{day_of(first):%Y-%m}"]
 
     return backend.kept.get("tallies", read).value
 
 
 def read_turnover(backend: Backend, month: str | None = None) -> Turnover:
-    """Every month's turnover, and the dealers' in one month, such as "2025-04", or in all."""
+    """Add up every month's turnover, and the dealers' in one `month`, such as "2025-04", or all."""
     tallies = read_tallies(backend)
     chosen = [one for one in tallies if month in (None, one.month)]
     return Turnover(turnover.by_month(tallies), turnover.by_dealer(chosen))
 
 
 def read_pairs(backend: Backend) -> list[turnover.Rotation]:
-    """The window's rotations. They are worked out for each request, as the store keeps none."""
+    """Find the rotations among the window's lines. The store keeps none, so this works them out."""
     results = backend.results()
     if results.method is None:
         return []

@@ -21,7 +21,7 @@ PAGE = 100
 
 
 class Search(BaseModel):
-    """The page's filters. Days are UTC's, and both count."""
+    """The audit page's filters. `first` and `last` are UTC days, and both are included."""
 
     user: str | None = Field(None, max_length=200)
     action: Action | None = None
@@ -33,7 +33,7 @@ class Search(BaseModel):
 
 
 def read_entries() -> tuple[Search, list[AuditEntry], float | None]:
-    """The query string's search, a page of entries, and `before` for the next page, if any."""
+    """Return the query string's search, a page of its entries, and the next page's `before`."""
     search = Search.model_validate({k: v.strip() for k, v in request.args.items() if v.strip()})
     results, reading, about = backend().results(), backend().reading, search.about
     number = known_number(results, about, reading) if about else None
@@ -53,7 +53,7 @@ def read_entries() -> tuple[Search, list[AuditEntry], float | None]:
 
 
 def _own_ids(results: Results, number: str | None) -> list[str]:
-    """Each id that a case of this number could have had, since it may have expired."""
+    """List every id that a case of this number could have had, since the case may have expired."""
     ticks = range(results.start, results.closed + 1)
     return [case_id(LineKey(number, tick)) for tick in ticks] if number else []
 
@@ -61,7 +61,7 @@ def _own_ids(results: Results, number: str | None) -> list[str]:
 @pages.get("/audit")
 @needs("admin")
 def log() -> str:
-    """Newest first."""
+    """Show a page of the audit log, newest first."""
     search, entries, before = read_entries()
     return render_template(
         "audit.html",

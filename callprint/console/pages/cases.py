@@ -27,7 +27,7 @@ pages = Blueprint("cases", __name__, url_prefix="/cases/<case_id>")
 @pages.get("")
 @needs("viewer")
 def case(case_id: str) -> ResponseReturnValue:
-    """Opening a case claims it, unless somebody else has. An id that it once had leads to it."""
+    """Show a case, and claim it unless somebody else has. An id that it once had redirects here."""
     real_id, revision = backend().connection.value("cases/real_id", id=case_id)
     if real_id != case_id:
         return redirect(url_for(".case", case_id=real_id, revision=revision), 301)
@@ -37,14 +37,18 @@ def case(case_id: str) -> ResponseReturnValue:
 @pages.post("")
 @needs("analyst")
 def reopen_draft(case_id: str) -> str:
-    """Where a login brings a verdict or a hold that was typed before it. This saves nothing."""
+    """Show a case with the verdict or hold that was typed before a login. This saves nothing."""
     return case_page(case_id, posted_draft(), "You are logged in again.")
 
 
 def case_page(
     case_id: str, draft: Draft | None = None, problem: str | None = None, *, told: bool = False
 ) -> str:
-    """A draft stays bound to the case as its author saw it, until they are `told` what changed."""
+    """Render a case's page, with any unsaved `draft` in its forms and the `problem` that it met.
+
+    A draft stays tied to the case as its author saw it, so that it cannot be saved over a change
+    that they missed. `told` says that `problem` tells them of the change, and lifts that.
+    """
     history, results = backend().case(case_id), backend().results()
     asked = draft.revision if draft and not told else request.args.get("revision", "")
     match = history.revision(int(asked) if asked.isdecimal() and len(asked) < 10 else None)
@@ -60,9 +64,9 @@ def case_page(
         # A signal is pruned in time, and then only its numbers lead to who saw it.
         numbers=[alert.new_number, alert.old_number] if history.only_signal else [],
     )
-    claimed_by = backend().claims.of_others(g.visitor.holder).get(case_id)
+    claimed_by = backend().claims.of_others(g.visitor.claimant).get(case_id)
     if may("analyst") and not claimed_by:
-        backend().claims.add(g.visitor.holder, case_id)
+        backend().claims.add(g.visitor.claimant, case_id)
     if draft is None or told or not draft.has_verdict:
         seen = {"revision": str(alert.revision), "seen": seen_mark(history, together)}
         draft = (draft or Draft(case_id))._replace(**seen)
@@ -95,16 +99,19 @@ def case_page(
 @pages.get("/hold")
 @needs("viewer")
 def back_to_case(case_id: str) -> ResponseReturnValue:
-    """A form that was refused leaves its own address in the browser."""
+    """Redirect to the case from a form's address, which a refused form leaves in the browser."""
     return redirect(url_for(".case", case_id=case_id, **Filters.of(request.args).arguments), 303)
 
 
 @pages.post("/verdicts")
 @needs("analyst")
 def judge(case_id: str) -> ResponseReturnValue:
-    """Save, and with the button `next` go on. A verdict that is not saved is shown again."""
-    filters, draft = Filters.of(request.args), posted_draft() or abort(400, "Choose a verdict.")
-    if not draft.verdict:
+    """Save a verdict, and go on to the next case if the button was `next`.
+
+    A verdict that cannot be saved is shown again.
+    """
+    filters, draft = Filters.of(request.args), posted_draft()
+    if draft is None or not draft.verdict:
         abort(400, "Choose a verdict.")
     given = draft._asdict() | {
         "action": draft.action or None,
@@ -129,8 +136,10 @@ def judge(case_id: str) -> ResponseReturnValue:
 
 
 def _say_what_counts(case_id: str, typed: Decimal) -> None:
+    """Tell the analyst if the ledger counts another amount as recovered than the one typed."""
     ledger = read_debts(backend().results(), [backend().case(case_id).alert.new_number])
-    counted = totals.recovered if (totals := ledger.of_case(case_id)) else Decimal()
+    totals = ledger.of_case(case_id)
+    counted = totals.recovered if totals else Decimal()
     if counted != typed:
         flash(
             f"{sentences.money(counted)} counts as recovered, and not {sentences.money(typed)}: an "
@@ -142,33 +151,33 @@ def _say_what_counts(case_id: str, typed: Decimal) -> None:
 @pages.get("/leave")
 @needs("viewer")
 def leave(case_id: str) -> ResponseReturnValue:
-    """Back to the list, with the case free for others."""
-    backend().claims.release(g.visitor.holder, case_id)
+    """Go back to the list, and free the case for others."""
+    backend().claims.release(g.visitor.claimant, case_id)
     return redirect(url_for("queue.queue", **Filters.of(request.args).arguments), 303)
 
 
 @pages.get("/next")
 @needs("analyst")
 def skip(case_id: str) -> ResponseReturnValue:
-    """Leave this case unjudged."""
+    """Go on to the next case, and leave this one unjudged."""
     return _go_on(case_id, Filters.of(request.args))
 
 
 def _go_on(case_id: str, filters: Filters) -> ResponseReturnValue:
-    """Down the filtered queue from this case, so that one that was passed over stays behind."""
+    """Claim and open the next free case below this one, so that a skipped case stays behind."""
     selection = filters.selection(grouped=True)
     if filters.shown in ("open", "all"):
         selection = replace(selection, verdicts=("none",), cleared=False)
-    backend().claims.release(g.visitor.holder, case_id)
+    backend().claims.release(g.visitor.claimant, case_id)
     after = backend().casebook.place(case_id, filters.sort)
-    if found := backend().claims.take_next(g.visitor.holder, selection, after):
+    if found := backend().claims.take_next(g.visitor.claimant, selection, after):
         return redirect(url_for(".case", case_id=found, **filters.arguments), 303)
     flash("No case further down this list is free.", "")
     return redirect(url_for("queue.queue", **filters.arguments), 303)
 
 
 def _amount(typed: str) -> str | None:
-    """Plain digits. "1,200" and "1.200" are refused, as each means two things."""
+    """Turn a typed amount into plain digits. "1,200" and "1.200" are refused as ambiguous."""
     if not (amount := typed.replace(" ", "")):
         return None
     if re.fullmatch(r"\d+([.,]\d\d?)?", amount):
@@ -181,7 +190,7 @@ def _amount(typed: str) -> str | None:
 @pages.get("/for-the-customer")
 @needs("viewer")
 def customer(case_id: str) -> str:
-    """A page to print or copy from, which names nobody else."""
+    """Show the explanation for the customer, to print or copy. It names nobody else."""
     history = backend().case(case_id)
     audit.record("read the customer's explanation", cases=[history.alert.id])
     return render_template("customer.html", alert=history.alert, paragraphs=for_customer(history))

@@ -17,7 +17,7 @@ pages = Blueprint("holds", __name__)
 @pages.get("/holds")
 @needs("admin")
 def listed() -> str:
-    """Oldest first."""
+    """List the holds, oldest first."""
     found = holds.holds(backend().connection)
     audit.record("listed holds", cases=found)
     alerts = {case.alert.id: case.alert for case in backend().casebook.histories(list(found))}
@@ -27,7 +27,7 @@ def listed() -> str:
 @pages.post("/cases/<case_id>/hold")
 @needs("admin")
 def hold(case_id: str) -> ResponseReturnValue:
-    """Keep a case from retention and erasure, or with `lift` let it go. A typed verdict is kept."""
+    """Place a hold on a case or, with `lift`, lift it. A verdict that was being typed is kept."""
     case_id, form = backend().case(case_id).alert.id, request.form
     try:
         done = (
@@ -45,7 +45,8 @@ def hold(case_id: str) -> ResponseReturnValue:
 
 
 def _place(case_id: str, reason: str) -> str:
-    if not 0 < len(reason := reason.strip()) <= holds.LONGEST_REASON:
+    reason = reason.strip()
+    if not 0 < len(reason) <= holds.LONGEST_REASON:
         abort(400, f"Give the hold a reason of up to {holds.LONGEST_REASON} characters.")
     holds.place_hold(backend().connection, case_id, reason, g.visitor.name)
     audit.record("placed a hold", cases=[case_id], detail=reason)
@@ -53,7 +54,7 @@ def _place(case_id: str, reason: str) -> str:
 
 
 def _lift(case_id: str, seen: str) -> str:
-    """`seen` is the time of the hold that the admin's page showed."""
+    """Lift a hold, and say what was done. `seen` is the time of the hold that the page showed."""
     try:
         time = float(seen)
     except ValueError:

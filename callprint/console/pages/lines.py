@@ -19,11 +19,11 @@ pages = Blueprint("lines", __name__)
 @pages.get("/numbers")
 @needs("viewer")
 def ask() -> ResponseReturnValue:
-    """The forms that look up a line, and compare two. A number leads straight to its page."""
+    """Show the forms that look up a line and compare two. A number goes straight to its page."""
     if not (text := request.args.get("number", "").strip()):
         return render_template("ask.html", text="", found=[])
     if line := screening.line_behind(text):
-        return redirect(url_for(".number", typed=line.number, on=describe(line).held_on))
+        return redirect(url_for(".number", typed=line.number, on=describe(line).in_use_on))
     found, reading = lookups.find_lines(text), backend().reading
     if not found and (digits_of(text) or known_number(backend().results(), text, reading)):
         return redirect(url_for(".number", typed=text))
@@ -34,12 +34,13 @@ def ask() -> ResponseReturnValue:
 @pages.get("/numbers/<path:typed>")
 @needs("viewer")
 def number(typed: str) -> str:
-    """The person's lines on a timeline, with their cases and verdicts."""
+    """Show the lines of a number's person on a timeline, with their cases and verdicts."""
     results = backend().results()
     number, person = lookups.look_up(results, typed)
     line = results.line(number, person.line.connected if person.line else None)
     has_case = line and any(is_new_line(case.alert, line) for case in person.cases)
-    record_signals(signals := signals_of(results, line))
+    signals = signals_of(results, line)
+    record_signals(signals)
     dated = (time.date() for one in person.lines for time in (one.connected, one.cut) if time)
     return render_template(
         "number.html",
@@ -54,7 +55,7 @@ def number(typed: str) -> str:
 @pages.get("/similar/<path:typed>")
 @needs("viewer")
 def similar(typed: str) -> str:
-    """Who does this line call like?"""
+    """Show the lines that this one calls most like."""
     line, candidates = lookups.similar(backend().results(), typed)
     return render_template("similar.html", line=line, candidates=candidates)
 
@@ -62,7 +63,7 @@ def similar(typed: str) -> str:
 @pages.get("/compare")
 @needs("viewer")
 def compare() -> str:
-    """Any two lines, with the case page's pictures."""
+    """Show any two lines side by side, with the same pictures as a case has."""
     results = backend().results()
     found = lookups.compare(results, lookups.Pair.of(request.args))
     line = results.line(found.new.number, found.new.connected)
@@ -87,5 +88,5 @@ def open_case() -> ResponseReturnValue:
 @pages.get("/below-threshold")
 @needs("viewer")
 def below_threshold() -> str:
-    """Each match opens its comparison."""
+    """List the strongest matches that have no case. Each links to its comparison."""
     return render_template("below.html", findings=lookups.below_threshold(backend().results()))

@@ -19,7 +19,7 @@ _AGES = ((1, "1"), (2, "2"), (3, "3"), (7, "4–7"), (14, "8–14"), (28, "15–
 @pages.get("/overview")
 @needs("viewer")
 def overview() -> str:
-    """It never waits for Kafka."""
+    """Show the overview. It never waits for Kafka."""
     found = read_overview(backend())
     # Every other week is named, or the names would touch.
     weeks = [
@@ -45,7 +45,7 @@ def overview() -> str:
 @pages.get("/dealers")
 @needs("viewer")
 def dealers() -> str:
-    """Each dealer leads to the returners that were counted."""
+    """Show the dealers' ranking. Each dealer links to the returners that were counted."""
     days, (ranked, as_of) = read_dealers()
     return render_template("dealers.html", days=days, dealers=ranked, as_of=as_of)
 
@@ -53,7 +53,7 @@ def dealers() -> str:
 @pages.get("/money.csv")
 @needs("admin")
 def export() -> Response:
-    """A row a month."""
+    """Send the money as CSV, with a row for each month."""
     audit.record("exported money")
     months = read_overview(backend()).money
     return csv_download(

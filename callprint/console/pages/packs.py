@@ -22,7 +22,7 @@ _MOST_ACTIONS = 200
 @pages.get("/pack")
 @needs("viewer")
 def pack() -> str:
-    """As printed it names no line, so it can be handed on. On screen it lists the actions too."""
+    """Show a month's pack. In print it names no line, and on screen it also lists the actions."""
     month, state = _month(), backend().store.state()
     found, as_of = read_pack(backend(), month)
     if actions := found.actions.rows[:_MOST_ACTIONS]:
@@ -42,7 +42,7 @@ def pack() -> str:
 @pages.get("/pack.xlsx")
 @needs("admin")
 def workbook() -> Response:
-    """The page's tables, and the ledger and the actions line by line."""
+    """Send a month's pack as a workbook, with the ledger and the actions line by line too."""
     month = _month()
     found = read_pack(backend(), month).value
     by_line = [found.ledger, found.actions]
@@ -52,7 +52,7 @@ def workbook() -> Response:
 
 
 def _month() -> date:
-    """The first day of the month that is asked for, or of the last closed day's."""
+    """Return the first day of the month asked for, which by default is the last closed day's."""
     asked = request.args.get("month") or month_of(backend().store.state().closed)
     if not re.fullmatch(r"[12][0-9]{3}-(0[1-9]|1[0-2])", asked):
         abort(400, "month: write it as 2025-04.")

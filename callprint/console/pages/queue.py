@@ -41,9 +41,10 @@ _EXPORTED += ("action", "ticket", "found", "outstanding", *NEWEST_COLUMNS)
 @pages.get("/")
 @needs("viewer")
 def queue() -> str:
-    """A search also shows what the other filters hide, or says why there is no case."""
+    """Show the queue. A search also shows what the other filters hide, or why there is no case."""
     filters, casebook, results = Filters.of(request.args), backend().casebook, backend().results()
-    page, hidden, reason = read_page(filters, grouped=True), [], None
+    page = read_page(filters, grouped=True)
+    hidden, reason = [], None
     if filters.search and not page.after and not filters.after:
         everywhere = Filters(search=filters.search, sort=filters.sort).selection()
         listed = {one for entry in page.entries for one in (entry.alert.id, *entry.others)}
@@ -53,7 +54,8 @@ def queue() -> str:
             audit.record("listed cases", cases=(entry.alert.id for entry in hidden))
         if page.number and not results.cases_naming([page.number]):
             reason = why_not(results, page.number, results.line(page.number))
-    record_signals(signals := read_signals(filters))
+    signals = read_signals(filters)
+    record_signals(signals)
     choices = backend().kept.get("choices", casebook.choices).value
     return render_template(
         "queue.html",
@@ -69,7 +71,7 @@ def queue() -> str:
         dealers=_offered(choices.dealers, filters.dealer),
         segments=_offered(choices.segments, filters.segment),
         ledger=debts_of([*page.entries, *hidden]),
-        claims=backend().claims.of_others(g.visitor.holder),
+        claims=backend().claims.of_others(g.visitor.claimant),
         today=results.closed + 1,
     )
 
@@ -83,8 +85,9 @@ def _offered(values: Sequence[str], chosen: str | None) -> list[tuple[str, str]]
 @pages.get("/signals")
 @needs("viewer")
 def signals() -> ResponseReturnValue:
-    """Give an open queue its table of signals afresh, or 204 if its `mark` is still right."""
-    found = read_signals(filters := Filters.of(request.args))
+    """Send an open queue its signals afresh, or 204 if its `mark` shows that they are the same."""
+    filters = Filters.of(request.args)
+    found = read_signals(filters)
     if request.args.get("mark") == _mark_of(found):
         return "", 204
     record_signals(found)
@@ -100,7 +103,7 @@ def _mark_of(signals: Sequence[Signal]) -> str:
 @pages.get("/cases.csv")
 @needs("admin")
 def export() -> Response:
-    """Every case that passes the filters, in the queue's order."""
+    """Send every case that passes the filters as CSV, in the queue's order."""
     refuse_unknown(request.args, Filters.model_fields)
     filters = Filters.of(request.args)
     asked = ", ".join(f"{name}={value}" for name, value in filters.arguments.items())

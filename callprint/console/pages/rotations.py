@@ -14,7 +14,7 @@ _MOST_PAIRS = 500
 @pages.get("/rotations")
 @needs("viewer")
 def counts() -> str:
-    """The counts by month and by dealer. They name no line."""
+    """Show the counts by month and by dealer. They name no line."""
     month = request.args.get("month") or None
     turnover = read_turnover(backend(), month)
     if month and month not in (one.month for one in turnover.months):
@@ -26,7 +26,7 @@ def counts() -> str:
 @pages.get("/rotations/pairs")
 @needs("admin")
 def pairs() -> str:
-    """The latest pairs, of one dealer if that is given."""
+    """List the latest rotations line by line, for one dealer if that is given."""
     if not backend().settings.console.rotations:
         abort(403, "Linking honest customers is switched off. The setting `rotations` allows it.")
     dealer = request.args.get("dealer", "").casefold()

@@ -17,10 +17,14 @@ pages = Blueprint("screening", __name__)
 @pages.route("/screen", methods=["GET", "POST"])
 @needs("screener")
 def screen() -> ResponseReturnValue:
-    """The form is posted, so that nothing of the applicant is in an address or a proxy's log."""
+    """Show and answer the form. It is posted, so that no URL or proxy's log has the applicant."""
     answer, problem, form = None, None, request.form
     if request.method == "POST":
-        identifiers = {key[5:]: value for key, value in form.items() if key.startswith("kind:")}
+        identifiers = {
+            key.removeprefix("kind:"): value
+            for key, value in form.items()
+            if key.startswith("kind:")
+        }
         given = {name: form.get(name) for name in ("device", "name", "address")}
         try:
             answer = screening.screen(given | {"identifiers": identifiers})

@@ -16,7 +16,7 @@ _STATUS_EVERY = 6
 
 
 class FeedWatch:
-    """`status` is None until it has been read, and while it cannot be."""
+    """Keeps the feed's latest `status`. That is None until it is read, and while it cannot be."""
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
@@ -33,7 +33,7 @@ class FeedWatch:
                 return
 
     def _refresh(self, *, whole: bool) -> None:
-        """Blocks for as long as a server that is down takes to be given up on."""
+        """Ask whether Kafka answers and, if `whole`, read the status. A dead server blocks this."""
         reached = False
         try:
             with Cluster(self._settings.kafka) as cluster:

@@ -21,7 +21,7 @@ def html(result: Result) -> str:
 
 def sections(result: Result) -> Iterator[Section]:
     """The sections that this result has something for."""
-    headline = [Text(result.summary, "lead"), Text(of_queue(result.queue))]
+    headline = [Text(result.summary, "summary"), Text(of_queue(result.queue))]
     warnings = [Text(warning, "warning") for warning in result.warnings]
     yield Section("", [part for part in (*headline, *warnings) if part.words])
     if not result.planted:

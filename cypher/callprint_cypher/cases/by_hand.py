@@ -1,4 +1,7 @@
-"""Matches that analysts add to a case themselves. The detector never sees one, nor is it sent."""
+"""Matches that analysts add to a case themselves.
+
+The detector never sees them, nor does a topic.
+"""
 
 from datetime import date
 from typing import Literal, Self
@@ -19,7 +22,8 @@ class HandCase(Alert):
     opened_by: str
     # The first day of the calls that were compared, from which the evidence counts its days.
     since: date
-    # If not, `old_cut` is only the end of the old line's calls that were compared.
+    # Whether the old line had been cut. If not, `old_cut` is only the end of its calls that were
+    # compared.
     was_cut: bool
 
     @classmethod

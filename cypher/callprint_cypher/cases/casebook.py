@@ -35,13 +35,16 @@ _FEW = 500
 
 
 def is_place(text: str, order: Order) -> bool:
-    """Whether a case could have this place in this order."""
+    """Tell whether text has the shape of a place in this order.
+
+    A place is a case's sort key. It is text, so that an index can give a page from any place on.
+    """
     return bool(re.fullmatch(_SHAPES[order], text))
 
 
 @dataclass(frozen=True)
 class Selection:
-    """Which cases, and in what order. None lets everything through."""
+    """Which cases to read, and in what order. A filter that is None lets everything through."""
 
     order: Order = "strength"
     cleared: bool | None = None
@@ -52,7 +55,7 @@ class Selection:
     by_hand: bool = True
     # Whether a page has only the first selected case of each group.
     grouped: bool = False
-    # Both in lower case.
+    # The dealer and the segment are given in lower case.
     dealer: str | None = None
     segment: str | None = None
     action: Measure | None = None
@@ -83,7 +86,7 @@ class Entry(NamedTuple):
 
 
 class Choices(NamedTuple):
-    """Why cases' old lines were cut, and their new lines' dealers and segments, in no order."""
+    """The reasons for a cut, the dealers and the segments that cases have, in no order."""
 
     reasons: list[str]
     dealers: list[str]
@@ -91,7 +94,7 @@ class Choices(NamedTuple):
 
 
 class CaseCount(NamedTuple):
-    """How many cases agree in all that the overview tells apart."""
+    """The number of cases that have the same tier, verdict, day of alert and days to alert."""
 
     tier: CaseTier
     verdict: Judgement | None
@@ -102,7 +105,7 @@ class CaseCount(NamedTuple):
 
 
 class VerdictCount(NamedTuple):
-    """How many pairs have this latest verdict, among those that the detector rated alike."""
+    """The number of pairs that have the same latest verdict, and that were rated alike."""
 
     verdict: Judgement
     # Whether the pairs reached the alert tier.
@@ -114,13 +117,13 @@ class VerdictCount(NamedTuple):
 
 
 class Casebook:
-    """Takes no lock. Any method may raise `Outage`."""
+    """Reads cases from the store. It takes no lock, and any method may raise `Outage`."""
 
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
 
     def page(self, selection: Selection, after: str, count: int) -> list[Entry]:
-        """Up to `count` cases whose place follows `after`, which is "" for the first page."""
+        """Read up to `count` cases whose place follows `after`, which is "" for the first page."""
         selection = self._narrowed(selection)
         in_order = "USING INDEX c:CallprintCase(PLACE) WHERE"
         text = _selecting("cases/queue", selection, in_order)
@@ -132,14 +135,14 @@ class Casebook:
         ]
 
     def entries(self, selection: Selection) -> Iterator[Entry]:
-        """Every selected case, read a page at a time."""
+        """Read every selected case, a page at a time."""
         after = ""
         while page := self.page(selection, after, 1000):
             yield from page
             after = page[-1].place
 
     def count(self, selection: Selection) -> dict[CaseTier, int]:
-        """The selected cases by tier."""
+        """Count the selected cases by tier."""
         selection = self._narrowed(selection)
         text = _selecting("cases/count", selection, "WHERE")
         found = self._connection.run_text(text, **vars(selection))
@@ -155,7 +158,7 @@ class Casebook:
         return replace(selection, ids=ids) if len(ids) < _FEW else selection
 
     def place(self, case_id: str, order: Order) -> str:
-        """A case's place in this order, or "" if there is no such case."""
+        """Give a case's place in this order, or "" if there is no such case."""
         return self._connection.value("cases/place", id=case_id, place=_PLACES[order]) or ""
 
     def choices(self) -> Choices:
@@ -164,11 +167,11 @@ class Casebook:
         return Choices(reasons=reasons, dealers=dealers, segments=segments)
 
     def place_by_debts(self, places: Mapping[str, tuple[str, str]]) -> None:
-        """Move each of these cases to the `debt_places` that are given, if it is not there."""
+        """Re-sort cases in the two orders by debt. `places` has each one's `debt_places`, by id."""
         moved = [
             (case_id, *places[case_id])
-            for case_id, *held in self._connection.stream("cases/debt_places")
-            if case_id in places and tuple(held) != places[case_id]
+            for case_id, *stored in self._connection.stream("cases/debt_places")
+            if case_id in places and tuple(stored) != places[case_id]
         ]
         for at in range(0, len(moved), _PLACES_AT_ONCE):
             with self._connection.write() as transaction:
@@ -180,12 +183,12 @@ class Casebook:
         return next(iter(self.histories([case_id])), None)
 
     def histories(self, ids: Sequence[str]) -> list[CaseHistory]:
-        """Of those of these cases that exist, in the same order."""
+        """Read these cases, in the same order. Any that does not exist is left out."""
         found = read_histories(self._connection, ids)
         return [found[case_id] for case_id in ids if case_id in found]
 
     def naming(self, numbers: Sequence[str]) -> list[CaseHistory]:
-        """The cases whose new or old line has one of these numbers, oldest first."""
+        """Read the cases whose new or old line has one of these numbers, oldest first."""
         return self.histories(self._connection.value("cases/cases_of", numbers=numbers))
 
     def quoting(self, number: str) -> list[str]:
@@ -193,7 +196,7 @@ class Casebook:
         return list(self._connection.value("cases/quoting", line=f"\n{number}\n"))
 
     def group(self, name: str | None) -> list[CaseHistory]:
-        """The cases of lines that returned together."""
+        """Read the cases of a group, whose lines returned together. None names no group."""
         return self.histories(self._connection.value("cases/group", group=name)) if name else []
 
     def numbers_in_groups(self, names: Collection[str]) -> list[str]:
@@ -201,7 +204,7 @@ class Casebook:
         return list(self._connection.value("cases/group_numbers", groups=list(names)))
 
     def summaries(self, numbers: Collection[str] | None) -> list[CaseSummary]:
-        """Of the cases that `naming` would give or, with None, of all."""
+        """Read the summaries of the cases that `naming` would give or, with None, of all cases."""
         if numbers is None:
             found = self._connection.stream("cases/all_summaries")
         else:
@@ -209,9 +212,10 @@ class Casebook:
         return [SUMMARY.validate_json(body) for (body,) in found]
 
     def events(self, numbers: Collection[str]) -> dict[str, list[LineEvent]]:
-        """Billing's events for those of these numbers that have any."""
+        """Read billing's events for each of these numbers that has any."""
         asked = {"numbers": list(numbers), "fields": LineEvent._fields}
         found = self._connection.stream("cases/events", **asked)
+        # Each row has the values of the fields that were asked for, in their order.
         return {number: list(map(LineEvent._make, rows)) for number, rows in found}
 
     def activations(self, ticks: range) -> dict[str, int]:
@@ -220,20 +224,30 @@ class Casebook:
         return {dealer: lines for dealer, lines in found}  # noqa: C416
 
     def case_counts(self) -> list[CaseCount]:
-        """Reads every case."""
-        return [CaseCount(*row) for row in self._connection.read("cases/case_counts")]
+        """Count the cases for the overview. This reads every case."""
+        return [
+            CaseCount(tier=tier, verdict=verdict, alerted=alerted, days_to_alert=days, cases=cases)
+            for tier, verdict, alerted, days, cases in self._connection.read("cases/case_counts")
+        ]
 
     def verdict_counts(self) -> list[VerdictCount]:
-        """Reads every verdict."""
-        return [VerdictCount(*row) for row in self._connection.read("cases/verdict_counts")]
+        """Count the judged pairs for the overview. This reads every verdict."""
+        found = self._connection.read("cases/verdict_counts")
+        return [
+            VerdictCount(verdict=verdict, alerted=alerted, tenth=tenth, chances=total, pairs=pairs)
+            for verdict, alerted, tenth, total, pairs in found
+        ]
 
     def verdict_ids(self) -> set[str]:
-        """Of every stored verdict."""
+        """Give the id of every stored verdict."""
         return set(self._connection.value("cases/verdict_ids"))
 
 
 def _selecting(name: str, selection: Selection, otherwise: str) -> str:
-    """Fill in a query. It finds its cases by their ids if it has those, and else `otherwise`."""
+    """Fill a query's placeholders with the conditions that select cases.
+
+    It finds the cases by their ids if the selection has those, and else by the clause `otherwise`.
+    """
     by_id = "USING INDEX c:CallprintCase(id) WHERE c.id IN $ids AND"
     selected = query("cases/selected")
     text = query(name).replace("FOUND_BY", otherwise if selection.ids is None else by_id)

@@ -9,7 +9,7 @@ from callprint_detector.cases.verdicts import Verdict
 
 
 class Change(NamedTuple):
-    """`kind` is the topic that such a body goes to."""
+    """A stored message or verdict. `place` is its order of storing, and `kind` names its topic."""
 
     place: int
     id: str
@@ -19,8 +19,8 @@ class Change(NamedTuple):
 
     @property
     def event(self) -> dict[str, Any]:
-        """As programs are given it. `type` is `alert`, `lead`, `signal` or `verdict`."""
-        # Through its model, so that a body that an older release stored has every field.
+        """The change as webhooks and polls give it, with its `type`, `timestamp` and `data`."""
+        # The body goes through its model, so that one stored by an older release gets every field.
         model = MATCHES.get(self.kind, Verdict)
         data = model.model_validate_json(self.body).model_dump(mode="json", by_alias=True)
         when = data["time" if self.kind == Kind.VERDICTS else "raised"]
@@ -30,9 +30,12 @@ class Change(NamedTuple):
 def between(
     connection: Connection, after: int, last: int, kinds: Collection[str], count: int
 ) -> list[Change]:
-    """The first verdicts and messages of these kinds past one place, and up to another.
+    """Read up to `count` verdicts and messages of these kinds, from past `after` up to `last`.
 
     Read `last` from the store first. Then no commit can slip in between the query's two parts.
     """
     found = connection.read("changes/between", after=after, last=last, kinds=[*kinds], count=count)
-    return [Change(*row) for row in found]
+    return [
+        Change(place=place, id=change_id, kind=kind, case_id=case_id, body=body)
+        for place, change_id, kind, case_id, body in found
+    ]

@@ -31,7 +31,8 @@ class StoredVerdict(NamedTuple):
     verdict: Verdict
     # The revision whose pair of lines it judged. No revision ever changes its pair.
     revision: int
-    # Seconds since 1970 by which verdicts are ordered: its own time, but never after its arrival.
+    # The time by which verdicts are ordered, in seconds since 1970: its own, but never later than
+    # its arrival.
     effective: float
 
 
@@ -93,11 +94,11 @@ class CaseHistory:
         return next(found, None)
 
     def revision(self, number: int | None) -> Alert:
-        """Give that revision, or the present match if there is no such."""
+        """Give the revision with this number, or the present match if there is none."""
         return (number and self.find(number)) or self.alert
 
     def old_line(self, match: Alert) -> LineKey:
-        """Name a match's old line, alike for every revision that is about that line.
+        """Give the key of a match's old line, which is the same for every revision about that line.
 
         Billing may date the line's connection, or move its cut, between two revisions.
         """
@@ -123,10 +124,11 @@ class CaseHistory:
 
     def verdict_on(self, match: Alert) -> Verdict | None:
         """Give the latest verdict on this match's two lines."""
-        return found[-1].verdict if (found := self.on_pair(match)) else None
+        found = self.on_pair(match)
+        return found[-1].verdict if found else None
 
     def is_reinstated(self, match: Alert) -> bool:
-        """Whether a "different person" that cleared this match has since been corrected.
+        """Tell whether a "different person" that cleared this match has since been corrected.
 
         The detector learns of the correction only when the next day closes.
         """
@@ -141,7 +143,7 @@ class CaseHistory:
 
     @property
     def firm(self) -> str | None:
-        """What `current` says, unless that is "unsure"."""
+        """The latest judgement of the present match, or None if it has none or that is "unsure"."""
         return self.current.verdict if self.current and self.current.verdict != "unsure" else None
 
     @property
@@ -178,7 +180,7 @@ class CaseHistory:
 
     @property
     def last_verdict_id(self) -> str:
-        """Changes with each verdict that counts, so a form can say what its sender had seen."""
+        """The latest verdict's id, by which a form can say what its sender had seen."""
         return self.verdicts[-1].id if self.verdicts else ""
 
     @property
@@ -196,7 +198,11 @@ def judged_together(case: CaseHistory, group: Iterable[CaseHistory]) -> list[Cas
 
 
 def seen_mark(case: CaseHistory, others: Sequence[CaseHistory]) -> str:
-    """Make what a form carries: the last verdict, the present pair and the group, between dots."""
+    """Sum up the state of a case, so that a verdict given on an older state can be refused.
+
+    The mark has three parts between dots: the last verdict's id, a hash of the present old line,
+    and a hash of the `others` in its group.
+    """
     group = [(one.alert.id, one.alert.old_number, one.last_verdict_id) for one in others]
     digests = (
         sha256(repr(one).encode()).hexdigest()[:12] for one in (case.alert.old_number, group)
@@ -218,6 +224,7 @@ def read_histories(store: Connection | Transaction, ids: Iterable[str]) -> dict[
 
 
 def _history(matches: list[Alert], verdicts: list[StoredVerdict]) -> CaseHistory:
+    """Put a case's stored matches and verdicts in order, with the present match last."""
     matches.sort(key=lambda one: one.revision)
     by_hand = [one for one in matches if isinstance(one, HandCase)]
     published = [one for one in matches if not isinstance(one, HandCase | Signal)]
@@ -225,9 +232,9 @@ def _history(matches: list[Alert], verdicts: list[StoredVerdict]) -> CaseHistory
     if published and published[-1].tier == "cleared":
         raised = set(map(case.old_line, published))
         # A match by hand on another old line is then all that still stands.
-        for present in [one for one in by_hand if case.old_line(one) not in raised][-1:]:
-            case.revisions.remove(present)
-            case.revisions.append(present)
+        if standing := [one for one in by_hand if case.old_line(one) not in raised]:
+            case.revisions.remove(standing[-1])
+            case.revisions.append(standing[-1])
     if signals := [one for one in matches if isinstance(one, Signal)]:
         case.signal = signals[-1].model_copy(update={"revision": SIGNALLED})
         case.revisions = case.revisions or [case.signal]

@@ -25,11 +25,11 @@ _SAID = {"analyst", "verdict", "note", "recovered", "action", "ticket"}
 
 
 class UnknownCase(Exception):
-    """The store has no case with that id, or has not yet matched it with that old line."""
+    """Raised if the store has no such case, or has not yet matched it with that old line."""
 
 
 class StaleVerdict(Exception):
-    """Nothing was stored, because the case has changed since the analyst saw it."""
+    """Raised, with nothing stored, if the case has changed since the analyst saw it."""
 
     def __init__(self, change: Change) -> None:
         self.change = change
@@ -56,12 +56,13 @@ def record_verdict(
         wanted = [(case, judged, verdict), *((one, one.alert, shared) for one in others)]
         repeats = [_repeated(*one) for one in wanted]
         if seen is not None and not all(repeats):
-            then, now = [*seen.split("."), "", ""], seen_mark(case, others).split(".")
-            if then[1] != now[1]:
+            seen_verdict, seen_pair, seen_group, *_ = [*seen.split("."), "", ""]
+            now_verdict, now_pair, now_group = seen_mark(case, others).rsplit(".", 2)
+            if seen_pair != now_pair:
                 raise StaleVerdict("pair")
-            if then[0] != now[0] and not repeats[0]:
+            if seen_verdict != now_verdict and not repeats[0]:
                 raise StaleVerdict("verdict")
-            if others and then[2] != now[2]:
+            if others and seen_group != now_group:
                 raise StaleVerdict("group")
         return [
             repeat or _queue(transaction, *one) for repeat, one in zip(repeats, wanted, strict=True)
@@ -113,19 +114,21 @@ def _rest_of_group(transaction: Transaction, case: CaseHistory) -> list[CaseHist
 
 def _repeated(case: CaseHistory, judged: Alert, verdict: Verdict) -> Verdict | None:
     """Give the case's last verdict, if this one only says the same again of the same pair."""
-    for last in case.on_pair(judged)[-1:]:
-        said_again = last.verdict.model_dump(include=_SAID) == verdict.model_dump(include=_SAID)
-        if said_again and last.id == case.last_verdict_id:
-            return last.verdict
-    return None
+    earlier = case.on_pair(judged)
+    if not earlier or earlier[-1].id != case.last_verdict_id:
+        return None
+    last = earlier[-1].verdict
+    return last if last.model_dump(include=_SAID) == verdict.model_dump(include=_SAID) else None
 
 
 def _naming(judged: Alert, verdict: Verdict) -> Verdict:
+    """Fill in the case, the revision and the old line that a verdict is about."""
     pair = {"old_number": judged.old_number, "old_connected": judged.old_connected}
     return verdict.model_copy(update={"case_id": judged.id, "revision": judged.revision, **pair})
 
 
 def _queue(transaction: Transaction, case: CaseHistory, judged: Alert, verdict: Verdict) -> Verdict:
+    """Store a verdict from the console, and queue it for its topic."""
     verdict = _naming(judged, verdict)
     # It follows all that are stored, even if another console's clock is ahead of this one's.
     effective = max([verdict.time.timestamp(), *(v.effective + 0.001 for v in case.verdicts)])
@@ -145,6 +148,7 @@ def _without_erased(connection: Connection, verdict: Verdict, at: float | None =
 
 
 def _add(transaction: Transaction, case: CaseHistory, stored: StoredVerdict) -> None:
+    """Store a verdict and update its case. If it is its pair's latest, tell the detector too."""
     verdict, judged = stored.verdict, case.revision(stored.revision)
     if judged is case.signal:
         take_up_signal(transaction, judged, verdict.analyst)

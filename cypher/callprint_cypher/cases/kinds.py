@@ -12,7 +12,7 @@ from callprint_detector.cases.signals import Signal
 
 
 class Kind(StrEnum):
-    """Each is named as its topic is. A match that was opened by hand has no topic."""
+    """A kind of message, whose value is its topic's name. Only `BY_HAND` has no topic."""
 
     ALERTS = "alerts"
     LEADS = "leads"

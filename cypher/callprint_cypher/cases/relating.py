@@ -13,7 +13,7 @@ from callprint_detector.cases.verdicts import Judgement
 from callprint_detector.records.lines import ABOUT_ANOTHER, LineEvent, derive_lines
 from callprint_detector.ticks import TICK, moment, tick_of
 
-# Tells the events of verdicts from the operator's own, which no verdict may void.
+# The reason that marks an event as a verdict's. No verdict may void the operator's own events.
 REASON = "verdict"
 _EVENTS: dict[Judgement, str] = {
     "fraud": "related",
@@ -23,7 +23,7 @@ _EVENTS: dict[Judgement, str] = {
 
 
 class _Said(NamedTuple):
-    """One event of a verdict on the pair in hand."""
+    """A line event that a verdict on this pair gave rise to, or the event that voids one."""
 
     event: str
     time: int
@@ -37,6 +37,7 @@ def declare(transaction: Transaction, match: Alert, verdict: Judgement) -> None:
     [[stored, queued]] = transaction.run(
         "cases/line_events", number=match.new_number, fields=LineEvent._fields
     )
+    # Each row has the values of the fields that were asked for, in their order.
     events = [LineEvent._make(row) for row in stored]
     said = {
         _Said(event=one.event, time=one.time, void=one.void)
@@ -58,10 +59,11 @@ def declare(transaction: Transaction, match: Alert, verdict: Judgement) -> None:
 
 
 def _free_time(match: Alert, events: list[LineEvent], closed: int, taken: set[int]) -> int:
-    """Give the start of the next day to close, in event time, so that a replay acts on that day.
+    """Choose a time for a verdict's event, which is none of the seconds that are `taken`.
 
-    It is never before the match was made. If the number has gone to another subscriber by then, it
-    is the last second before that.
+    It is the start of the next day to close, so that a replay acts on the same day, and never
+    before the match was made. If the number has gone to another subscriber by then, it is the last
+    second before that.
     """
     connected = int(match.new_connected.timestamp())
     # A signal is raised within its day, and any other match at the end of one.

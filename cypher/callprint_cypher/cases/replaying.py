@@ -1,7 +1,7 @@
 """Closing days again after a restore, when consumers have been told of them already.
 
 What was published stays as it is. The detector sees each case as it stood on the day in hand, so
-the same records lead it to the same revisions, and those are not sent twice. If it decides
+the same records bring it to the same revisions, and those are not sent twice. If it decides
 otherwise, the first closing after the case's last published revision publishes the next one.
 """
 
@@ -27,7 +27,11 @@ def as_last_closed(connection: Connection, case_ids: Collection[str]) -> dict[st
 
 
 def overtaken(transaction: Transaction, tick: int, revisions: Sequence[Alert]) -> set[str]:
-    """Give the cases whose revisions from this closing must be dropped, as others went out."""
+    """Give the ids of the cases that already have a published revision from this day or later.
+
+    This closing's revisions of them must be dropped. Any case on which it decided otherwise is
+    marked to be looked at again.
+    """
     ids = [one.id for one in revisions]
     [[ahead]] = transaction.run("decisions/published_ahead", ids=ids, tick=tick)
     if not ahead:

@@ -1,7 +1,7 @@
-"""Cases as the store keeps them: a message a revision, and a node a case.
+"""Cases as the store keeps them: one message for each revision, and one node for each case.
 
-The node holds what the queue and the overview ask about. All of it follows from the case's
-revisions and verdicts, so `refresh_cases` can work it out again at any time.
+The node has what the queue and the overview ask about. All of it follows from the case's revisions
+and verdicts, so `refresh_cases` can work it out again at any time.
 """
 
 from collections.abc import Iterable, Sequence
@@ -28,7 +28,7 @@ _TIERS = ("alert", "review", "lead", "cleared", BY_HAND)
 def add_alerts(
     transaction: Transaction, alerts: Sequence[Alert], leads: Sequence[Alert] = ()
 ) -> None:
-    """Queue these revisions for their two topics, and bring their cases up to them."""
+    """Queue these revisions for their two topics, and update their cases."""
     messages = [*map(alert_row, alerts), *(alert_row(lead, Kind.LEADS) for lead in leads)]
     transaction.run("outbox/add_messages", messages=messages)
     refresh_cases(transaction, (alert.id for alert in (*alerts, *leads)))
@@ -90,10 +90,11 @@ def alert_row(alert: Alert, kind: Kind = Kind.ALERTS) -> Properties:
 
 
 def case_row(history: CaseHistory) -> Properties:
-    """The properties of a case's node."""
+    """Work out the properties of a case's node."""
     alert, verdict, published = history.alert, history.current, history.published
     alerted = (tick_of(one.raised) for one in published if one.tier == "alert")
     summary = summarise(history)
+    named = sorted(set().union(*map(numbers_in, history.revisions)))
     olds = history.matches().values()
     searched = [alert.new_number, alert.new_account, *history.tickets]
     searched += [text for one in olds for text in (one.old_number, one.old_account)]
@@ -120,7 +121,8 @@ def case_row(history: CaseHistory) -> Properties:
         "action": history.action,
         "ticket": history.ticket,
         "search": "\n".join(filter(None, searched)).lower(),
-        "named": "\n".join(["", *sorted(set().union(*map(numbers_in, history.revisions))), ""]),
+        # Each number has a line break on both sides, so that a search finds only whole numbers.
+        "named": "\n".join(["", *named, ""]),
         "group": alert.group,
         "dealer": alert.dealer,
         "segment": alert.segment,
@@ -130,10 +132,11 @@ def case_row(history: CaseHistory) -> Properties:
 
 
 def _places(alert: Alert, chance: float) -> Properties:
-    """For each order of the queue, text that sorts the first case first, so an index can page."""
+    """Make a case's sort key for each order of the queue, as text that an index can page by."""
     strength = f"{_TIERS.index(alert.tier)}{alert.q_value:.15f}{1 - alert.score:.9f}{alert.id}"
-    cleared, likely = int(alert.tier == "cleared"), f"{1 - chance:.9f}{strength}"
-    # The published debt stands in until `Casebook.place_by_debts` is given the ledger's.
+    likely = f"{1 - chance:.9f}{strength}"
+    cleared = "1" if alert.tier == "cleared" else "0"
+    # The published debt is used until `Casebook.place_by_debts` is given the ledger's.
     at_stake, owed = debt_places(chance, alert.old_debt)
     return {
         "place": strength,
@@ -144,13 +147,13 @@ def _places(alert: Alert, chance: float) -> Properties:
 
 
 def debt_places(chance: float, debt: Decimal | None) -> tuple[str, str]:
-    """Give 16 digits that sort the largest first: for chance times debt, and for the debt."""
+    """Give the 16-digit sort keys for chance times debt, and for debt. The largest sorts first."""
     parts = max(0, min(_MOST_PARTS, round((debt or 0) * _PARTS)))
     return f"{_MOST_PARTS - min(parts, round(chance * parts)):016}", f"{_MOST_PARTS - parts:016}"
 
 
 def _verdict_rows(history: CaseHistory) -> Iterable[Properties]:
-    """What the overview needs to set verdicts against what the detector claimed of each pair."""
+    """Give each verdict what the overview needs to set it against the detector's claim."""
     latest = {one.id for one in history.by_pair().values()}
     alerted = {history.old_line(one) for one in history.published if one.tier == "alert"}
     for one in history.verdicts:

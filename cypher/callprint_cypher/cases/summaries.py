@@ -31,7 +31,7 @@ class Pairing(NamedTuple):
     """The new line's match with one old line."""
 
     old: LineKey
-    # Oldest first, with the old line among them.
+    # The person's earlier lines, oldest first, with the old line among them.
     chain: tuple[NamedLine, ...]
     verdict: Judgement | None
     cleared: Clearance | None
@@ -41,7 +41,7 @@ class Pairing(NamedTuple):
 
 
 class CaseSummary(NamedTuple):
-    """Times are seconds since 1970."""
+    """The facts of a case that the ledger and the counts use. Times are seconds since 1970."""
 
     id: str
     new: LineKey
@@ -50,7 +50,7 @@ class CaseSummary(NamedTuple):
     raised: float
     # For a cleared case, the tier that it had.
     tier: CaseTier
-    # The present one is last.
+    # Its match with each old line. The present one is last.
     pairings: tuple[Pairing, ...]
     # When it first had a verdict other than "unsure".
     judged: float | None
@@ -74,6 +74,7 @@ def summarise(history: CaseHistory) -> CaseSummary:
     alert, by_pair = history.alert, dict[LineKey, list[Alert]]()
     for one in history.revisions:
         old = history.old_line(one)
+        # Taken out and put back, so that the latest revision's pair comes last.
         by_pair[old] = [*by_pair.pop(old, ()), one]
     firm = (one.effective for one in history.verdicts if one.verdict.verdict != "unsure")
     return CaseSummary(
@@ -100,10 +101,8 @@ def _pairing(history: CaseHistory, revisions: list[Alert]) -> Pairing:
     named: dict[LineKey, NamedLine] = {}
     for alert in revisions:
         for link in earlier_lines(alert):
-            key, cut = (
-                line_key(link.number, link.connected),
-                int(link.cut.timestamp()) if link.cut else None,
-            )
+            key = line_key(link.number, link.connected)
+            cut = int(link.cut.timestamp()) if link.cut else None
             first = named.get(key) or NamedLine(key, tick_of(alert.raised), cut, None, None)
             debt = link.debt if first.debt is None else first.debt
             named[key] = first._replace(debt=debt, last_debt=link.debt)

@@ -64,7 +64,11 @@ class AuditEntry:
 
 @dataclass(frozen=True)
 class AuditSearch:
-    """Entries from `since` to `before`. With `text`, they hold it, or a number's part or a case."""
+    """A search of the entries from `since` up to `before`, in seconds since 1970.
+
+    With `text`, an entry must have that in its detail, or name one of `cases`, or name a number
+    that contains one of `numbers`.
+    """
 
     since: float
     before: float
@@ -76,13 +80,13 @@ class AuditSearch:
 
 
 class AuditLog:
-    """Takes no lock. Any method may raise `Outage`."""
+    """Writes and searches the audit log. It takes no lock, and any method may raise `Outage`."""
 
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
 
     def add(self, entry: AuditEntry) -> None:
-        """Returns once the entry is stored, less any erased number that it names."""
+        """Store an entry, without any erased number that it names. Returns once it is stored."""
         connection = self._connection
         kept = {
             "numbers": [without_erased(connection, number) for number in entry.numbers],
@@ -91,9 +95,20 @@ class AuditLog:
         connection.read("console/add_audit", entry=vars(entry) | kept)
 
     def search(self, search: AuditSearch, count: int) -> list[AuditEntry]:
-        """Up to `count` entries, newest first."""
+        """Find up to `count` entries, newest first."""
         found = self._connection.read("console/audit", count=count, **vars(search))
-        return [AuditEntry(*row) for row in found]
+        return [
+            AuditEntry(
+                time=when,
+                user=user,
+                action=action,
+                address=address,
+                cases=cases,
+                numbers=numbers,
+                detail=detail,
+            )
+            for when, user, action, address, cases, numbers, detail in found
+        ]
 
 
 def record_command(
@@ -110,7 +125,7 @@ def record_command(
 
 
 def login_name() -> str:
-    """Of the account that runs this process. A container's may have only a number."""
+    """Name the account that runs this process. In a container it may have only a number."""
     try:
         return getuser()
     except (KeyError, OSError):

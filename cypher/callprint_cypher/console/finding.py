@@ -10,9 +10,10 @@ from callprint_detector.scoring.likeness import spelling, trait_key
 
 
 def lines_with(connection: Connection, text: str, most: int) -> dict[Line, str]:
-    """Up to `most` lines, newest first, each with what the text is of it.
+    """Find up to `most` lines whose account, name or handset is `text`, newest first.
 
-    Closed days are searched by index, and the events since are read through.
+    Each maps to the word for what matched. Closed days are searched by index, and the events since
+    then are read through.
     """
     handset, name = spelling("device", text), spelling("name", text)
     keys = {"name": trait_key("name", name), "device": trait_key("device", handset)}

@@ -8,7 +8,7 @@ from callprint_cypher.connection import Connection
 
 
 class Session(NamedTuple):
-    """Nothing in it can be made into a cookie."""
+    """One login, as it is stored. Nothing in it is enough to forge a cookie."""
 
     # A digest of the key in the browser's cookie.
     id: str
@@ -21,7 +21,7 @@ class Session(NamedTuple):
 
 
 class Sessions:
-    """Takes no lock. Any method may raise `Outage`."""
+    """The stored logins. It takes no lock, and any method may raise `Outage`."""
 
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
@@ -31,14 +31,17 @@ class Sessions:
         self._connection.read("console/add_session", session=session._asdict(), now=time())
 
     def find(self, session_id: str) -> Session | None:
-        """None if it has ended or expired."""
+        """Return a login, or None if it has ended or expired."""
         found = self._connection.read("console/session", id=session_id, now=time())
-        return Session(*found[0]) if found else None
+        if not found:
+            return None
+        _, user, by_token, proof, expires = found[0]
+        return Session(id=session_id, user=user, by_token=by_token, proof=proof, expires=expires)
 
     def end(self, session_id: str) -> None:
-        """Ending one twice does no harm."""
+        """End a login. Ending one twice does no harm."""
         self._connection.read("console/end_session", id=session_id)
 
     def keep_only(self, users: Collection[str]) -> None:
-        """End every other named user's logins."""
+        """End the logins of every named user who is not among `users`."""
         self._connection.read("console/end_other_sessions", users=list(users))

@@ -11,12 +11,14 @@ from callprint_detector.cases.alerts import Alert
 from callprint_detector.cases.erasure import blank
 from callprint_detector.ticks import TICK, moment
 
-# A clearing holds its case's id, a hash of the number, so it is kept only for programs that poll.
+# A clearing has its case's id, which is a hash of the erased number. So it is kept only long enough
+# for programs that poll to get it.
 _KEPT_SECONDS = 7 * TICK
 
 
 def erase_cases(transaction: Transaction, ids: Collection[str], *, tell: bool = True) -> None:
-    """Delete these cases, and queue a last revision that clears each case and each signal."""
+    """Delete these cases. With `tell`, queue a last revision that clears each case and signal."""
+    # The last revision of each case and of each signal, with whether it has been delivered.
     lasts: dict[tuple[str, bool], tuple[Alert, Kind, bool]] = {}
     told = transaction.run("erasure/told", ids=list(ids), kinds=FOR_PROGRAMS) if tell else []
     found = ((read_match(kind, body), Kind(kind), delivered) for kind, body, delivered in told)
@@ -40,6 +42,9 @@ def erase_cases(transaction: Transaction, ids: Collection[str], *, tell: bool = 
 
 
 def blank_row(match: Alert, kind: Kind) -> Properties:
-    """Make the message of an erased line's revision. Only a clearing outlasts its case."""
+    """Make the stored message of a revision whose line is erased, with its details blanked.
+
+    A clearing is given a time to expire, as it is the only message that outlasts its case.
+    """
     expires = time() + _KEPT_SECONDS if match.tier == "cleared" else None
     return alert_row(blank(match), kind) | {"since": None, "open": None, "expires": expires}

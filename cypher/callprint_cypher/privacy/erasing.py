@@ -30,7 +30,7 @@ _BODIES_AT_ONCE = 500
 
 @dataclass(frozen=True)
 class Erased:
-    """What one erasure found."""
+    """The counts of what one erasure took out of the store."""
 
     pairs: int
     handsets: int
@@ -44,8 +44,8 @@ class Erased:
 def erase(connection: Connection, number: str, through: int) -> Erased | None:
     """Erase a number from every shard, and turn away its records up to the tick `through`.
 
-    Safe to run again after a crash, and beside the service. It changes nothing, and gives None, if
-    nothing names the number. It changes nothing, and raises `InputError`, if a held case does.
+    It is safe to run again after a crash, and beside the service. If nothing names the number, it
+    returns None. If a held case names it, it raises `InputError`. Either way nothing is changed.
     """
     mentions = list(find_mentions(connection, number))
     if not mentions and not stored_numbers(connection, [number]):
@@ -75,7 +75,7 @@ def add_tombstones(connection: Connection, tombstones: Sequence[Tombstone]) -> N
 
 
 def finish_erasures(connection: Connection) -> int:
-    """Carry out those that a crash cut short, or that a restored store has not had.
+    """Carry out the erasures that a crash cut short, or that a restored store has not had.
 
     Only their hashes are known, so this reads the whole store. Returns how many numbers it found.
     """
@@ -89,6 +89,7 @@ def finish_erasures(connection: Connection) -> int:
 
 
 def _take_out(connection: Connection, number: str, mentions: Sequence[Mention]) -> Erased:
+    """Delete a number's events, contacts and cases, and take it out of every other record."""
     lines = Neo4jGraph(connection).lines.of([number])
     case_ids = _own_cases(mentions) | set(map(case_id, lines))
     entries = _erase_case_ids_from_audit(connection, case_ids)
@@ -97,7 +98,7 @@ def _take_out(connection: Connection, number: str, mentions: Sequence[Mention]) 
         [[events, own]] = transaction.run("erasure/forget_events", number=number, erased=ERASED)
         _erase_cases(transaction, {*own, *case_ids})
         remove_unrelated(connection, transaction, [number], before=None)
-    # The number's home holds all its pairs and handsets.
+    # The number's home shard has all its pairs and handsets.
     home = connection.shards[homes([number], len(connection.shards))[0]]
     [[pairs, handsets]] = home.read("erasure/count_links", number=number)
     for shard in connection.shards:
@@ -139,17 +140,20 @@ def remove_unrelated(
 
 
 def _interrupt_detector(transaction: Transaction) -> None:
-    """A detector that may have read the number drops its tick, and a backup under way fails."""
+    """Count an erasure, so that a closing or a backup that may have read the number is dropped."""
     transaction.run("store/set_state", state={"erasures": transaction.state["erasures"] + 1})
 
 
 def _own_cases(mentions: Iterable[Mention]) -> set[str]:
-    """The cases in which the number is the new line."""
+    """Give the ids of the cases in which the number is the new line."""
     return {m.node["key"] for m in mentions if m.erased is None and m.kind in MATCHES}
 
 
 def _erase_case_ids_from_audit(connection: Connection, case_ids: Collection[str]) -> set[str]:
-    """A case's id is a hash of its new number. Returns the entries that held one."""
+    """Take these ids out of the audit log, as each is a hash of its case's new number.
+
+    Returns the entries that had one.
+    """
     ids = list(case_ids)
     entries = {entry for entry, _ in connection.stream("erasure/audit_of_cases", ids=ids)}
     for some in chunks(entries):
@@ -183,5 +187,8 @@ def _rewrite(
 
 
 def _erase_cases(transaction: Transaction, ids: Collection[str]) -> None:
-    """A restore only repeats an erasure, and what it has to clear it learns from the topics."""
+    """Erase these cases, and tell consumers unless a restore is only repeating the erasure.
+
+    A restore learns from the topics what it still has to clear.
+    """
     erase_cases(transaction, ids, tell="restoring" not in transaction.state)

@@ -1,4 +1,4 @@
-"""All that the store holds on one number, with nobody else's number, name or account."""
+"""Exporting all that the store has on one number, with nobody else's number, name or account."""
 
 from collections.abc import Iterable, Sequence
 from math import isfinite
@@ -24,18 +24,19 @@ OTHER = "(another number)"
 _DETAILS = (*DETAILS, "identifiers", "debt", "settled")
 # What a revision says of the pair, and not of either line alone.
 _OF_THE_PAIR = {"revision", "tier", "raised", "cleared_because", "chance", "q_value", "overlap"}
-# No note holds this character, so it can stand for the number while others are hidden.
+# No note contains this character, so it can stand for the number while others are hidden.
 _OWN = "\U0010ffff"
 
 
 def export(connection: Connection, number: str) -> Record:
-    """One JSON object, whose lists are all empty if nothing is held. It takes no lock.
+    """Gather a number's data as one JSON object, whose lists are all empty if there is none.
 
-    It covers every holder that the number has had. Notes are analysts' own words: numbers in them
-    are hidden, but names are not.
+    It covers every owner that the number has had, and takes no lock. Notes are analysts' own words:
+    numbers in them are hidden, but names are not.
     """
     [[stored, named_at]] = connection.read("export/record", number=number, fields=LineEvent._fields)
     through = read_tombstones(connection).through(number)
+    # Each row has the values of the fields that were asked for, in their order.
     events = sorted(map(LineEvent._make, stored), key=lambda event: (event.time, event.event))
     home = connection.shards[homes([number], len(connection.shards))[0]]
     [[contacts, handsets]] = home.read("export/links", number=number)
@@ -95,10 +96,14 @@ def _signal(mention: Mention, number: str) -> Record:
 
 
 def _case(connection: Connection, case_id: str, number: str) -> Record:
-    """A party to a case sees what was decided. Anybody else sees only their own part in it."""
+    """Describe a case for a number that it names.
+
+    A party to the case sees what was decided. Anybody else sees only their own part in it.
+    """
     case = read_histories(connection, [case_id]).get(case_id)
     alerts, verdicts = (case.revisions, case.verdicts) if case else ([], [])
-    hold = held.reason if (held := holds(connection).get(case_id)) else None
+    held = holds(connection).get(case_id)
+    hold = held.reason if held else None
     roles = {role for alert in alerts for role in _roles(alert, number)}
     spellings = Spellings(number)
     notes = [hold, *(text for one in verdicts for text in (one.verdict.note, one.verdict.ticket))]
@@ -150,10 +155,14 @@ def _numbers(alert: Alert) -> Iterable[str]:
     return filter(None, (*numbers_in(alert), alert.new_account, alert.old_account))
 
 
-def _own_days(alert: Alert, shared: SharedContact, number: str) -> tuple[int, ...]:
-    new = number in (alert.new_number, shared.contact)
-    old = number in (alert.old_number, shared.old_contact or shared.contact)
-    return shared.new_days * new + shared.old_days * old
+def _own_days(alert: Alert, shared: SharedContact, number: str) -> list[int]:
+    """Give the days of one shared contact's calls to which this number was a party."""
+    days: list[int] = []
+    if number in (alert.new_number, shared.contact):
+        days += shared.new_days
+    if number in (alert.old_number, shared.old_contact or shared.contact):
+        days += shared.old_days
+    return days
 
 
 def _revision(alert: Alert, number: str) -> Record:
@@ -164,6 +173,7 @@ def _revision(alert: Alert, number: str) -> Record:
 
 
 def _without_others(text: str, number: str, others: Iterable[str]) -> str:
+    """Hide every number in free text but this one, and the `others` in any spelling."""
     text = Spellings(number).replace(text.replace(_OWN, ""), _OWN)
     for other in sorted(others):
         text = Spellings(other).replace(text, OTHER)

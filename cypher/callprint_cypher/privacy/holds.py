@@ -19,9 +19,10 @@ LONGEST_REASON = 500
 
 
 class Hold(BaseModel, frozen=True):
-    """Who held a case, when and why. A lifted one stays, so that no backup can bring it back.
+    """Who put a case on hold, when and why.
 
-    That has only `id` and `time`, since its case may be erased.
+    A lifted hold stays on record, so that no backup can bring it back. It then has only `id` and
+    `time`, since its case may be erased.
     """
 
     id: str
@@ -34,20 +35,22 @@ class Hold(BaseModel, frozen=True):
     lines: tuple[str, ...] | None = None
 
     def protects(self, number: str) -> bool:
-        """Whether the case named this number when it was held."""
+        """Tell whether the case named this number when it was held."""
         return mark_of(number, self.id) in (self.lines or ())
 
 
 class HoldChanged(InputError):
-    """Nothing was changed, because another hold is on the case."""
+    """Raised, with nothing changed, if the case has another hold than the one that was meant."""
 
 
 def place_hold(connection: Connection, case_id: str, reason: str, by: str) -> None:
-    """Hold a case, unless it is held already.
+    """Put a case on hold. Doing so again with the same reason changes nothing.
 
-    Raises `InputError` for an unknown case, no reason, or a case that is held for another.
+    Raises `InputError` if the case is unknown, if the reason is empty or too long, or if the case
+    is already held for another reason.
     """
-    if not 0 < len(reason := reason.strip()) <= LONGEST_REASON:
+    reason = reason.strip()
+    if not 0 < len(reason) <= LONGEST_REASON:
         raise InputError(f"a hold needs a reason, of at most {LONGEST_REASON} characters")
     reason, case_id = without_erased(connection, reason), _real_id(connection, case_id)
     hold_id = sha256(case_id.encode()).hexdigest()[:32]
@@ -65,9 +68,10 @@ def place_hold(connection: Connection, case_id: str, reason: str, by: str) -> No
 
 
 def lift_hold(connection: Connection, case_id: str, seen: float | None = None) -> bool:
-    """Give whether the case was held. If its period has passed, the next expiry deletes it.
+    """Lift a case's hold, and return whether it had one.
 
-    `seen` is the `time` of the hold that is meant. Raises `HoldChanged` if it is now another.
+    If the case is past its retention, the next expiry deletes it. `seen` is the `time` of the hold
+    that is meant: `HoldChanged` is raised if the case now has another.
     """
     case_id = _real_id(connection, case_id)
     with connection.write() as transaction:

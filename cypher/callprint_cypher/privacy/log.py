@@ -35,9 +35,8 @@ def take_in(connection: Connection, entries: Sequence[LogEntry]) -> None:
     """
     through = {mark: tick for mark, _, tick in connection.read("erasure/forgotten")}
     erasures = (one for one in entries if isinstance(one, Tombstone))
-    add_tombstones(
-        connection, [one for one in erasures if one.through > through.get(one.id, one.through - 1)]
-    )
+    later = [one for one in erasures if one.id not in through or one.through > through[one.id]]
+    add_tombstones(connection, later)
     if holds := [dict(one) for one in entries if isinstance(one, Hold)]:
         with connection.write() as transaction:
             transaction.run("holds/merge", nodes=holds)

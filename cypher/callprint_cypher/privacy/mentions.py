@@ -40,7 +40,7 @@ class Mention(NamedTuple):
 
 
 def find_mentions(connection: Connection, number: str) -> Iterator[Mention]:
-    """Every node that names the number, other than its own lines, events and contacts."""
+    """Find every node that names the number, other than its own lines, events and contacts."""
     spellings, quoted = Spellings(number), json.dumps(number, ensure_ascii=False)
     for row in connection.stream("erasure/mentions", quoted=quoted):
         if mention := mention_in(row, number, spellings):
@@ -48,14 +48,14 @@ def find_mentions(connection: Connection, number: str) -> Iterator[Mention]:
 
 
 def quoted_values(connection: Connection) -> Iterator[str]:
-    """Each text in each look and message. A case keeps its numbers after they have been pruned."""
+    """Yield every string in every look and message, where numbers outlast their pruned calls."""
     for (body,) in connection.stream("erasure/bodies"):
         for quoted in set(_JSON_STRING.findall(body)):
             yield json.loads(quoted) if "\\" in quoted else quoted[1:-1]
 
 
 def erased_numbers(connection: Connection, tombstones: Tombstones) -> set[str]:
-    """The tombstones' numbers that are anywhere in the store."""
+    """Find which of these tombstones' numbers are still anywhere in the store."""
     found = tombstones.among(quoted_values(connection))
     for shard in connection.shards:
         found |= tombstones.among(number for (number,) in shard.stream("erasure/numbers"))
@@ -66,7 +66,7 @@ def erased_numbers(connection: Connection, tombstones: Tombstones) -> set[str]:
 
 
 def mention_in(row: list[Any], number: str, spellings: Spellings) -> Mention | None:
-    """The mention in an (element id, labels, properties) row, if it has one."""
+    """Check a node for the number. `row` is its element id, its labels and its properties."""
     element_id, labels, node = row
     kind = node["kind"] if "CallprintMessage" in labels else labels[0].removeprefix("Callprint")
     erased = _erased(kind, node, number, spellings)
@@ -76,7 +76,10 @@ def mention_in(row: list[Any], number: str, spellings: Spellings) -> Mention | N
 def _erased(
     kind: str, node: rows.Properties, number: str, spellings: Spellings
 ) -> rows.Properties | None:
-    """The properties that change. It is empty if the node does not name the number."""
+    """Give the properties that would change if the number were taken out of a node.
+
+    The result is empty if the node does not name the number, and None if the whole node must go.
+    """
 
     def in_text(name: str) -> rows.Properties:
         text = node.get(name) or ""

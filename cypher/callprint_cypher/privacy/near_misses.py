@@ -1,4 +1,7 @@
-"""Closed days' reports list near misses by case id, which is a hash of the new line's number."""
+"""Taking near misses out of closed days' reports.
+
+A report lists them by case id, which is a hash of the new line's number and so is personal data.
+"""
 
 from collections.abc import Collection
 from dataclasses import replace
@@ -13,7 +16,7 @@ _REPORTS_AT_ONCE = 100
 def drop_near_misses(
     connection: Connection, before: int, case_ids: Collection[str] | None = None
 ) -> None:
-    """Take these near misses, or all, out of the reports of the ticks before one."""
+    """Take these near misses, or with None all, out of the reports of the ticks before `before`."""
     texts = ['"near_misses":[{'] if case_ids is None else list(case_ids)
     found = connection.read("decisions/reports_with", before=before, texts=texts)
     for some in chunks([tick for (tick,) in found], _REPORTS_AT_ONCE):

@@ -14,7 +14,7 @@ class Periods(NamedTuple):
     audit: int | None = None
 
     def check(self, method: Method) -> None:
-        """Raises `InputError` if a period would delete what this method may still read."""
+        """Raise `InputError` if a period would delete what this method may still read."""
         needed = max(method.retention, method.window + method.lookback + method.grace)
         for name, days in (("retain_cases", self.cases), ("retain_lines", self.lines)):
             if days is not None and days < needed:

@@ -13,16 +13,18 @@ from callprint_detector.cases.erasure import ERASED
 
 
 def has_to_recall(connection: Connection) -> bool:
-    """Whether the store has been made or restored since the topics were last read into it."""
+    """Tell whether the store was made or restored since the topics were last read into it."""
     return "recalling" in connection.value("store/state")
 
 
 def recall(connection: Connection, published: Iterable[Sequence[tuple[Kind, Alert]]]) -> int:
-    """Store as sent those of these batches' messages that the store lacks, and count them.
+    """Store the published messages that the store lacks, marked as sent, and return their count.
 
     Erased numbers are left out, and an erased line's case is cleared. It is safe to run again.
     """
-    tombstones, erased, added = Tombstones(connection.read("erasure/forgotten")), set[str](), 0
+    tombstones = Tombstones(connection.read("erasure/forgotten"))
+    erased: set[str] = set()
+    added = 0
     for batch in filter(None, published):
         rows, changed = dict[str, Properties](), set[str]()
         for kind, match in batch:

@@ -73,7 +73,7 @@ def _expire_cases(connection: Connection, before: int, dry_run: bool) -> list[st
 
 
 def _lines(transaction: Transaction, ids: Sequence[str]) -> dict[str, list[str]]:
-    """The numbers of each case's new line and earlier lines."""
+    """Give the numbers of each case's new line and earlier lines."""
     return {
         case_id: sorted(
             {n for one in case.revisions for n in (one.new_number, one.old_number)}
@@ -117,13 +117,15 @@ def _expire_lines(
 
 
 def _ended(row: Row, before: int, expired_cases: Collection[str]) -> _Ended:
-    """The most of a number's earliest events that can go and leave its later lines as they are."""
+    """Find the most of a number's earliest events that can go without changing its later lines."""
     number, stored, cases = row
+    # The values are those of the fields that were asked for, in their order.
     events = {event_id: LineEvent._make(values) for event_id, values in stored}
     lines = derive_lines(events.values())
     # A case that stays keeps its lines, or the detector would clear it as voided.
     needed = min((tick for case_id, tick in cases if case_id not in expired_cases), default=before)
     over = sum(line.until < min(before, needed) for line in lines)
+    # Try to drop all `over` lines, then one fewer, and so on. With no line, try the events alone.
     for count in range(over, 0 if lines else -1, -1):
         # On a tie, a disconnection comes before the next connection.
         edge = (lines[count].connected_time or 0, False) if count < len(lines) else (inf, True)
@@ -141,7 +143,10 @@ def _ended(row: Row, before: int, expired_cases: Collection[str]) -> _Ended:
 def _delete_lines(
     connection: Connection, first: Transaction, ended: Sequence[_Ended], before: int
 ) -> None:
-    """The other shards' copies go first. If a crash follows, the events lead back to them."""
+    """Delete expired lines and their events, beginning with the other shards' copies.
+
+    If a crash follows, the events are still on the first shard, so the next run finds them again.
+    """
     lines = [(one.number, one.lines) for one in ended]
     for shard in connection.shards[1:]:
         with shard.write() as copy:
@@ -155,7 +160,9 @@ def _delete_lines(
 
 def _expire_audit(connection: Connection, before: int, dry_run: bool) -> int:
     ids = [entry for (entry,) in connection.stream("retention/old_audit", before=before)]
-    for some in () if dry_run else chunks(ids, ROWS_AT_ONCE):
+    if dry_run:
+        return len(ids)
+    for some in chunks(ids, ROWS_AT_ONCE):
         with connection.write() as transaction:
             transaction.run("retention/delete_audit", ids=some, before=before)
     return len(ids)

@@ -24,7 +24,7 @@ class Accepted(BaseModel, frozen=True):
 
     @property
     def method(self) -> Method:
-        """These settings, as far as this release has them."""
+        """These settings as a `Method`, without any that this release no longer has."""
         return method_of(self.values)
 
 
@@ -61,9 +61,10 @@ def take_in_accepted(connection: Connection, entries: Sequence[Accepted]) -> Non
     """Add these to the record, and make the latest on record the store's method."""
     with connection.write() as transaction:
         transaction.run("store/add_accepted", nodes=list(map(dict, entries)))
-        for last in accepted(transaction)[-1:]:
-            if last.time:
-                transaction.run("store/set_state", state={"method": last.method.model_dump_json()})
+        record = accepted(transaction)
+        if record and record[-1].time:
+            method = record[-1].method
+            transaction.run("store/set_state", state={"method": method.model_dump_json()})
 
 
 def method_on(connection: Connection, tick: int, present: Method) -> Method:

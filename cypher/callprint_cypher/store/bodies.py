@@ -1,4 +1,4 @@
-"""Rewriting the JSON that nodes hold, for migrations."""
+"""Rewriting the JSON bodies of nodes, for migrations."""
 
 import json
 from collections.abc import Callable

@@ -6,7 +6,7 @@ from callprint_cypher.rows import Properties
 
 PREFIX = "Callprint"
 
-# What a backup holds, beside contacts and handsets, and the properties that each node has.
+# The kinds of node in a backup, beside contacts and handsets, and the properties that each has.
 BACKED_UP: Mapping[str, Mapping[str, type]] = {
     "Position": {"topic": str, "partition": int, "topic_id": str, "offset": int},
     "Load": {"id": str, "calls": int},
@@ -32,7 +32,7 @@ OTHERS = ("Line", "Number", "Handset", "Session", "Claim")
 
 
 def is_whole(label: str, node: Properties) -> bool:
-    """Whether a node has the properties of its kind, and only values that Neo4j can store."""
+    """Tell whether a node has the properties of its kind, and only values that Neo4j can store."""
     values = (one for value in node.values() for one in (value if type(value) is list else [value]))
     plain = all(isinstance(one, str | int | float) for one in values)
     return plain and all(

@@ -28,7 +28,7 @@ FORMAT = 4
 
 
 def create_indexes(connection: Connection) -> None:
-    """On one shard. Each folder of queries lists its own in `schema.cypher`."""
+    """Create a shard's missing indexes. Each folder of queries lists some in `schema.cypher`."""
     have = {name for (name,) in connection.run_text("SHOW INDEXES YIELD name")}
     for folder in sorted(
         (files("callprint_cypher") / "queries").iterdir(), key=lambda one: one.name
@@ -65,7 +65,7 @@ def ensure_store(connection: Connection, start: int | None = None) -> None:
     if state is None:
         if start is None:
             raise InputError(
-                "Neo4j holds no callprint store yet: create one with `callprint run --start DATE`, "
+                "Neo4j has no callprint store yet: create one with `callprint run --start DATE`, "
                 "where DATE is the first day of the call history, or with `callprint load`"
             )
         state = _create(connection, start)
@@ -93,7 +93,7 @@ def check_format(found: int, what: str) -> None:
 
 
 def migrate(connection: Connection, found: int) -> None:
-    """From the format `found` on. If cut short, the next command to open the store goes on."""
+    """Upgrade a store from the format `found`. If it is cut short, the next command resumes it."""
     for version in range(found, FORMAT):
         # The format rises first, so that an older release refuses a store that is half changed.
         _set(connection, format=FORMAT, upgrading=version)

@@ -1,4 +1,4 @@
-"""Signals as the store keeps them: messages of the outbox, `open` until a closing tells."""
+"""Signals as the store keeps them: messages in the outbox, `open` until confirmed or cleared."""
 
 from collections.abc import Collection, Sequence
 
@@ -12,17 +12,21 @@ _TAKING = (*OF_CLOSINGS, Kind.SIGNALS)
 
 
 def connected(connection: Connection, ticks: range) -> frozenset[str]:
-    """The numbers with a connection on these ticks, from the moment that it is stored."""
+    """Give the numbers connected on these ticks, as soon as the connection is stored."""
     return frozenset(connection.value("signals/young", lo=ticks.start * TICK, hi=ticks.stop * TICK))
 
 
 def taken(connection: Connection, case_ids: Collection[str]) -> set[str]:
-    """Those of these lines that have a signal or a case already."""
+    """Give the ids, of these, whose lines have a signal or a case already."""
     return set(connection.value("signals/taken", ids=list(case_ids), kinds=_TAKING))
 
 
 def add(connection: Connection, signals: Sequence[Signal], erasures: int) -> int:
-    """Queue those that are still news, and count them. `erasures` is the store's, as they began."""
+    """Queue the signals that are timely and whose lines have none yet, and return their count.
+
+    `erasures` is the store's count of erasures when the signals' records were read. If it has
+    changed since, none is queued, as one may name an erased number.
+    """
     with connection.write() as transaction:
         if transaction.state["erasures"] != erasures:
             return 0

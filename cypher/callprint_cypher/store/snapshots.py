@@ -42,10 +42,11 @@ class Part(BaseModel):
 
 
 def dump(store: Store) -> Iterator[Part]:
-    """Writers wait only while the positions and the detector's records are read.
+    """Yield the whole store, part by part, while the service runs.
 
-    Events and contacts are read afterwards, so they hold all that those positions cover. Whatever
-    more they hold will be read again from Kafka, and a set does not mind.
+    Writers wait only while the positions and the detector's records are read. Events and contacts
+    are read afterwards, so they have all that those positions cover. Whatever more they have will
+    be read again from Kafka, which is harmless, as writes are set unions.
     """
     connection = store.connection
     with connection.write() as transaction:
@@ -61,9 +62,9 @@ def dump(store: Store) -> Iterator[Part]:
 
 
 def checked(parts: Iterable[Part]) -> Iterator[Part]:
-    """The parts of a backup. Raises `ValueError` at whatever could not be restored.
+    """Pass on a backup's parts, and raise `ValueError` at any that could not be restored.
 
-    A backup of format 1 may hold other programs' nodes, which are left out.
+    A backup of format 1 may contain other programs' nodes, which are left out.
     """
     parts, seen = iter(parts), set[int]()
     first = next(parts, Part(label=""))
@@ -145,7 +146,7 @@ def _empty(connection: Connection, state: Properties, *, replace: bool) -> None:
     present = connection.value("store/state")
     shards.require_first(connection, present)
     if present and not present.get("restoring") and not replace:
-        raise InputError("Neo4j holds a store already: stop its services, and add --replace")
+        raise InputError("Neo4j has a store already: stop its services, and add --replace")
     shards.require_free(connection, present and present["epoch"])
     if present:
         schema.check_format(present["format"], "the store")
@@ -176,7 +177,10 @@ def _parts(found: Iterable[Row]) -> Iterator[Part]:
 
 
 def _edges(connection: Connection, at: int) -> Iterator[Part]:
-    """A pair is on two shards, and is taken from the home of its smaller number."""
+    """Yield one shard's contacts and handsets.
+
+    A pair is on two shards, and is taken only from the home of its smaller number.
+    """
     after, shard = "", connection.shards[at]
     while page := shard.read("backup/contacts", after=after, count=_NODES_AT_ONCE):
         after = max(number for number, *_ in page)

@@ -21,7 +21,7 @@ def test_the_files_and_the_feed_hold_the_same_operator(deployment, sample, tmp_p
 
 @pytest.mark.parametrize(
     ("flags", "words"),
-    [((), "already holds lines.csv"), (("--keep", "2"), "--keep: Input should be less")],
+    [((), "already has lines.csv"), (("--keep", "2"), "--keep: Input should be less")],
 )
 def test_nothing_is_replaced_by_mistake(tmp_path, flags, words):
     (tmp_path / "lines.csv").write_text("real")

@@ -199,7 +199,7 @@ def test_every_step_of_the_method_has_its_reason():
             reasons = Reasons(graph, method, history.start, tick)
             said |= set(map(reasons.for_line, graph.lines.connected(range(tick - 3, tick + 1))))
     for words in (
-        "first look comes",
+        "first examined when",
         "ignore list",
         "a test needs 3",
         "no older line shared",

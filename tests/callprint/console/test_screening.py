@@ -16,7 +16,7 @@ def test_a_screener_learns_of_a_debt_and_of_nobody(store, deployment, users):
     events = [
         LineEvent(OLD, "connected", (START - 900) * TICK, device="h1", **WHO),
         LineEvent(OLD, "disconnected", (START - 700) * TICK, debt="240.50"),
-        LineEvent(OLD, "connected", (START - 9) * TICK, name="Next Holder"),
+        LineEvent(OLD, "connected", (START - 9) * TICK, name="Next Claimant"),
     ]
     Neo4jGraph(store.connection).add(events=events)
     made = CliRunner().invoke(console_user, [str(users), "shop", "--role", "screener", "--token"])

@@ -20,7 +20,7 @@ def test_a_line_is_known_before_its_day_closes(deployment, close, console):
     client.get(f"/login?token={TOKEN}")
 
     number = client.get(f"/api/v1/numbers/{NEW}").json
-    assert "Its first look comes as" in number["why_not"]
+    assert "It is first examined when" in number["why_not"]
     assert [one["old_number"] for one in number["signals"]] == [OLD]
     assert client.get("/api/v1/signals").json["signals"] == number["signals"]
     [best] = client.get(f"/api/v1/similar/{NEW}").json["candidates"]

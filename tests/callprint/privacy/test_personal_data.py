@@ -249,7 +249,7 @@ def test_an_export_has_every_part_of_a_number_and_nobody_elses(world, operator, 
     record, cases = parts(case.new_number)
     assert cases[case.id]["revisions"][-1]["tier"] == "alert"
     assert [entry["action"] for entry in record["console_access"]] == ["view"]
-    assert "holds no record" in world.cli("export", "+9990000000001").stderr
+    assert "has no record" in world.cli("export", "+9990000000001").stderr
 
 
 def test_a_hold_stops_forget_until_it_is_lifted(world, plain):

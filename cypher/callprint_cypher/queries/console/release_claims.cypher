@@ -1,4 +1,4 @@
-// A null case stands for all of the holder's.
+// A null case stands for all of the claimant's.
 MATCH (k:CallprintClaim)
-WHERE k.until < $now OR (k.holder = $holder AND k.case_id = coalesce($case_id, k.case_id))
+WHERE k.until < $now OR (k.holder = $claimant AND k.case_id = coalesce($case_id, k.case_id))
 DELETE k

@@ -1,1 +1,1 @@
-MERGE (k:CallprintClaim {holder: $holder, case_id: $case_id}) SET k.user = $user, k.until = $until
+MERGE (k:CallprintClaim {holder: $claimant, case_id: $case_id}) SET k.user = $user, k.until = $until

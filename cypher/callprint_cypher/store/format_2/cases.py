@@ -10,7 +10,10 @@ _CASES_AT_ONCE = 500
 
 
 def migrate(connection: Connection) -> None:
-    """Safe to run again. It changes no revision or verdict, and queues no message."""
+    """Date each verdict and tie it to a revision, then work out each case's node again.
+
+    It changes no revision or verdict, queues no message, and is safe to run again.
+    """
     while ids := connection.value("format_2/cases_to_upgrade", count=_CASES_AT_ONCE):
         with connection.write() as transaction:
             transaction.run("format_2/date_verdicts", ids=ids, now=time())

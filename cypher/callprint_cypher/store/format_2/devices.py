@@ -4,7 +4,7 @@ from callprint_cypher.connection import Connection
 
 
 def migrate(connection: Connection) -> None:
-    """Have the lines that have a longer one derived again."""
+    """Mark the events with a longer IMEI as pending, so that their lines are derived again."""
     connection.run_text(
         "MATCH (n:CallprintEvent) WHERE size(n.device) > 14 "
         "CALL (n) { SET n.pending = toInteger(floor(n.time / 86400.0)) } IN TRANSACTIONS"

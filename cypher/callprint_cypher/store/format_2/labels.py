@@ -1,4 +1,4 @@
-"""From format 1, whose labels were bare words that other programs' nodes may have too."""
+"""Format 1's labels were bare words, which other programs' nodes may have too."""
 
 from callprint_cypher.connection import Connection
 from callprint_cypher.store.labels import PREFIX

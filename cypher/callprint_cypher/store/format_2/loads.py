@@ -4,7 +4,7 @@ from callprint_cypher.connection import Connection
 
 
 def migrate(connection: Connection) -> None:
-    """Give it a mark that is no file's, which `load --abandon` takes off."""
+    """Give an unfinished load a mark that is no file's, which `load --abandon` takes off."""
     with connection.write() as transaction:
         if transaction.state.get("loading") is True:
             transaction.run("store/set_state", state={"loading": ["format 1"]})

@@ -1,4 +1,4 @@
-"""Looks and fits held p-values, where they now hold tails. Those of format 1 also lack fields."""
+"""Format 2's looks and fits had p-values, where format 3 has tails. Format 1's also lack fields."""
 
 import json
 
@@ -8,7 +8,7 @@ from callprint_cypher.store.bodies import rewrite
 
 
 def migrate(connection: Connection) -> None:
-    """The method, the looks and the fits. A body that has its new shape is left as it is."""
+    """Convert the stored method, looks and fits. Any that has the new shape is left as it is."""
     with connection.write() as transaction:
         if "method" in transaction.state:
             method = json.loads(transaction.state["method"])
@@ -32,7 +32,7 @@ def _look(look: Properties) -> Properties:
 
 
 def _fit(fit: Properties, lines: int) -> Properties:
-    """With no strong controls, as in format 1, π errs on the high side."""
+    """Convert a fit. One of format 1 lists no strong controls, so the estimate of π errs high."""
     if (p_values := fit.pop("returners", None)) is not None:
         watched_chance = fit.pop("watched_chance")
         fit["returner_tails"] = [p / watched_chance if p < 1 else 1.0 for p in p_values]

@@ -6,7 +6,7 @@ from callprint_cypher.connection import Connection
 
 
 def migrate(connection: Connection) -> None:
-    """Make each a node. A later state of it, which a restore has kept, stands."""
+    """Make each hold a node of its own. A later state of it, which a restore has kept, stands."""
     held = "MATCH (c:CallprintCase) WHERE c.hold_time IS NOT NULL"
     found = connection.run_text(
         f"{held} RETURN {{case_id: c.id, time: c.hold_time, reason: c.hold_reason, by: c.hold_by}}"

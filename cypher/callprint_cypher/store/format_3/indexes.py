@@ -1,11 +1,11 @@
-"""What is now kept up as records arrive: the keys of events, and which numbers are busy."""
+"""Format 3 keeps two things up as records arrive: the keys of events, and which numbers are busy."""
 
 from callprint_cypher.connection import Connection
 from callprint_cypher.graph.writer import BUSY, chunks
 from callprint_detector.records.lines import LineEvent
 from callprint_detector.scoring.identifiers import event_keys
 
-_WITH_TRACES = """
+_WITHOUT_KEYS = """
 MATCH (e:CallprintEvent) WHERE e.keys IS NULL AND coalesce(e.device, e.address) IS NOT NULL
 RETURN e.id, e.name, e.address, e.device
 """
@@ -16,8 +16,8 @@ MATCH (n:CallprintNumber) WHERE COUNT { (n)-[:CONTACT]-() } > $busy SET n:Callpr
 
 
 def migrate(connection: Connection) -> None:
-    """It reads every event and every number once."""
-    for some in chunks(connection.run_text(_WITH_TRACES)):
+    """Give every event its keys, and mark the busy numbers. It reads each of them once."""
+    for some in chunks(connection.run_text(_WITHOUT_KEYS)):
         events = (LineEvent("", "connected", 0, name=n, address=a, device=d) for _, n, a, d in some)
         rows = [(row[0], event_keys(e) or None) for row, e in zip(some, events, strict=True)]
         connection.run_text(_SET_KEYS, rows=rows)

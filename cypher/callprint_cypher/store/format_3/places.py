@@ -21,5 +21,5 @@ SET n.place = place
 
 
 def migrate(connection: Connection) -> None:
-    """Give each a place, so that a program that polls from the beginning gets them."""
+    """Give each revision and verdict a place, so that a poll from the beginning gets them all."""
     connection.run_text(_NUMBER)

@@ -1,4 +1,4 @@
-"""In format 2, a case's node held lists of debts, and an analyst could claim only one case."""
+"""In format 2, a case's node had lists of debts, and an analyst could claim only one case."""
 
 from callprint_cypher.cases.rows import refresh_cases
 from callprint_cypher.connection import Connection

@@ -4,7 +4,7 @@ from callprint_cypher.connection import Connection
 
 
 def migrate(connection: Connection) -> None:
-    """On every shard, as each has its own copies."""
+    """Write the store's salt on each tombstone. Every shard has its own copies of them."""
     salt = connection.value("store/state")["salt"]
     for shard in connection.shards:
         shard.run_text(

@@ -1,4 +1,4 @@
-"""Fits held known returners' tails, where they now hold curves. The old model is of no use."""
+"""Format 3's fits had known returners' tails, where format 4's have curves."""
 
 import numpy as np
 
@@ -10,13 +10,16 @@ from callprint_detector.controls.returners import KEEPS, curves_of
 
 
 def _migrate(connection: Connection) -> None:
-    """The next closing learns a model from the window's looks and fits."""
+    """Convert the fits, and delete the old model. The next closing learns a new one."""
     rewrite(connection, "Fit", _fit)
     connection.run_text("MATCH (c:CallprintCalibration) DELETE c")
 
 
 def _fit(fit: Properties) -> Properties:
-    """Only returners who keep their whole circle were scored, so every kind gets their curve."""
+    """Convert a fit. Format 3 scored only returners who keep their whole circle.
+
+    Every other kind of returner is therefore given their curve.
+    """
     if (tails := fit.pop("returner_tails", None)) is None:
         return fit
     controls, found = fit["controls"], np.array([tail for tail in tails if tail < 1])
