@@ -27,7 +27,7 @@ _FEW = 30
 
 @dataclass(frozen=True)
 class AuditPlan:
-    """The model of spread, and the sample to draw from it. The command's flags explain each."""
+    """The model of spread, and how many cascades to draw from it. The flags explain each field."""
 
     spread: float = 0.3
     seeds: int = 1
@@ -51,7 +51,7 @@ class Distance:
 
 @dataclass(frozen=True)
 class ExposedPerson:
-    """A person whom the total tells on.
+    """A person whose status the published total gives away.
 
     `chance` is that of lying in the largest component, and `distance` is how far this person's
     status moves the total.
@@ -98,7 +98,8 @@ class Audit:
     distance: Distance | None
     always_active: int
     never_active: int
-    # Laplace scales.
+    # The scales of Laplace noise that ordinary differential privacy and the Wasserstein mechanism
+    # add.
     ordinary_noise: float
     wasserstein_noise: float | None
     accuracy: Accuracy | None
@@ -141,7 +142,8 @@ def audit(
     cascades = run(network, plan.spread, plan.seeds, plan.cascades, rng, track)
     threshold = onset.threshold(network, plan.random_seed)
     forms = threshold is not None and plan.spread >= threshold
-    apart, chance, times = distances(cascades), cascades.chance, cascades.times_active
+    apart = distances(cascades)
+    chance, times = cascades.chance, cascades.times_active
     distance = _largest(cascades, apart)
     noise = max(distance.largest, 1) / plan.epsilon if distance else None
     most = int(cascades.total.max())
@@ -174,12 +176,12 @@ def audit(
 
 
 def margin_of(scale: float) -> int:
-    """The margin within which Laplace noise of this scale stays at least 95% of the time."""
+    """Give the margin within which Laplace noise of this scale stays at least 95% of the time."""
     return ceil(scale * log(20))
 
 
 def reader_accuracy(cascades: Cascades, scale: float) -> float:
-    """How often a reader of the noised total guesses the most exposed people's status rightly.
+    """Estimate how often a reader of the noised total is right about the most exposed people.
 
     The reader guesses that the cascade reached them if the total, plus Laplace noise of this scale,
     is over half the size of the largest component. The first half of the cascades picks those
@@ -201,7 +203,7 @@ def _accuracy(cascades: Cascades, ordinary: float, wasserstein: float | None) ->
     blind = float(np.maximum(shares, 1 - shares).mean())
 
     def best(scale: float) -> float:
-        """The better of guessing from the total and guessing blind, as a reader may do either."""
+        """Take the better of guessing from the total and guessing blind, as a reader may."""
         return max(blind, reader_accuracy(cascades, scale))
 
     return Accuracy(blind, best(0), best(ordinary), wasserstein and best(wasserstein))

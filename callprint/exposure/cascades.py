@@ -30,6 +30,7 @@ class Cascades:
     # component. The second has a row for each half of the run.
     times_active: Ints
     times_in_giant: Ints
+    # Whether each cascade reached each node, with eight cascades to a byte. See `active`.
     bits: NDArray[np.uint8]
 
     def __len__(self) -> int:
@@ -41,7 +42,7 @@ class Cascades:
         return np.asarray(self.times_in_giant.sum(axis=0) / len(self))
 
     def active(self, nodes: Ints) -> Bools:
-        """Whether each cascade reached each of these nodes, as a row for each node."""
+        """Tell whether each cascade reached each of these nodes, with a row for each node."""
         packed = np.ascontiguousarray(self.bits[:, nodes].T)
         return np.unpackbits(packed, axis=1, count=len(self), bitorder="little").view(bool)
 

@@ -35,7 +35,7 @@ Line = tuple[int, str]
 
 
 def read_edges(paths: Iterable[File], encoding: str) -> tuple[list[str], Ints, Ints]:
-    """Read a file's ids, and the two ends of each of its edges.
+    """Read edge lists. Returns the ids, and the indexes of each edge's two ends among them.
 
     One bad row is an error, since a lost edge would understate the exposure.
     """
@@ -57,7 +57,7 @@ def read_edges(paths: Iterable[File], encoding: str) -> tuple[list[str], Ints, I
                             stray = stray or (line, name)
                     ends.append(index[name])
             if len(ends) == before:
-                raise InputError("holds no edge")
+                raise InputError("has no edge")
             if stray and 2 * numeric > len(index) - known:
                 log.warning("%s: line %d: %r is read as a person, among numeric ids", path, *stray)
     a, b = np.array(ends, np.int64).reshape(-1, 2).T
@@ -106,7 +106,7 @@ def _pairs(path: File, encoding: str) -> Iterator[tuple[int, tuple[str, str]]]:
         if len(row) > width:
             raise InputError(
                 f"line {line[0]} has {len(row)} fields, and the first has {width}. Give one edge "
-                "a line, and quote an id that holds the delimiter"
+                "a line, and quote an id that contains the delimiter"
             )
         if row != header:
             yield line[0], (_whole(row[first]), _whole(row[second]))
@@ -136,7 +136,7 @@ def _bare(field: str) -> str:
 
 
 def _layout(rows: Sequence[Sequence[str]], path: File) -> tuple[int, int, int]:
-    """How many rows come before the edges, and the columns of the two ids."""
+    """Find how many rows come before the edges, and the columns of the two ids."""
     for at, row in enumerate(rows):
         names = list(map(_bare, row))
         firsts = [column for column, name in enumerate(names) if _FIRST.fullmatch(name)]

@@ -44,17 +44,17 @@ class Network:
         return len(self.a)
 
     def degrees(self) -> Ints:
-        """Each node's number of neighbours."""
+        """Count each node's neighbours."""
         return np.bincount(np.concatenate([self.a, self.b]), minlength=self.nodes)
 
     def among(self, keep: Bools) -> "Network":
-        """The nodes that `keep` marks, renumbered, and the edges between them."""
+        """Keep only the nodes that `keep` marks, renumbered, and the edges between them."""
         place, inside = np.cumsum(keep) - 1, keep[self.a] & keep[self.b]
         names = [self.names[at] for at in np.flatnonzero(keep).tolist()]
         return Network(names, place[self.a[inside]], place[self.b[inside]])
 
     def core(self, k: int) -> "Network":
-        """The largest component left once nodes with under `k` neighbours are peeled away."""
+        """Peel away nodes with under `k` neighbours, and return the largest component left."""
         ends = np.concatenate([self.a, self.b]), np.concatenate([self.b, self.a])
         rows = coo_array((np.ones(2 * self.edges, bool), ends), shape=(self.nodes,) * 2).tocsr()
         degrees = self.degrees()

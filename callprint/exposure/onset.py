@@ -13,7 +13,7 @@ _DWARFS = 10
 
 
 class Sizes(NamedTuple):
-    """The mean sizes of the two largest components."""
+    """The mean sizes of the two largest components at one spread."""
 
     spread: float
     giant: float
@@ -35,7 +35,7 @@ def sizes_at(network: Network, spread: float, seed: int) -> Sizes:
 
 
 def threshold(network: Network, seed: int) -> float | None:
-    """The least spread at which a giant component forms, or None if none does.
+    """Find the least spread at which a giant component forms, or None if none does.
 
     A component is a giant once it has n^(2/3) nodes, as in a critical Erdős–Rényi graph, where n
     counts the nodes that have an edge. Among many small fragments n is too large, so a component
@@ -57,7 +57,7 @@ def threshold(network: Network, seed: int) -> float | None:
 
 
 def threshold_by_degrees(network: Network) -> float | None:
-    """The spread at which a large random graph with the same degrees would form a giant.
+    """Give the spread at which a large random graph with the same degrees would form a giant.
 
     That is E[d] / E[d(d − 1)]. It is None if such a graph would never form one.
     """

@@ -1,7 +1,7 @@
 """The Independent Cascade model, run as bond percolation.
 
 An active node gets one try at each neighbour. Tossing every edge's coin beforehand gives the same
-outcome: the active nodes are the components that hold a seed.
+outcome: the active nodes are the components that contain a seed.
 """
 
 import numpy as np
@@ -13,7 +13,7 @@ from callprint_detector.records.calls import Ints
 
 
 def components(nodes: int, a: Ints, b: Ints, spread: float, rng: Generator) -> Ints:
-    """Each node's component, after keeping each edge (a[i], b[i]) with probability `spread`.
+    """Label each node's component, after keeping each edge (a[i], b[i]) with chance `spread`.
 
     Labels run from 0 with no gaps. A pair that is listed twice gets two tries.
     """
@@ -22,6 +22,6 @@ def components(nodes: int, a: Ints, b: Ints, spread: float, rng: Generator) -> I
 
 
 def connected(nodes: int, a: Ints, b: Ints) -> Ints:
-    """Each node's component, with every edge kept."""
+    """Label each node's component, with every edge kept."""
     graph = coo_array((np.ones(len(a)), (a, b)), shape=(nodes, nodes))
     return connected_components(graph, directed=False)[1].astype(np.int64)

@@ -1,4 +1,4 @@
-"""A count with the Wasserstein mechanism's noise on it."""
+"""Adding the Wasserstein mechanism's noise to a count, so that it may be published."""
 
 from dataclasses import dataclass
 from importlib.util import find_spec
@@ -21,7 +21,7 @@ class Release:
 
 
 def require_opendp() -> None:
-    """Raises `InputError` unless the extra that draws the noise is installed."""
+    """Raise `InputError` unless the extra that draws the noise is installed."""
     if find_spec("opendp") is None:
         raise InputError("--release needs OpenDP: pip install 'callprint[exposure]'")
 
@@ -58,7 +58,7 @@ def release(count: int, audit: Audit) -> Release:
 
 
 def discrete_laplace(scale: float) -> int:
-    """One draw with P(k) ∝ exp(−|k| / scale), by OpenDP's exact sampler. It takes no seed.
+    """Draw an integer k with P(k) ∝ exp(−|k| / scale), by OpenDP's exact sampler, with no seed.
 
     It is drawn in integers, since the low bits of floating-point noise can give the count away.
     """

@@ -11,7 +11,7 @@ _NEAR_THRESHOLD = 0.8
 
 
 def amount(value: float | None) -> str:
-    """A figure to three digits or more, or "unknown"."""
+    """Write a figure to three digits or more, or "unknown" for None."""
     if value is None:
         return "unknown"
     return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
@@ -62,7 +62,7 @@ def assumption(audit: Audit) -> str:
 
 
 def summary(audit: Audit) -> str:
-    """The conclusion in the method's own terms."""
+    """State the conclusion in the method's own terms."""
     start = f"At a spread of {audit.plan.spread:g},"
     if audit.giant_forms:
         found = (
@@ -83,7 +83,7 @@ def summary(audit: Audit) -> str:
 
 
 def findings(audit: Audit) -> list[tuple[str, str]]:
-    """The audit's figures, as (name, value) rows."""
+    """List the audit's figures as rows of a name and a value."""
 
     def spread(value: float | None) -> str:
         return "none" if value is None else f"{value:.2g}"
@@ -105,7 +105,7 @@ def findings(audit: Audit) -> list[tuple[str, str]]:
 
 
 def choices(audit: Audit) -> list[tuple[str, str, str]]:
-    """What may be published, its Laplace scale, and how often the reader is then right."""
+    """List what may be published, its Laplace scale, and how often the reader is then right."""
 
     def right(name: str) -> str:
         share = getattr(audit.accuracy, name, None)
@@ -120,7 +120,7 @@ def choices(audit: Audit) -> list[tuple[str, str, str]]:
 
 
 def html(audit: Audit) -> str:
-    """The audit as one HTML page, which needs no other file."""
+    """Render the audit as one HTML page, which needs no other file."""
     return render(
         "exposure.html",
         audit=audit,

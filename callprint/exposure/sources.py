@@ -1,4 +1,4 @@
-"""A network from an edge list, from call files or from the store, with what was assumed."""
+"""Building a network from an edge list, from files of calls or from the store."""
 
 import logging
 from collections.abc import Sequence, Set
@@ -19,7 +19,7 @@ from callprint_detector.records.contacts import in_history
 from callprint_ingest.files.sources import File
 
 log = logging.getLogger(__name__)
-# The notes name no number or prefix.
+# A network, and notes on what was assumed in building it. The notes name no number or prefix.
 Sourced = tuple[Network, list[str]]
 _HAS_A_LINE = "that have or had a line"
 
@@ -31,7 +31,7 @@ def from_edges(paths: Sequence[File], encoding: str = "utf-8-sig") -> Sourced:
 
 
 def from_calls(intake: Intake, method: Method, track: Track = untracked) -> Sourced:
-    """The subscribers in these files, joined where they ever called each other."""
+    """Build the network of these files' subscribers, joined where they ever called each other."""
     held, callers = HeldHere(), set[str]()
     for batch in intake.calls(track("bytes", intake.size)):
         calls = in_history(batch.calls(), 0)
@@ -53,7 +53,7 @@ def from_calls(intake: Intake, method: Method, track: Track = untracked) -> Sour
         log.warning("outside callers count as subscribers too: give --lines or --on-net")
     if ours.isdisjoint(index):
         raise InputError(
-            f"the calls hold no numbers {rule}. Write them as `callprint check` shows them, or "
+            f"the calls have no numbers {rule}. Write them as `callprint check` shows them, or "
             "set --region"
         )
     heeded = np.array([not method.ignores(number) for number in index])
@@ -80,7 +80,7 @@ def from_store(store: Store, given: Method) -> Sourced:
         for other in others:
             ends += at, index.setdefault(other, len(index))
     if not index:
-        raise InputError("the store holds no line: load some, or give CALLS or --edges")
+        raise InputError("the store has no line: load some, or give CALLS or --edges")
     a, b = np.array(ends, np.int64).reshape(-1, 2).T
     hubs = stored.hubs(store.connection, method)
     return _among_subscribers(list(index), a, b, index.keys(), hubs, method, _HAS_A_LINE)
@@ -95,6 +95,7 @@ def _among_subscribers(
     method: Method,
     rule: str,
 ) -> Sourced:
+    """Keep the edges between the subscribers, `ours`, who are neither ignored nor hubs."""
     heeded = {number for number in ours if not method.ignores(number)}
     people = heeded - hubs
     kept = Network(numbers, a, b).among(np.array([number in people for number in numbers]))

@@ -10,7 +10,7 @@ _CELLS_AT_ONCE = 1 << 21
 
 
 def distance(x: Ints, y: Ints) -> Ints:
-    """The largest gap between the quantile functions of two samples, sorted on the last axis."""
+    """Give the largest gap between the quantiles of two samples, each sorted on its last axis."""
     if not x.shape[-1] or not y.shape[-1]:
         raise ValueError("an empty sample has no distance")
     return np.asarray(np.maximum(_excess(x, y), _excess(y, x)))
@@ -24,7 +24,7 @@ def _excess(x: Ints, y: Ints) -> Ints:
 
 
 def distances(cascades: Cascades) -> Ints:
-    """For each node, how far its status moves the total.
+    """Measure, for each node, how far its status moves the total.
 
     That is the `distance` between the totals of the cascades that reached it and the totals of the
     others. A node that all of them reached, or none, is `UNMEASURED`.

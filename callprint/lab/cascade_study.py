@@ -81,7 +81,7 @@ class CascadeRow:
 
 
 def real_rows(folder: Path, seed: int, track: Track = untracked) -> Iterator[CascadeRow]:
-    """The rows of the two SNAP graphs in `folder`, each cut to its 3-core."""
+    """Yield the rows of the two SNAP graphs in `folder`, each cut to its 3-core."""
     paths = [find_graph(folder, published.name) for published in REAL]
     for published, path in zip(REAL, paths, strict=True):
         network = from_edges([path])[0].core(CORE)
@@ -102,7 +102,7 @@ def generated_rows(seed: int, track: Track = untracked) -> Iterator[CascadeRow]:
 
 
 def find_graph(folder: Path, name: str) -> Path:
-    """The file called `name`, in any case and with any extension. Raises `InputError` if none."""
+    """Find the file called `name`, in any case and with any extension, or raise `InputError`."""
     for path in sorted(folder.iterdir()):
         if path.name.casefold().partition(".")[0] == name.casefold():
             return path
@@ -110,17 +110,17 @@ def find_graph(folder: Path, name: str) -> Path:
 
 
 def erdos_renyi(nodes: int, degree: float, rng: Generator) -> Network:
-    """A random graph in which every pair is as likely, with this mean degree."""
+    """Draw a random graph with this mean degree, in which every pair is as likely to be joined."""
     return _with_weights(np.full(nodes, float(degree)), rng)
 
 
 def chung_lu(nodes: int, least: float, exponent: float, rng: Generator) -> Network:
-    """A random graph whose expected degrees follow a power law that starts at `least`."""
+    """Draw a random graph whose expected degrees follow a power law that starts at `least`."""
     return _with_weights(least * (nodes / np.arange(1, nodes + 1)) ** (1 / exponent), rng)
 
 
 def _with_weights(weights: Floats, rng: Generator) -> Network:
-    """A random graph that joins i and j with probability wᵢwⱼ / Σw, or always if that is over 1."""
+    """Draw a graph that joins i and j with probability wᵢwⱼ / Σw, or always if that is over 1."""
     chances = np.outer(weights, weights / weights.sum())
     a, b = np.nonzero(np.triu(rng.random(chances.shape) < chances, 1))
     return Network([str(node) for node in range(len(weights))], a, b)

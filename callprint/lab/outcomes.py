@@ -1,4 +1,4 @@
-"""Alerts held against the truth."""
+"""Counting alerts against the truth."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable
@@ -8,7 +8,7 @@ from callprint_detector.cases.alerts import Alert, Tier
 
 
 class Outcome(NamedTuple):
-    """Returns `planted` and `found`, and pairs raised (`alerts`) and wrong (`false`)."""
+    """The counts of returns `planted` and `found`, and of `alerts` raised and `false`."""
 
     planted: int
     found: int
@@ -27,7 +27,7 @@ class Outcome(NamedTuple):
 
 
 def right_pairs(truth: Iterable[tuple[str, str]]) -> set[tuple[str, str]]:
-    """Each new number of the (new, old) returns, paired with every earlier number of its person."""
+    """Pair each new number of these (new, old) returns with every earlier number of its person."""
     before: dict[str, set[str]] = defaultdict(set)
     for new, old in truth:
         before[new].add(old)
@@ -47,9 +47,9 @@ def judge(
     truth: Collection[tuple[str, str]],
     tiers: tuple[Tier, ...] = ("alert",),
 ) -> Outcome:
-    """Every (new, old) pair that was ever raised in `tiers` counts once.
+    """Count the pairs that were ever raised in `tiers` against the truth, each pair once.
 
-    It is right if the old number is any earlier line of the same person.
+    A pair is right if its old number is any earlier line of the same person.
     """
     raised = {(alert.new_number, alert.old_number) for alert in alerts if alert.tier in tiers}
     right = raised & right_pairs(truth)

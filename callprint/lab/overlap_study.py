@@ -44,12 +44,12 @@ class Rate(NamedTuple):
     """A rate's mean over independent graphs."""
 
     mean: float
-    # Between graphs.
+    # The standard deviation between graphs.
     sd: float
     graphs: int
 
     def agrees_with(self, printed: float) -> bool:
-        """Whether a printed rate agrees with this one.
+        """Tell whether a printed rate agrees with this one.
 
         It does if it is within sampling error, or if the gap is at most both one standard deviation
         and half the printed rate.
@@ -64,9 +64,9 @@ class OverlapRow(NamedTuple):
     """A published row, and the rates that this study gives for it."""
 
     published: PublishedOverlap
-    # At each of the levels.
+    # The false discovery rate at each of `LEVELS`.
     fdr: tuple[Rate, ...]
-    # At the first.
+    # The true positive rate at the first of them.
     tpr: Rate
 
     @property
@@ -82,7 +82,7 @@ class OverlapRow(NamedTuple):
 def study(
     graphs: int, seed: int, advance: Callable[[int], None] = lambda _: None
 ) -> Iterator[OverlapRow]:
-    """Each published row, from so many fresh graphs. `advance` is called once a graph."""
+    """Run each published row again on so many fresh graphs. `advance` is called once a graph."""
     for row, published in enumerate(PUBLISHED):
         random, outcomes = np.random.default_rng([seed, row]), []
         for _ in range(graphs):
@@ -96,13 +96,13 @@ def study(
 
 
 def erdos_renyi_graph(n: int, p: float, random: np.random.Generator) -> Bools:
-    """The adjacency matrix of G(n, p)."""
+    """Draw G(n, p), as an adjacency matrix."""
     upper = np.triu(random.random((n, n), np.float32) < p, 1)
     return upper | upper.T
 
 
 def watts_strogatz_graph(n: int, k: int, p: float, random: np.random.Generator) -> Bools:
-    """The adjacency matrix of a ring with `k` neighbours a side, rewired with probability `p`.
+    """Draw a ring with `k` neighbours a side, rewired with chance `p`, as an adjacency matrix.
 
     Rewiring keeps an edge's first end, and makes neither a loop nor a second edge.
     """
@@ -121,7 +121,7 @@ def watts_strogatz_graph(n: int, k: int, p: float, random: np.random.Generator) 
 
 
 def _trial(published: PublishedOverlap, random: np.random.Generator) -> list[float]:
-    """One graph's true-positive rate, then its false share at each level."""
+    """Draw one graph, and give its true positive rate, then its false share at each level."""
     scores = np.arange(NODES)
     if published.model == "ER":
         dense = erdos_renyi_graph(NODES, published.p, random).astype(np.float32)

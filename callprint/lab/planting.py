@@ -29,7 +29,7 @@ class Roles(NamedTuple):
 
 
 class HandsetShares(NamedTuple):
-    """Returners who keep their handset, and joiners with a stranger's or with a relative's."""
+    """The shares of returners who keep their handset, and of joiners who get a used one."""
 
     kept: float = 0.5
     second_hand: float = 0.1
@@ -63,13 +63,14 @@ class Planting:
         return frozenset(event.number for event in self.planted_events)
 
     def events(self, real: Iterable[LineEvent]) -> list[LineEvent]:
-        """The real events of untouched numbers, and the planted ones."""
+        """Give the real events of untouched numbers, and the planted ones."""
         touched = self.numbers
         return [event for event in real if event.number not in touched] + self.planted_events
 
     def calls(self, real: Calls) -> Calls:
-        """The calls as they would have been, in their own order."""
+        """Change real calls into what they would have been with the planting, in the same order."""
         numbers, tick = list(real.numbers), real.tick
+        # For each number: its first tick, the tick of its cut, and the tick of its return.
         since, until, back = (np.full(len(numbers) + 1, at) for at in (ALWAYS, NEVER, NEVER))
         # The last place stands for NOBODY, which is -1.
         successor = np.append(np.arange(len(numbers)), NOBODY)
@@ -87,7 +88,7 @@ class Planting:
         rows = np.flatnonzero((tick >= back[sides[0]]) | (tick >= back[sides[1]]))
         draws = np.zeros(len(real), np.int64)
         draws[rows] = self._pair_draws(real, rows)
-        # Someone who holds both lines for a while uses each for half of their contact days.
+        # Someone who has both lines for a while uses each for half of their contact days.
         early = (draws >> (tick % 32) & 1).astype(bool)
         moved = [(tick >= back[side]) & ((tick >= until[side]) | early) for side in sides]
         kept = np.ones(len(real), bool)
@@ -95,6 +96,7 @@ class Planting:
             kept &= gone | ((tick >= since[side]) & (tick < until[side]))
         ends = [np.where(gone, successor[s], s) for s, gone in zip(sides, moved, strict=True)]
 
+        # A contact that a returner does not keep becomes a stranger.
         lost = (moved[0] | moved[1]) & (draws >= self.keep * 2**62) & real.is_contact()
         strange = [lost & ~moved[0], lost & moved[0]]
         strangers, which = np.unique(draws[lost], return_inverse=True)
@@ -106,7 +108,7 @@ class Planting:
         return self._with_handsets(changed, strange).where(kept)
 
     def _pair_draws(self, calls: Calls, rows: Ints) -> Ints:
-        """62 random bits for each row, which depend only on the seed and on the two numbers."""
+        """Draw 62 bits for each row, which depend only on the seed and on the two numbers."""
         names = [*calls.numbers, ""]
         ends = np.c_[calls.caller[rows], calls.callee[rows]]
         pairs, pair = np.unique(ends, axis=0, return_inverse=True)
@@ -149,9 +151,10 @@ def plant(
     reason: str | None,
     random: Generator,
 ) -> Planting:
-    """Draw each line's day. The cut lines are connected at the tick `start`.
+    """Draw the day of each line's cut or connection, and make its events.
 
-    Joiners arrive on the same days as returners, so that the date gives neither away.
+    The lines that are cut count as connected at the tick `start`. Joiners arrive on the same days
+    as returners, so that the date gives neither away.
     """
     planting = Planting(int(random.integers(2**62)), keep)
     events = planting.planted_events
@@ -216,17 +219,15 @@ def plant_handsets(
         if owner is not None and owner not in taken:
             taken.add(owner)
             handset = made_up("handset", joiner)
-            planting.handsets[owner], planting.handsets[joiner] = (
-                (handset, arrival),
-                (handset, NEVER),
-            )
+            planting.handsets[owner] = handset, arrival
+            planting.handsets[joiner] = handset, NEVER
 
 
 def made_up(kind: str, name: object) -> str:
-    """An id that no real number or handset can have, as it holds a control character."""
+    """Make an id that no real number or handset can have, as it has a control character in it."""
     return f"\x1f{kind} {name}"
 
 
 def readable(number: str) -> str:
-    """A real number as it is, and one that is `made_up` as words."""
+    """Show a real number as it is, and one that is `made_up` as words."""
     return number.replace("\x1f", "planted ")

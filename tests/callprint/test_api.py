@@ -103,7 +103,7 @@ def test_a_snapshot_of_the_last_day_finds_the_same_pairs(sample, frames):
     [
         ([{"caller": "a"}], "is a dict; give a path"),
         (pd.DataFrame({"caller": ["a", 1]}), "one type"),
-        (pl.DataFrame({"caller": [["a"]], "callee": "b", "start": 1}), "cannot hold caller"),
+        (pl.DataFrame({"caller": [["a"]], "callee": "b", "start": 1}), "cannot be read as caller"),
     ],
 )
 def test_what_is_no_usable_table_is_named(sample, calls, cause):

@@ -160,7 +160,7 @@ def test_pieces_add_up_to_the_whole(intake, form):
     assert (gathered.calls_by_tick, gathered.refused) == (whole.calls_by_tick, {"bad_time": 6})
     assert gathered.tally.examples == whole.tally.examples
     assert gathered.warnings() == whole.warnings() != []
-    assert survey(whole, Method(), holder=Elsewhere()) == survey(whole, Method())
+    assert survey(whole, Method(), workers=Elsewhere()) == survey(whole, Method())
 
 
 def test_check_gives_up_on_a_file_of_nothing_but_bad_rows(intake, monkeypatch):

@@ -78,7 +78,7 @@ def test_three_workers_scan_check_and_load_as_one_process_does(deployment, tmp_p
             urlopen(f"http://127.0.0.1:{scheduler.http_server.port}/info/main/workers.html")
         graph, ticks = read_graph(Intake(*files), history.method, reader=reader)
         assert list(close_all(graph, history.method, ticks)) == history.closings()
-        checked = survey(Intake(*files), history.method, holder=reader)
+        checked = survey(Intake(*files), history.method, workers=reader)
         assert checked == survey(Intake(*files), history.method)
         loading.load(deployment.settings, Intake(*files), reader=reader)
     assert deployment.contacts() == history.contacts()

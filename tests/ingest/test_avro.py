@@ -143,5 +143,5 @@ def test_tls_and_a_password(tmp_path):
             decode("pässword", None)
         with pytest.raises(InputError, match="schema_registry_user"):
             decode("wrong", tmp_path / "ca.pem")
-    with pytest.raises(ValidationError, match="may hold no password"):
+    with pytest.raises(ValidationError, match="may have no password"):
         RegistrySettings(schema_registry="https://ann:password@127.0.0.1")

@@ -60,7 +60,7 @@ def test_a_first_row_that_may_be_a_header_is_warned_of(tmp_path, caplog):
     ("content", "cause"),
     [
         ('{"source": 1, "target": 2}\n', "is JSON"),
-        ("# nothing\n", "holds no edge"),
+        ("# nothing\n", "has no edge"),
         ("1 2\n3\n", "line 2: an edge needs two ids"),
         ("1,2\n,3\n", "line 2: an id is empty"),
         ("1,2\n3,NaN\n", "line 2: 'NaN' stands for a missing id"),

@@ -131,7 +131,7 @@ def test_an_unusual_layout_names_the_setting_that_reads_it(write, content, setti
         (gzip.compress(gzip.compress(b"a")), "twice over"),
         (bytes(range(128, 256)), "binary"),
         (json.dumps([["a", "b", T1]]), "records are lists"),
-        (json.dumps({"value": json.dumps(RECORDS[0])}), "'value' holds JSON as text"),
+        (json.dumps({"value": json.dumps(RECORDS[0])}), "'value' has JSON as text"),
         (json.dumps({"cdr": {"a": 1, "b": 2}}), "among 'cdr.a', 'cdr.b'"),
         (b"\xd0\xcf\x11\xe0" + bytes(600), "damaged, or has a password"),
     ],

@@ -95,7 +95,7 @@ def test_a_rule_that_has_no_end_or_no_shape_is_refused():
 def test_a_column_of_places_is_not_taken_for_the_callee(write):
     row = f"{A},London,{B},{T1}"
     assert calls_in(write("From,Destination,Called No,Start", row)) == [(A, B, START)]
-    with pytest.raises(InputError, match=r"'Destination' holds words .* --columns callee="):
+    with pytest.raises(InputError, match=r"'Destination' has words .* --columns callee="):
         calls_in(write("From,Destination,Dialled,Start", row))
 
 

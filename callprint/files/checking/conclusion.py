@@ -16,7 +16,7 @@ class Conclusion:
     """Whether the detector can alert on the files."""
 
     status: Literal["ready", "not ready", "unusable"]
-    # Each names its remedy. Problems stop every alert, and warnings may cost some.
+    # Problems stop every alert, and warnings may cost some. Each names its remedy.
     problems: list[str]
     warnings: list[str]
     next_step: str
@@ -34,16 +34,14 @@ def conclude(found: Survey, method: Method, reading: Reading) -> Conclusion:
 
 def _verdict(found: Survey, method: Method) -> Conclusion:
     problems, warnings = list(_problems(found, method)), list(_warnings(found))
-    if any(
-        (files := [file for file in found.files if (file.kind == "calls") == of_calls])
-        and not any(file.read for file in files)
-        for of_calls in (True, False)
-    ):
+    of_calls = [file for file in found.files if file.kind == "calls"]
+    of_lines = [file for file in found.files if file.kind != "calls"]
+    if any(files and not any(file.read for file in files) for files in (of_calls, of_lines)):
         step = "Correct the files or the settings that read them, and check again."
         return Conclusion("unusable", [*_file_problems(found), *found.errors], found.doubts, step)
     if problems:
         return Conclusion("not ready", problems, warnings, "Put that right, and check again.")
-    flags = sorted({f"--{file.kind} FILE" for file in found.files if file.kind != "calls"})
+    flags = sorted({f"--{file.kind} FILE" for file in of_lines})
     lines = " ".join(flags) or "--infer-lines"
     step = f"Run `callprint scan CALLS {lines}` with the same settings to see the alerts."
     return Conclusion("ready", [], warnings, step)
@@ -51,15 +49,16 @@ def _verdict(found: Survey, method: Method) -> Conclusion:
 
 def _file_problems(found: Survey) -> Iterator[str]:
     for file in found.files:
+        rows = file.refused + file.read
         if file.error:
             yield file.error
-        elif file.refused > MANY_REFUSED * (rows := file.refused + file.read):
+        elif file.refused > MANY_REFUSED * rows:
             yield (
                 f"{file.path}: {'most' if file.refused > file.read else 'many'} rows are refused "
                 f"({file.refused:,} of {rows:,}). Correct them or the settings that read them"
             )
         elif not any(other.read for other in found.files if other.kind == file.kind):
-            yield f"{file.path}: holds no records{' that --where keeps' if file.skipped else ''}"
+            yield f"{file.path}: has no records{' that --where keeps' if file.skipped else ''}"
 
 
 def _problems(found: Survey, method: Method) -> Iterator[str]:
@@ -96,8 +95,9 @@ def _problems(found: Survey, method: Method) -> Iterator[str]:
         )
     elif not controls.enough:
         yield (
-            f"too few controls: with {controls.controls:,}, no match, however good, can raise an "
-            "alert. Give the calls and `connected` events of more long-standing subscribers"
+            f"too few comparable lines: with {controls.controls:,}, no match, however good, can "
+            "raise an alert. Give the calls and `connected` events of more long-standing "
+            "subscribers"
         )
 
 
@@ -110,7 +110,7 @@ def _warnings(found: Survey) -> Iterator[str]:
         yield f"rows left out by the settings, or as deletions: {skipped:,}"
     for file in found.files:
         if not (file.read or file.refused or file.error or (file.layout and file.layout.left_out)):
-            yield f"{file.path} holds no records"
+            yield f"{file.path} has no records"
     if calls and calls.outside_span:
         yield f"calls dated outside the span, and not examined: {calls.outside_span:,}"
     if calls and calls.gaps:

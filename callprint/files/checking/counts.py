@@ -20,7 +20,7 @@ class CallCounts:
         self._hashed: dict[int, str] = {}
 
     def __len__(self) -> int:
-        """How many numbers have a call."""
+        """Count the numbers that have a call."""
         return len(self._numbers)
 
     def add(self, calls: Calls) -> None:
@@ -43,11 +43,11 @@ class CallCounts:
         self._count(other._numbers.keys, other._calls[: len(other)])
 
     def among(self, numbers: Sequence[str]) -> int:
-        """How many of these distinct numbers have a call."""
+        """Count how many of these distinct numbers have a call."""
         return int(np.count_nonzero(self._numbers.find(encode(numbers)) != MISSING))
 
     def busiest(self, count: int) -> list[tuple[str, int]]:
-        """The numbers with most calls, and their calls. Ties go to the smaller number."""
+        """List the numbers with most calls, and their calls. Ties go to the smaller number."""
         calls = self._calls[: len(self)]
         least = np.sort(calls)[-count:].min(initial=calls.max(initial=0))
         rows = np.flatnonzero(calls >= least)

@@ -10,7 +10,7 @@ from callprint_ingest.parsing.reading import RecordKind
 
 @dataclass
 class File:
-    """One input, and the fates of its rows."""
+    """One input, and how many of its rows were read, refused and skipped."""
 
     path: str
     kind: RecordKind
@@ -55,7 +55,7 @@ class Busy:
 
 @dataclass(frozen=True)
 class CallFacts:
-    """The valid calls of all the files. Days are in UTC."""
+    """A summary of the valid calls of all the files. Days are in UTC."""
 
     count: int
     first: date
@@ -73,7 +73,7 @@ class CallFacts:
 
 @dataclass(frozen=True)
 class LineFacts:
-    """The distinct line events, and the lines that they give."""
+    """A summary of the distinct line events, and of the lines that they give."""
 
     events: int
     inferred: bool
@@ -96,7 +96,7 @@ class LineFacts:
 
 @dataclass(frozen=True)
 class Controls:
-    """The detector's self-check, from closing one day."""
+    """The detector's check of itself against comparable lines, from closing one day."""
 
     day: date
     tested: int
@@ -111,7 +111,7 @@ class Controls:
 
 @dataclass
 class Survey:
-    """Everything that was found. A part is None if the files hold nothing for it."""
+    """Everything that was found. A part is None if the files have nothing for it."""
 
     files: list[File] = field(default_factory=list)
     refused: dict[str, RefusedRows] = field(default_factory=dict)
@@ -123,5 +123,5 @@ class Survey:
     controls: Controls | None = None
     # Settings that do not fit these files, and the serious warnings of the checks.
     errors: list[str] = field(default_factory=list)
-    # What may be right, and hides matches if it is not.
+    # Findings that may be harmless, but that hide matches if they are not.
     doubts: list[str] = field(default_factory=list)

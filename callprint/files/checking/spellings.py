@@ -27,7 +27,8 @@ _MOST_RULES = 5
 class Split(NamedTuple):
     """A finding that many numbers are written in two ways, with the settings that would mend it."""
 
-    # How many of the given numbers, and their larger share: of the lines, or of all numbers.
+    # How many numbers are split, and their share of the lines or of all numbers, whichever is
+    # larger.
     numbers: int
     share: float
     example: tuple[str, str]
@@ -43,13 +44,14 @@ class _Form(NamedTuple):
 
 
 def find_split(lines: Set[str], called: Set[str], reading: Reading) -> Split | None:
-    """Whether many numbers differ from another only by one prefix or ending.
+    """Find whether many numbers differ from another only by one prefix or ending.
 
-    Samples will do, if they were taken by the numbers' last digits.
+    `lines` are the lines' numbers, and `called` those in calls. Samples of them will do, if they
+    were taken by the numbers' last digits.
     """
     numbers = lines | called
     by_rule: dict[tuple[_Form, _Form, int], list[tuple[str, str]]] = defaultdict(list)
-    for a, b, shared in _twins(numbers):
+    for a, b, shared in _alike_pairs(numbers):
         (form_a, a), (form_b, b) = sorted((_form(number, shared), number) for number in (a, b))
         by_rule[form_a, form_b, shared].append((a, b))
 
@@ -69,12 +71,12 @@ def find_split(lines: Set[str], called: Set[str], reading: Reading) -> Split | N
         return None
     shown = ",".join(f"{old}={new}" for old, new in [*reading.rewrite.items(), *rules.items()])
     remedy = f"--rewrite '{','.join(shown.split(',')[: len(reading.rewrite) + _MOST_RULES])}'"
-    if region := None if reading.region else _region(*joined[0]):
+    if not reading.region and (region := _region(*joined[0])):
         remedy = f"--region {region}, or {remedy}"
     return Split(len(joined), share_of(joined), joined[0], remedy)
 
 
-def _twins(numbers: Collection[str]) -> Iterator[tuple[str, str, int]]:
+def _alike_pairs(numbers: Collection[str]) -> Iterator[tuple[str, str, int]]:
     """Yield pairs of numbers that end alike but differ in shape, with how many digits they share.
 
     A number is paired only with the one that shares most digits with it.
@@ -83,7 +85,7 @@ def _twins(numbers: Collection[str]) -> Iterator[tuple[str, str, int]]:
     digits = number.str.strip_chars_end(AFTER_DIGITS)
     shape = pl.struct(
         length=number.str.len_bytes(),
-        lead=number.str.head(1).str.strip_chars("123456789"),
+        start=number.str.head(1).str.strip_chars("123456789"),
         after=number.str.strip_prefix(digits),
     )
     groups = (
@@ -105,6 +107,7 @@ def _twins(numbers: Collection[str]) -> Iterator[tuple[str, str, int]]:
 
 
 def _shared(a: str, b: str) -> int:
+    """Count the digits in which two numbers end alike."""
     ends = [number.rstrip(AFTER_DIGITS)[::-1] for number in (a, b)]
     common = _common_start(ends)
     return len(common) - len(common.lstrip("0123456789"))
@@ -121,7 +124,7 @@ def _form(number: str, shared: int) -> _Form:
 
 
 def _could_be_one(a: str, b: str, shared: int) -> bool:
-    """Whether two numbers that end in the same `shared` digits may be one number.
+    """Tell whether two numbers that end in the same `shared` digits may be one number.
 
     They may if one has little more than a country code before those digits, or if the other only
     adds digits between that prefix and them.
@@ -146,7 +149,7 @@ def _best_first(pairs: list[tuple[str, str]], lines: Set[str]) -> list[tuple[str
 
 
 def _rule(pairs: list[tuple[str, str]], shared: int) -> tuple[str, str]:
-    """The pattern and prefix of a --rewrite rule that turns each pair's second into its first.
+    """Make the pattern and prefix of a --rewrite rule that turns each second into its first.
 
     If all the numbers are of one country, the rule names its code, so that it changes no others.
     """
@@ -158,6 +161,7 @@ def _rule(pairs: list[tuple[str, str]], shared: int) -> tuple[str, str]:
 
 
 def _region(kept: str, other: str) -> str | None:
+    """Give the region whose setting would read `other` as `kept`, if there is one."""
     with suppress(phonenumbers.NumberParseException):
         code = phonenumbers.parse(kept).country_code or 0
         region = phonenumbers.region_code_for_country_code(code)
@@ -187,13 +191,14 @@ def require_same_spelling(stored: Collection[str], reading: Reading) -> None:
 
 
 def _read_now(stored: str, plan: DialPlan, home: str) -> str | None:
-    """How a stored number would be spelt under this dial plan, or None if it would not change."""
+    """Give a stored number's spelling under this dial plan, or None if it would not change."""
     with suppress(BadValue):
         if (now := plan.number(stored)) != stored:
             return now
         # Digits that begin with a country code may have been stored with the home's before it.
-        if home and (now := plan.number(rest := stored.removeprefix(home))) == f"+{rest}":
-            return now
+        rest = stored.removeprefix(home)
+        if home and plan.number(rest) == f"+{rest}":
+            return f"+{rest}"
     return None
 
 

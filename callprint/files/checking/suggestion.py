@@ -16,7 +16,7 @@ _REASONS = ("watch_reasons", "unwatched_reasons")
 
 
 def suggested(messages: Iterable[str], method: Method, reading: Reading) -> str:
-    """A settings file with the user's settings and those that the messages recommend.
+    """Write a settings file with the user's settings and those that the messages recommend.
 
     A setting that a message names with no value becomes a comment.
     """

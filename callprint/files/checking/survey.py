@@ -50,17 +50,16 @@ _HOPELESS = 100_000
 
 
 def survey(
-    intake: Intake, method: Method, track: Track = untracked, holder: CallHolder | None = None
+    intake: Intake, method: Method, track: Track = untracked, workers: CallHolder | None = None
 ) -> Survey:
-    """Read everything that can be read. No fault of a row or of a file stops it.
+    """Read everything that can be read, and close one day to see whether the detector can alert.
 
-    With a `holder`, the calls are read and held by its workers.
+    No fault of a row or of a file stops it. With `workers`, they read the calls and keep them.
     """
-    # Those with no calls hold only lines. A workbook may hold both.
+    # Files given as calls that have line events, each with whether it has calls too, as a workbook
+    # may.
     strays = {
-        f: _holds_calls(f, intake.reading)
-        for f in intake.call_files
-        if _holds_lines(f, intake.reading)
+        f: _has_calls(f, intake.reading) for f in intake.call_files if _has_lines(f, intake.reading)
     }
     given = {file.source if isinstance(file, Snapshot) else file for file in intake.line_files}
     skips = intake.skip_bad
@@ -73,7 +72,7 @@ def survey(
     )
     reader = _Reader(intake)
     found, tally = reader.found, intake.tally
-    held = reader.read_calls(track("bytes", intake.size), holder)
+    held = reader.read_calls(track("bytes", intake.size), workers)
     events = reader.read_events()
     found.refused = _refused(tally)
     found.emptied = {name: one.values for name, one in tally.emptied.items()}
@@ -104,17 +103,16 @@ def survey(
     return found
 
 
-def _holds_lines(source: Source, reading: Reading) -> bool:
-    """Whether a file begins with line events that are not its calls, read in another way."""
+def _has_lines(source: Source, reading: Reading) -> bool:
+    """Tell whether a file begins with line events, which are not just its calls misread."""
     with suppress(InputError):
         if any(batch.events for batch in islice(opening.read_lines([source], reading), 1)):
-            return bool(opening.describe(source, reading, "lines").left_out) or not _holds_calls(
-                source, reading
-            )
+            has_other_sheets = bool(opening.describe(source, reading, "lines").left_out)
+            return has_other_sheets or not _has_calls(source, reading)
     return False
 
 
-def _holds_calls(source: Source, reading: Reading) -> bool:
+def _has_calls(source: Source, reading: Reading) -> bool:
     with suppress(InputError):
         return any(map(len, islice(opening.read_calls([source], reading), 1)))
     return False
@@ -122,7 +120,10 @@ def _holds_calls(source: Source, reading: Reading) -> bool:
 
 @dataclass
 class _Read:
-    """What came of one piece. A worker also keeps the refusals that it cannot pass on."""
+    """The counts from reading one piece of a file.
+
+    A worker also keeps the refusals, as it cannot pass them on while it reads.
+    """
 
     tally: Tally = field(default_factory=Tally)
     counts: CallCounts = field(default_factory=CallCounts)
@@ -161,19 +162,21 @@ def _give_up_if_hopeless(source: object, tally: Tally) -> None:
 
 
 class _Reader:
+    """Reads an intake's files one by one, and notes each one's counts and faults in `found`."""
+
     def __init__(self, intake: Intake) -> None:
         self._intake = intake
         self.found, self.counts = Survey(), CallCounts()
         self._whole: list[Source] = []
 
-    def read_calls(self, progress: Callable[[int], None], holder: CallHolder | None) -> Held:
+    def read_calls(self, progress: Callable[[int], None], workers: CallHolder | None) -> Held:
         intake = self._intake
         files = {source: self._file(source, "calls") for source in intake.call_files}
         reads: Iterable[_Read]
-        if holder:
+        if workers:
             pieces = [(files[source], piece) for source in files for piece in self._pieces(source)]
             task = partial(_read_elsewhere, keeps_refusals=bool(intake.on_refusal))
-            held, reads = holder.hold([piece for _, piece in pieces], task, progress)
+            held, reads = workers.hold([piece for _, piece in pieces], task, progress)
         else:
             pieces = [(files[s], Piece(opening.FilePart(s), intake.reading, True)) for s in files]
             held = here = HeldHere()
@@ -252,7 +255,8 @@ class _Reader:
             return [Piece(opening.FilePart(from_anywhere(source)), self._intake.reading, True)]
 
     def _file(self, source: Source, kind: RecordKind) -> File:
-        self.found.files.append(file := File(str(source), kind))
+        file = File(str(source), kind)
+        self.found.files.append(file)
         with suppress(InputError):
             file.layout = opening.describe(source, self._intake.reading, kind)
         return file
@@ -309,7 +313,7 @@ def _line_facts(
 def _controls(
     graph: MemoryGraph, lines: Sequence[Line], span: range, method: Method
 ) -> Controls | None:
-    """Close the latest day whose window holds a line that could be tested. None if none does."""
+    """Close the latest day on which a line could be tested, and give its self-check, if any."""
     ripe = range(span.start + 1, span.stop - method.looks[0] + 1)
     new = (line for line in lines if line.since in ripe and method.tests(line))
     for line in sorted(new, key=lambda line: -line.since):

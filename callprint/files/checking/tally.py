@@ -30,10 +30,11 @@ _SAMPLED = pl.Schema({"number": pl.String, "account": pl.String, "day": pl.Int64
 
 @dataclass
 class NumberSample:
-    """The numbers whose last digits hash below a bound, which halves whenever they are too many.
+    """A sample of bounded size from a stream of numbers.
 
-    So two spellings of a number are in it or out of it together, and it does not depend on the
-    order in which numbers come, or on how they are batched.
+    It has those whose last digits hash below a bound, which halves whenever they are too many. So
+    two spellings of a number are in it or out of it together, and it does not depend on the order
+    in which numbers come, or on how they are batched.
     """
 
     _halvings: int = 0
@@ -42,13 +43,13 @@ class NumberSample:
     @property
     def rows(self) -> pl.DataFrame:
         """The sampled rows, without repeats."""
-        self._settle()
+        self._compact()
         return self._parts[0]
 
     @property
     def halvings(self) -> int:
         """How often the bound has been halved."""
-        self._settle()
+        self._compact()
         return self._halvings
 
     def add(self, numbers: pl.Series, **columns: pl.Series) -> None:
@@ -62,21 +63,21 @@ class NumberSample:
         self._take(pl.DataFrame(rows | {"key": keys[kept]}, _SAMPLED))
 
     def merge(self, other: "NumberSample") -> None:
-        """Become the sample of both streams."""
+        """Add another reader's sample, so that this one is the sample of both streams."""
         self._halvings = max(self._halvings, other.halvings)
         self._take(other.rows)
 
     def thinned(self, halvings: int) -> pl.DataFrame:
-        """The rows that are left after so many halvings."""
+        """Give the rows that would be left if the bound had been halved so many times."""
         return _thinned(self.rows, halvings)
 
     def _take(self, rows: pl.DataFrame) -> None:
         self._parts.append(rows)
         # Dropping repeats costs as much as the whole sample, so it waits for several batches.
         if sum(map(len, self._parts)) > 4 * _MOST_SAMPLED or len(self._parts) > _MOST_PARTS:
-            self._settle()
+            self._compact()
 
-    def _settle(self) -> None:
+    def _compact(self) -> None:
         if len(self._parts) > 1:
             rows = _thinned(pl.concat(self._parts), self._halvings).unique()
             while len(rows) > _MOST_SAMPLED:
@@ -86,7 +87,7 @@ class NumberSample:
 
 
 def _keys(numbers: pl.Series) -> NDArray[np.uint64]:
-    """A hash of each number's last digits, or of all of an id that does not end in digits."""
+    """Hash each number's last digits, or the whole of an id that does not end in digits."""
     ends = numbers.str.tail(SHARED_DIGITS).cast(pl.UInt64, strict=False)
     if len(others := ends.is_null().arg_true()):
         rest = numbers.gather(others)
@@ -175,7 +176,8 @@ class Tally:
     def refuse(self, refusal: Refusal) -> bool:
         """Count a refusal, and say whether it is kept as an example."""
         self.refused[refusal.cause] += 1
-        if kept := self.refused[refusal.cause] <= EXAMPLES_A_CAUSE:
+        kept = self.refused[refusal.cause] <= EXAMPLES_A_CAUSE
+        if kept:
             self.examples.append(refusal)
         return kept
 

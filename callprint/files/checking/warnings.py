@@ -1,9 +1,8 @@
-"""Records that read cleanly, and would still hide matches or make false ones."""
+"""Warnings about records that read cleanly, but would hide matches or make false ones."""
 
 import re
 import time
 from collections.abc import Iterable, Iterator
-from dataclasses import astuple
 from datetime import date
 from typing import NamedTuple
 
@@ -44,7 +43,7 @@ class InputWarning(NamedTuple):
 
 
 def warnings_of(tally: Tally, reading: Reading, method: Method) -> list[InputWarning]:
-    """Everything that looks wrong in what has been read, whether calls, line events or both."""
+    """List all that looks wrong in what has been read, whether calls, line events or both."""
     halvings = max(tally.called.halvings, tally.lines.halvings)
     lines = set(tally.lines.thinned(halvings)["number"].to_list())
     called = set(tally.called.thinned(halvings)["number"].to_list())
@@ -66,13 +65,13 @@ def warnings_of(tally: Tally, reading: Reading, method: Method) -> list[InputWar
 
 
 def of_lines(tally: Tally, reading: Reading, method: Method) -> Iterator[InputWarning]:
-    """The checks for which a sample of the line events is enough."""
+    """Run only the checks for which a sample of the line events is enough."""
     yield from _accounts(tally, reading)
     yield from _reasons(tally, method)
 
 
 def stop_for(warnings: Iterable[InputWarning]) -> str | None:
-    """The error to stop with, or None if no warning is serious."""
+    """Word the error to stop with, or return None if no warning is serious."""
     if not (serious := [one for one in warnings if one.serious]):
         return None
     checks = ",".join(dict.fromkeys(one.check for one in serious))
@@ -96,7 +95,7 @@ def require_usable(tally: Tally, start: int) -> None:
 
 
 def none_called(example: str) -> str:
-    """The message for lines and calls that have no number in common."""
+    """Word the message for lines and calls that have no number in common."""
     remedy = "If the files write numbers in different forms, set --region or --rewrite"
     if re.fullmatch(_SIM, example):
         remedy = "They look like IMSIs or ICCIDs, which name a SIM: export the phone numbers"
@@ -104,7 +103,10 @@ def none_called(example: str) -> str:
 
 
 def _unseen(tally: Tally, called: set[str], halvings: int) -> Iterator[InputWarning]:
-    """Lines that are known only by a cut, as a blacklist's are, are not expected in the calls."""
+    """Warn if most lines appear in no call.
+
+    Lines that are known only by a cut, as a blacklist's are, are not expected in the calls.
+    """
     lines = set(tally.lines.thinned(halvings).drop_nulls("day")["number"].to_list())
     if not called or len(lines) <= _MANY:
         return
@@ -123,7 +125,7 @@ def _unseen(tally: Tally, called: set[str], halvings: int) -> Iterator[InputWarn
 
 
 def _unread(tally: Tally, reading: Reading) -> Iterator[InputWarning]:
-    """Columns that look useful and are not read, with one mapping for all files or one for each."""
+    """Warn of useful columns that are not read, and suggest a mapping for all files or for each."""
     for setting in sorted({setting for (setting, _), some in tally.suggested.items() if some}):
         files = {name: some for (own, name), some in tally.suggested.items() if own == setting}
         first, *others = files.values()
@@ -146,16 +148,16 @@ def _unread(tally: Tally, reading: Reading) -> Iterator[InputWarning]:
 
 
 def _left_out(tally: Tally) -> Iterator[InputWarning]:
-    for name, rows, holds_records in map(astuple, tally.left_out):
-        message = f"{name} lacks the columns, and is left out"
-        if rows:
-            message += f" ({rows:,} rows)"
-        if holds_records:
+    for part in tally.left_out:
+        message = f"{part.name} lacks the columns, and is left out"
+        if part.rows:
+            message += f" ({part.rows:,} rows)"
+        if part.holds_records:
             message += (
-                ". It seems to hold records: give its file both among the calls and to --lines or "
+                ". It seems to have records: give its file both among the calls and to --lines or "
                 "--snapshot, or give it the others' header"
             )
-        yield InputWarning("layout", message, holds_records)
+        yield InputWarning("layout", message, serious=part.holds_records)
 
 
 def _refused(tally: Tally) -> Iterator[InputWarning]:
@@ -259,13 +261,13 @@ def _event_dates(tally: Tally) -> Iterator[InputWarning]:
 def _accounts(tally: Tally, reading: Reading) -> Iterator[InputWarning]:
     rows, halvings = tally.lines.rows, tally.lines.halvings
     numbers = rows["number"].n_unique()
-    held = (
+    accounts = (
         rows.drop_nulls("account")
         .group_by("account")
         .agg(lines=pl.col("number").n_unique(), days=pl.col("day").drop_nulls().n_unique())
         .sort("lines", "account", descending=True)
     )
-    large = held.filter(pl.col("lines") > max(_MANY, _LARGE_SHARE * numbers))
+    large = accounts.filter(pl.col("lines") > max(_MANY, _LARGE_SHARE * numbers))
     if count := int(large["lines"].sum()):
         values = ",".join([*reading.placeholders, *large["account"]])
         message = (
@@ -280,21 +282,21 @@ def _accounts(tally: Tally, reading: Reading) -> Iterator[InputWarning]:
         )
         remedy = f"set --placeholders {values!r}" if serious else "name it in --placeholders"
         yield InputWarning("account", message + remedy, bool(serious))
-    counted = [name for name in held["account"] if name.isdecimal()]
+    counted = [name for name in accounts["account"] if name.isdecimal()]
     padded = {name.lstrip("0"): name for name in counted if name[0] == "0"}
     width = max(map(len, padded.values()), default=0)
     short = sorted(name for name in counted if name[0] != "0" and len(name) < width)
-    twins = [name for name in short if name in padded]
-    if twins or len(short) > _MANY:
+    both_ways = [name for name in short if name in padded]
+    if both_ways or len(short) > _MANY:
         message = (
-            f"accounts such as {(twins or short)[0]!r} have lost the leading zeros that others "
+            f"accounts such as {(both_ways or short)[0]!r} have lost the leading zeros that others "
             f"have, so one customer may pass for two. Set --account-digits '{width}'"
         )
-        yield InputWarning("account", message, bool(twins))
+        yield InputWarning("account", message, bool(both_ways))
 
 
 def unknown_reasons(tally: Tally, method: Method) -> dict[str, int]:
-    """The reason codes of cuts that the method neither watches nor knows, commonest first."""
+    """Count the cuts of each reason that the method neither watches nor knows, commonest first."""
     codes = tally.cut_reasons.most_common()
     return {code: count for code, count in codes if code != NO_REASON and not method.knows(code)}
 
@@ -329,4 +331,5 @@ def _restorations(tally: Tally) -> Iterator[InputWarning]:
 
 
 def _count(sampled: int, halvings: int) -> str:
+    """Word a count from a sample, scaled up if the sample was halved."""
     return f"about {round(sampled << halvings, -1):,}" if halvings else f"{sampled:,}"

@@ -18,7 +18,7 @@ class ChangedCase:
     old_number: str
     before: str | None
     after: str | None
-    # None if nobody has judged it.
+    # Whether the pair is one person, or None if nobody has judged it.
     right: bool | None
     debt: float | None
     # Which of the plantings it is in, from 1.
@@ -27,7 +27,7 @@ class ChangedCase:
 
 @dataclass(frozen=True)
 class Against:
-    """The other settings' figures. Its cases name numbers, so the report only counts them."""
+    """How the other settings fared. Its cases name numbers, so the report only counts them."""
 
     changes: list[str]
     queue: Queue
@@ -38,7 +38,7 @@ class Against:
 
 
 def changes(ours: Method, theirs: Method) -> list[str]:
-    """Each setting that differs, in words. `ignore` holds numbers, which are left out."""
+    """Describe each setting that differs. The numbers on the `ignore` list are left out."""
     before, after = ours.model_dump(mode="json"), theirs.model_dump(mode="json")
     return [
         "another list to ignore" if name == "ignore" else f"{name} {value} to {after[name]}"
@@ -50,7 +50,10 @@ def changes(ours: Method, theirs: Method) -> list[str]:
 def changed_cases(
     ours: Sequence[Run], theirs: Sequence[Run]
 ) -> tuple[list[ChangedCase], list[ChangedCase], list[ChangedCase]]:
-    """Those that `theirs` gain, lose, and raise in another tier. The runs pair off by trial."""
+    """List the cases that `theirs` gain, lose, and raise in another tier, compared with `ours`.
+
+    Both must have a run for each trial, in the same order.
+    """
     found = []
     for place, (our, their) in enumerate(zip(ours, theirs, strict=True), 1):
         before, after, trial = _strongest(our), _strongest(their), our.trial
@@ -69,5 +72,6 @@ def changed_cases(
 
 
 def _strongest(run: Run) -> dict[Pair, Revision]:
+    """Give each raised pair's revision in its highest tier."""
     raised = (one for day in run.days for one in day.revisions if one.tier in TIERS)
     return {one.pair: one for one in sorted(raised, key=lambda one: -TIERS.index(one.tier))}

@@ -28,7 +28,10 @@ MEASURES = ("plain count", "Jaccard", "weighted Dice")
 def similarities(
     now: Matrix, past: Matrix, shareable: Bools
 ) -> tuple[Ints, Ints, dict[str, Floats]]:
-    """Each row of `now` and row of `past` with a shared contact, and their measures."""
+    """Score every row of `now` against every row of `past` with which it shares a contact.
+
+    Returns the two rows of each such pair, and each measure's values for those pairs.
+    """
     ours, theirs = now.multiply(shareable[None, :]).tocsr(), past.T.tocsr()
     ours.eliminate_zeros()
     counts = (ours.sign() @ theirs.sign()).tocoo()
@@ -43,7 +46,10 @@ def similarities(
 
 
 def top_pairs(graph: Graph, run: Run, method: Method, start: int) -> Tops:
-    """The best watched match of the highest new lines, for as many lines as the run alerted."""
+    """Give the pairs that each measure would raise, if it raised as many as the run did.
+
+    Each new line has its best watched match, and the highest of those are taken.
+    """
     trial = run.trial
 
     def counts(pair: Pair) -> bool:
@@ -75,7 +81,7 @@ class _Circles:
         method: Method,
         index: dict[str, int],
     ) -> None:
-        """`index` numbers the contacts, and gains those that are new to it."""
+        """Read the lines' contacts. `index` numbers those, and gains any that are new to it."""
         self.lines, rows_of = lines, defaultdict(list)
         for row, line in enumerate(lines):
             rows_of[line.number].append(row)
@@ -91,7 +97,7 @@ class _Circles:
         self._row, self._contact, self._tick = np.fromiter(days, np.dtype((np.int32, 3))).T
 
     def weights(self, begin: Ints, end: Ints, half_life: float, contacts: int) -> Matrix:
-        """Each line's contacts on its ticks [begin, end), with a tick's weight halving by age."""
+        """Weigh each line's contacts on its ticks [begin, end). A tick's weight halves by age."""
         inside = (self._tick >= begin[self._row]) & (self._tick < end[self._row])
         row, contact = self._row[inside], self._contact[inside]
         weight = 2.0 ** ((self._tick[inside] - end[row]) / half_life)
@@ -101,6 +107,7 @@ class _Circles:
 def _best_matches(
     graph: Graph, trial: Trial, method: Method, start: int
 ) -> Iterator[tuple[str, int, float, Pair]]:
+    """Yield each new line's best watched match, as its measure, look, value and pair."""
     lines, index = lines_of(trial.events), dict[str, int]()
     ticks, first = range(start, trial.ticks.stop), max(start, trial.ticks.start - method.window)
     tested = [line for line in lines if first < line.since < ticks.stop and method.tests(line)]
@@ -124,7 +131,8 @@ def _best_matches(
         past = olds.weights(end - method.history, end, method.half_life, len(index))
         for look in method.looks:
             stop = min(since + look, ticks.stop)
-            now = news.weights(new_since, (new_since == since) * stop, np.inf, len(index))
+            ends = np.where(new_since == since, stop, 0)
+            now = news.weights(new_since, ends, np.inf, len(index))
             hubs, shareable = hubs_at(stop), np.ones(len(index), bool)
             shareable[[index[hub] for hub in hubs if hub in index]] = False
             new, old, measures = similarities(now, past, shareable)

@@ -1,4 +1,7 @@
-"""Raised pairs counted against the truth, pooled over runs. Each run has its own set of pairs."""
+"""Counting raised pairs against the truth, pooled over runs.
+
+In each function, `raised` has one set of pairs for each of `runs`.
+"""
 
 from collections.abc import Iterable, Sequence
 
@@ -8,13 +11,16 @@ from callprint.lab.planting import Pair
 
 
 def recall(runs: Sequence[Run], raised: Iterable[Iterable[Pair]]) -> Proportion:
-    """The returners who were raised against any earlier line of theirs, of all returners."""
+    """Count the returners who were raised against any earlier line of theirs, out of all."""
     found = sum(len(run.trial.found(pairs)) for run, pairs in zip(runs, raised, strict=True))
     return Proportion.of(found, sum(len(run.trial.returners) for run in runs))
 
 
 def false_share(runs: Sequence[Run], raised: Iterable[Iterable[Pair]]) -> Proportion:
-    """The wrong pairs, of those that can be judged. With only confirmations to go by, none can."""
+    """Count the wrong pairs, out of those that can be judged.
+
+    If the truth has only confirmations, no pair can be known to be wrong, so none is counted.
+    """
     wrong = [
         pair not in run.trial.right
         for run, pairs in zip(runs, raised, strict=True)
@@ -25,13 +31,13 @@ def false_share(runs: Sequence[Run], raised: Iterable[Iterable[Pair]]) -> Propor
 
 
 def unjudged(runs: Sequence[Run], raised: Iterable[Iterable[Pair]]) -> int:
-    """The pairs that are not known to be right or wrong."""
+    """Count the pairs that are not known to be right or wrong."""
     each = zip(runs, raised, strict=True)
     return sum(not run.trial.can_judge(pair) for run, pairs in each for pair in pairs)
 
 
 def first_ages(run: Run, ages: Iterable[tuple[Pair, int]]) -> list[int]:
-    """For each returner among these (pair, age) rows, the least age at which a pair was right."""
+    """Give, for each returner among these (pair, age) rows, the least age of a right pair."""
     first: dict[str, int] = {}
     for pair, age in ages:
         for number in run.trial.found([pair]):

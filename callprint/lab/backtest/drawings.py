@@ -1,4 +1,4 @@
-"""The charts of a backtest's page. One that would be empty is None."""
+"""The charts of a backtest's page. A function returns None if its chart would be empty."""
 
 from collections.abc import Iterable, Mapping
 from itertools import pairwise
@@ -15,7 +15,7 @@ from callprint.reports.charts import Axis, Colour, Series
 from callprint.reports.pages import percent
 
 _NULLS: Mapping[str, tuple[str, Colour]] = {
-    "controls": ("Controls", "blue"),
+    "controls": ("Comparable lines", "blue"),
     "er": ("Erdős–Rényi", "orange"),
     "ws": ("Watts–Strogatz", "green"),
     "ba": ("Barabási–Albert", "purple"),
@@ -27,7 +27,7 @@ _MOST_SHARED = 15
 
 
 def title_of(null: str) -> str:
-    """A null's name, as the report shows it."""
+    """Give a null's name as the report shows it."""
     return _null(null)[0]
 
 
@@ -39,9 +39,11 @@ def _shares(
     name: str,
     colour: Colour,
     shares: Iterable[tuple[float, Proportion]],
-    band: bool,
+    *,
+    band: bool = False,
     dots: bool = True,
 ) -> Series:
+    """Make a series of shares by their x. With `band`, their intervals are drawn around it."""
     known = [(x, share.value, share) for x, share in shares if share.value is not None]
     ends = [(share.low, share.high) for *_, share in known] if band else []
     points = [(x, value) for x, value, _ in known]
@@ -49,7 +51,7 @@ def _shares(
 
 
 def _share_axis(label: str, fitting: Iterable[Series] = ()) -> Axis:
-    """Up to 100%, or to the round share that holds these series."""
+    """Make an axis from 0 to 100%, or to the round share that the `fitting` series stay under."""
     most = max((y for series in fitting for _, y in series.points), default=1)
     top = next((top for top in (0.1, 0.2, 0.3, 0.5) if most <= top), 1)
     return Axis(label, 0, top, form=percent)
@@ -71,22 +73,25 @@ def _promise(axis: Axis) -> Series:
 
 
 def false_share(result: Result) -> Markup:
-    """The false share of alerts against q."""
+    """Draw the false share of alerts against q."""
     levels, x = result.nulls[result.null].levels, _q_axis(result)
     series = [
         _shares(
-            "On the busiest day", "blue", ((at.q, at.window_false_share) for at in levels), True
+            "On the busiest day",
+            "blue",
+            ((at.q, at.window_false_share) for at in levels),
+            band=True,
         ),
-        _shares("Ever", "orange", ((at.q, at.false_share) for at in levels), True),
+        _shares("Ever", "orange", ((at.q, at.false_share) for at in levels), band=True),
         _promise(x),
     ]
     return charts.lines("False share against q", x, _share_axis("False alerts", series), series)
 
 
 def recall(result: Result) -> Markup:
-    """Recall against q, under the share of returners who could be tested."""
+    """Draw recall against q, under the share of returners who could be tested."""
     shares = ((at.q, at.recall) for at in result.nulls[result.null].levels)
-    series = [_shares("Found", "blue", shares, True)]
+    series = [_shares("Found", "blue", shares, band=True)]
     if (quiet := result.too_quiet.value) is not None:
         x = _q_axis(result)
         ceiling = [(x.low, 1 - quiet), (x.high, 1 - quiet)]
@@ -95,22 +100,22 @@ def recall(result: Result) -> Markup:
 
 
 def false_by_day(result: Result) -> Markup:
-    """The false share on each day, and so far."""
+    """Draw the false share on each day, and of all alerts so far."""
     days, x = list(enumerate(result.days)), _day_axis(result)
     windows = ((at, day.window_false_share) for at, day in days)
     series = [
-        _shares("Standing that day", "blue", windows, False, False),
-        _shares("Ever", "orange", ((at, day.false_share) for at, day in days), False, False),
+        _shares("Standing that day", "blue", windows, dots=False),
+        _shares("Ever", "orange", ((at, day.false_share) for at, day in days), dots=False),
         Series("The promise", [(x.low, result.q), (x.high, result.q)], "grey", dashed=True),
     ]
     return charts.lines("False share by day", x, _share_axis("False alerts", series), series)
 
 
 def by_days(result: Result) -> Markup:
-    """Each tier's recall by the age of the new line."""
+    """Draw each tier's recall by the age of the new line."""
     colours: tuple[Colour, ...] = ("blue", "green", "orange")
     series = [
-        _shares(TIERS[depth.down_to], colour, depth.recall_by_days.items(), False)
+        _shares(TIERS[depth.down_to], colour, depth.recall_by_days.items())
         for depth, colour in zip(result.queue.depths, colours, strict=True)
     ]
     days = list(result.queue.depths[0].recall_by_days)
@@ -119,24 +124,24 @@ def by_days(result: Result) -> Markup:
 
 
 def by_effort(result: Result) -> Markup | None:
-    """What a team finds, by the cases that it opens in a day."""
+    """Draw what a team finds, by how many cases it opens in a day."""
     if not (efforts := result.queue.efforts):
         return None
     paces = [one.cases_a_day for one in efforts]
     series = [
-        _shares("Returners found", "blue", ((e.cases_a_day, e.recall) for e in efforts), True),
-        _shares("False cases", "orange", ((e.cases_a_day, e.false_share) for e in efforts), False),
+        _shares("Returners found", "blue", ((e.cases_a_day, e.recall) for e in efforts), band=True),
+        _shares("False cases", "orange", ((e.cases_a_day, e.false_share) for e in efforts)),
     ]
     x = Axis("Cases opened a day", paces[0], paces[-1], log=True, ticks=paces)
     return charts.lines("Recall by cases opened a day", x, _share_axis("Share"), series)
 
 
 def chances(result: Result) -> Markup | None:
-    """The share of cases that was right, against their mean chance."""
+    """Draw the share of cases that was right, against their mean chance."""
     if not (bands := result.queue.chances):
         return None
     series = [
-        _shares("Cases", "blue", ((band.mean_chance, band.right) for band in bands), True),
+        _shares("Cases", "blue", ((band.mean_chance, band.right) for band in bands), band=True),
         Series("Exactly as claimed", [(0, 0), (1, 1)], "grey", dashed=True),
     ]
     x = Axis("Mean chance, as first raised", 0, 1, form=percent)
@@ -144,7 +149,7 @@ def chances(result: Result) -> Markup | None:
 
 
 def net(result: Result) -> Markup | None:
-    """The net gain, by the cases worked in a month."""
+    """Draw the net gain, by how many cases are worked in a month."""
 
     def curve(name: str, colour: Colour, money: Money) -> Series:
         points = [(0.0, 0.0), *((one.cases, one.net) for one in money.by_chance)]
@@ -172,9 +177,9 @@ def _short(amount: float) -> str:
 
 
 def nulls_false(result: Result) -> Markup:
-    """Each null's false share against q."""
+    """Draw each null's false share against q."""
     series = [
-        _shares(*_null(name), ((at.q, at.window_false_share) for at in null.levels), False)
+        _shares(*_null(name), ((at.q, at.window_false_share) for at in null.levels))
         for name, null in result.nulls.items()
     ]
     x, y = _q_axis(result), _share_axis("False alerts on the busiest day")
@@ -182,22 +187,22 @@ def nulls_false(result: Result) -> Markup:
 
 
 def nulls_recall(result: Result) -> Markup | None:
-    """Each null's recall against q."""
+    """Draw each null's recall against q."""
     if result.own_labels:
         return None
     series = [
-        _shares(*_null(name), ((at.q, at.recall) for at in null.levels), False)
+        _shares(*_null(name), ((at.q, at.recall) for at in null.levels))
         for name, null in result.nulls.items()
     ]
     return charts.lines("Each method's recall", _q_axis(result), _share_axis("Returners"), series)
 
 
 def calibration(result: Result) -> Markup | None:
-    """How often honest lines get small p-values, under each null."""
+    """Draw how often honest lines get small p-values, under each null."""
     if not result.nulls[result.null].calibration[-1][1].total:
         return None
     series = [
-        _shares(*_null(name), ((p, share) for p, share in null.calibration if share.count), False)
+        _shares(*_null(name), ((p, share) for p, share in null.calibration if share.count))
         for name, null in result.nulls.items()
     ]
     ps = [p for p, _ in result.nulls[result.null].calibration]
@@ -208,16 +213,15 @@ def calibration(result: Result) -> Markup | None:
 
 
 def overlaps(result: Result) -> Markup | None:
-    """The overlaps that honest lines have, and those that the textbook nulls expect."""
+    """Draw the overlaps that honest lines have, and those that the textbook nulls expect."""
     seen = [share for share in result.overlaps.get("observed", ()) if share > 0][: _MOST_SHARED + 1]
     if not seen:
         return None
-    series = [
-        Series(title, list(enumerate(curve)), colour, dashed=title == _DASHED)
-        for name, curve in result.overlaps.items()
-        if name != "observed"
-        for title, colour in [_null(name)]
-    ]
+    series = []
+    for name, curve in result.overlaps.items():
+        if name != "observed":
+            title, colour = _null(name)
+            series.append(Series(title, list(enumerate(curve)), colour, dashed=title == _DASHED))
     series.append(Series("Observed", list(enumerate(seen)), "ink", dots=True))
     x = Axis("Shared contacts", 0, max(2, len(seen) - 1), whole=True)
     low = 10.0 ** (floor(log10(seen[-1])) - 2)
@@ -226,11 +230,13 @@ def overlaps(result: Result) -> Markup | None:
 
 
 def self_check(result: Result) -> Markup:
-    """The recall that the self-check estimates, beside the true one."""
+    """Draw the recall that the self-check estimates, beside the true one."""
     days = list(enumerate(result.days))
     estimates = [(at, day.estimated_recall) for at, day in days if day.estimated_recall is not None]
     series = [
-        _shares("True", "blue", ((at, day.window_recall) for at, day in days), True, False),
+        _shares(
+            "True", "blue", ((at, day.window_recall) for at, day in days), band=True, dots=False
+        ),
         Series("Estimated without labels", estimates, "orange"),
     ]
     y = _share_axis("Recall among the lines being examined")

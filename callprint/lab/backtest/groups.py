@@ -13,7 +13,10 @@ from callprint_detector.deciding.tallies import By
 
 @dataclass(frozen=True)
 class Group:
-    """The new lines of one segment, region, dealer or size of circle. `name` is empty for none."""
+    """The results for the new lines of one segment, region, dealer or size of circle.
+
+    `name` is empty for the lines that do not say which they are in.
+    """
 
     name: str
     # Of all its new lines, those with a case in any tier.
@@ -26,7 +29,7 @@ class Group:
 
 
 def measure(runs: Sequence[Run], by: By) -> list[Group]:
-    """Where the truth is partial, any line that is not a known returner counts as honest."""
+    """Give each group's results. Under a partial truth, all but known returners count as honest."""
     marks: dict[str, dict[str, list[bool]]] = defaultdict(lambda: defaultdict(list))
     for run in runs:
         trial = run.trial

@@ -35,7 +35,7 @@ class NotInTruth:
 
 
 def missed(graph: Graph, run: Run, method: Method, start: int) -> list[Missed]:
-    """The returns that no alert found. The graph must be as the run left it."""
+    """List the returns that no alert found, with why. The graph must be as the run left it."""
     trial, raised = run.trial, _strongest(run)
     tiers = {new: one.tier for (new, _), one in reversed(raised.items()) if one.pair in trial.right}
     left = sorted(pair for pair in trial.truth if tiers.get(pair[0]) != "alert")
@@ -55,7 +55,10 @@ def missed(graph: Graph, run: Run, method: Method, start: int) -> list[Missed]:
 
 
 def not_in_truth(run: Run) -> list[NotInTruth]:
-    """Strongest first. They are fraud that nobody had found, or else mistakes."""
+    """List the raised pairs that the truth does not name, strongest first.
+
+    Each is fraud that nobody had found, or else a mistake.
+    """
     named = run.trial.right | run.trial.wrong
     return [
         NotInTruth(new, old, one.tier, one.chance)
@@ -65,7 +68,7 @@ def not_in_truth(run: Run) -> list[NotInTruth]:
 
 
 def _strongest(run: Run) -> dict[Pair, Revision]:
-    """Each raised pair's revision in its highest tier, the strongest pair first."""
+    """Give each raised pair's revision in its highest tier, the strongest pair first."""
     raised = [one for day in run.days for one in day.revisions if one.tier in TIERS]
     found: dict[Pair, Revision] = {}
     for one in sorted(
@@ -76,7 +79,7 @@ def _strongest(run: Run) -> dict[Pair, Revision]:
 
 
 def _cause(graph: Graph, method: Method, new: Line, olds: list[Line]) -> str:
-    """The first step of the method that a return fails."""
+    """Name the first step of the method that a return fails."""
     if not any(method.is_watched(old, new.since) and method.suspects(new, old) for old in olds):
         return "The old line is not watched"
     look = graph.decisions.look(case_id(new.key))

@@ -19,7 +19,7 @@ from callprint_detector.ticks import TICK
 
 @dataclass(frozen=True)
 class Log:
-    """Files that have been read once and found usable. It holds no calls."""
+    """A user's files, once they have been read and found usable. The calls are not kept in it."""
 
     intake: Intake
     reader: Reader
@@ -29,11 +29,11 @@ class Log:
     assumed: str
 
     def read_again(self, change: Change) -> Held:
-        """The calls as `change` makes them, with no warning repeated."""
+        """Read the calls again, as `change` alters them, and repeat no warning."""
         return self.reader(_quiet(self.intake), untracked, change)
 
     def signals(self, events: Sequence[LineEvent], change: Change | None, method: Method) -> Replay:
-        """The young lines' calls, ready to be replayed. It reads the calls once more, here."""
+        """Read the young lines' calls once more, in this process, ready to be replayed."""
         replay = Replay(events, method, self.span.start)
         for batch in _quiet(self.intake).calls():
             replay.add(change(batch.calls()) if change else batch.calls())
@@ -41,7 +41,10 @@ class Log:
 
 
 def read_log(intake: Intake, reader: Reader, min_called: int, track: Track) -> tuple[Log, Held]:
-    """The log, and its calls as they are. Raises `InputError` if it cannot be used."""
+    """Read and check the files. Returns the log, and its calls as they are.
+
+    Raises `InputError` if it cannot be used.
+    """
     has_events = bool(intake.line_files) or intake.inference.infer_lines
     events = [event for batch in intake.events() for event in batch] if has_events else []
     held = reader(intake, track)
@@ -62,6 +65,7 @@ def _quiet(intake: Intake) -> Intake:
 
 
 def _guess_subscribers(intake: Intake, min_called: int) -> tuple[list[str], str]:
+    """Guess the subscribers from the calls. Returns them, and a note on what was assumed."""
     contacts = (batch.calls() for batch in _quiet(intake).calls())
     contacts = (calls.where(calls.is_contact()) for calls in contacts)
     if prefixes := intake.inference.on_net:
@@ -89,7 +93,7 @@ def _with_prefix(batches: Iterable[Calls], prefixes: tuple[str, ...]) -> set[str
 
 
 def _callers(batches: Iterable[Calls], least: int) -> set[str]:
-    """The numbers that called `least` others. No more than that are remembered for each."""
+    """Find the numbers that called at least `least` others, remembering only so many for each."""
 
     def trimmed(parts: list[pl.DataFrame]) -> pl.DataFrame:
         return pl.concat(parts).unique().group_by("caller").head(least)

@@ -17,7 +17,7 @@ _CHANCES = (0.99, 0.95, 0.9, 0.8, 0.7, 0.6, 0.5, 0.4, 0.3, 0.2, 0.1, 0.0)
 
 @dataclass(frozen=True)
 class Stop:
-    """A month of working every case down to a tier, or else down to a `chance`."""
+    """A place to stop working the queue, at a tier or a `chance`, with a month's figures."""
 
     down_to: str | None
     chance: float | None
@@ -38,7 +38,10 @@ class Stop:
 
 @dataclass(frozen=True)
 class Money:
-    """`net` is that of the whole queue. `best` is None if no place to stop can be shown to pay."""
+    """The business case for each place to stop.
+
+    `net` is that of the whole queue. `best` is None if no place to stop can be shown to pay.
+    """
 
     net: float
     best: Stop | None
@@ -58,7 +61,10 @@ class Money:
 
 
 def measure(runs: Sequence[Run], costs: Costs, method: Method) -> Money:
-    """A level of chance is left out if it adds no case to the one above, and finds none sooner."""
+    """Work out the business case for each tier and each level of chance.
+
+    A level of chance is left out if it adds no case to the one above, and finds none sooner.
+    """
     trial = runs[0].trial
     owing = (one for one in lines_of(trial.events) if one.cut != NEVER)
     debts = [float(one.debt) for one in owing if one.debt and method.watches(one.reasons)]
@@ -117,7 +123,7 @@ def measure(runs: Sequence[Run], costs: Costs, method: Method) -> Money:
 def _count(
     run: Run, is_worked: Callable[[Revision], bool], loss_days: int, planted_debt: float | None
 ) -> tuple[float, ...]:
-    """Cases, returners, wrong and unknown cases, debt, and days of loss avoided."""
+    """Count cases worked, returners, wrong and unknown cases, debt, and days of loss avoided."""
     trial, pairs = run.trial, set[Pair]()
     ages, debts = dict[str, int](), dict[str, float]()
     for day in run.days:

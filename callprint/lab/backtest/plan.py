@@ -93,7 +93,7 @@ class Plan(Costs):
     by: tuple[Literal["segment", "region", "dealer", "circle"], ...] = Field(
         (), description="Also give the results by segment, region or dealer, as by size of circle."
     )
-    every_null: bool = Field(True, description="Run the other nulls too, for comparison.")
+    every_null: bool = Field(True, description="Run the textbook methods too, for comparison.")
     signals: bool = Field(False, description="Replay young lines' calls, and measure signals too.")
     truth_complete: bool = Field(
         False, description="--truth lists every return, so any other alert is false."
@@ -117,14 +117,14 @@ class Plan(Costs):
 
 
 def head_counts(plan: Plan, pool: int) -> tuple[int, int, int]:
-    """Returners, leavers and joiners. A share above zero plants at least one."""
+    """Count the returners, leavers and joiners to plant. A share above zero gives at least one."""
     shares = plan.returners, plan.leavers, plan.joiners
     returners, leavers, joiners = (max(round(share * pool), int(share > 0)) for share in shares)
     return returners, leavers, joiners
 
 
 def fit_rate(plan: Plan, pool: int) -> Plan:
-    """The plan, with enough returns to measure: first more seeds, and then more returners.
+    """Adjust a plan to plant enough returns to measure: first more seeds, then more returners.
 
     It changes neither if the user has set it.
     """
@@ -152,15 +152,15 @@ class Calendar:
 
 
 def fit_calendar(plan: Plan, method: Method, span: range, calls: Mapping[int, int]) -> Calendar:
-    """Defaults shrink to fit a short log. What the user asked for either fits or is refused.
+    """Choose the days of the planting. `calls` is the number of calls on each tick.
 
-    `calls` is the number of calls on each tick.
+    Defaults shrink to fit a short log. What the user asked for either fits or is refused.
     """
     first_look, given = method.looks[0], plan.model_fields_set
     if len(span) < (needed := max(_FEWEST_DAYS, 3 * first_look)):
         raise InputError(
             f"the log is too short: it covers {len(span)} days, and planting needs "
-            f"{needed}. Four months give every look its turn"
+            f"{needed}. Four months let every new line be examined in full"
         )
     wanted = plan.churn_days + max(plan.max_gap_days, 0) + method.looks[-1]
     if plan.first_cut:
@@ -175,11 +175,12 @@ def fit_calendar(plan: Plan, method: Method, span: range, calls: Mapping[int, in
     churn = plan.churn_days if "churn_days" in given else max(1, min(plan.churn_days, room))
     low = plan.min_gap_days if "min_gap_days" in given else max(plan.min_gap_days, -(past // 4))
     high = plan.max_gap_days if "max_gap_days" in given else min(plan.max_gap_days, room)
-    gaps = (
-        range(min(low, high), high + 1)
-        if "max_gap_days" in given
-        else range(low, max(low, high) + 1)
-    )
+    # If the two ends have crossed, the one that the user gave stands.
+    if "max_gap_days" in given:
+        low = min(low, high)
+    else:
+        high = max(low, high)
+    gaps = range(low, high + 1)
     begin, last = first + min(gaps.start, 0), first + churn - 1 + max(gaps[-1], 0)
     if begin <= span.start or last + first_look > span.stop:
         raise InputError(

@@ -1,4 +1,4 @@
-"""The analysts' queue of alerts, reviews and leads, held against the truth."""
+"""The analysts' queue of alerts, reviews and leads, measured against the truth."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -20,7 +20,7 @@ _MOST_PACES = 6
 
 @dataclass(frozen=True)
 class Depth:
-    """The pairs that were ever raised in one tier or a stronger one."""
+    """How the queue fares down to one tier: the pairs ever raised in that or a stronger one."""
 
     down_to: str
     cases: int
@@ -52,7 +52,10 @@ class ChanceBand:
 
 @dataclass(frozen=True)
 class Queue:
-    """`chances` is empty, and `all_chances` None, where no wrong case could be known."""
+    """How the queue fared: by tier, by a team's pace, and by chance.
+
+    `chances` is empty, and `all_chances` None, where no wrong case could be known.
+    """
 
     new_lines_a_day: float
     depths: list[Depth]
@@ -64,7 +67,7 @@ class Queue:
 
 
 def measure(runs: Sequence[Run]) -> Queue:
-    """The queue as it was published, at the runs' own q."""
+    """Measure the queue as it was published, at the runs' own q."""
     rate_ratio = _rate_ratio(runs)
     first = [row for run in runs for row in _first_chances(run, rate_ratio)]
     bands = (_band(first, low, high) for low, high in pairwise(_CHANCE_EDGES))
@@ -79,7 +82,10 @@ def measure(runs: Sequence[Run]) -> Queue:
 
 
 def opened(run: Run, cases_a_day: float) -> set[Pair]:
-    """The pairs that a team gets to. Cases wait their turn, and idle time is not made up for."""
+    """Give the pairs that a team would open at this pace, the likeliest waiting case first.
+
+    Cases wait their turn, and time left over on an idle day is lost.
+    """
     waiting: dict[str, Revision] = {}
     done, time = set[Pair](), 0.0
     for day in run.days:
@@ -126,7 +132,7 @@ def _depth(runs: Sequence[Run], tiers: Sequence[str]) -> Depth:
 
 
 def _efforts(runs: Sequence[Run]) -> list[Effort]:
-    """At round paces, up to the first at which the team opens as many as were ever raised."""
+    """Measure a team at round paces, up to the first at which it opens every case."""
     most = sum(len(opened(run, _PACES[-1])) for run in runs)
     efforts: list[Effort] = []
     for pace in _PACES if most else ():
@@ -143,7 +149,10 @@ def _first_raised(run: Run) -> list[Revision]:
 
 
 def _rate_ratio(runs: Sequence[Run]) -> float:
-    """Returners are counted by their cases: planted ones by the truth, real ones by `chance`."""
+    """Estimate how much commoner returners are among all new lines than among the planted ones.
+
+    Returners are counted by their cases: planted ones by the truth, real ones by `chance`.
+    """
     if not runs[0].trial.is_planted:
         return 1.0
     cases = [(run.trial, one) for run in runs for one in _first_raised(run)]
@@ -155,7 +164,10 @@ def _rate_ratio(runs: Sequence[Run]) -> float:
 
 
 def _first_chances(run: Run, rate_ratio: float) -> list[tuple[float, bool]]:
-    """A chance holds for all the log's new lines. By Bayes' rule, this is it among those judged."""
+    """Give each judged case's first chance, and whether it was right.
+
+    A chance is worked out for all the log's new lines, so Bayes' rule restates it for those judged.
+    """
     return [
         (one.chance / (one.chance + (1 - one.chance) * rate_ratio), one.pair in run.trial.right)
         for one in _first_raised(run)

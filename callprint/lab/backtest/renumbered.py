@@ -12,9 +12,10 @@ from callprint_detector.ticks import TICK
 
 
 def renumbered(log: Log, method: Method) -> Trial:
-    """Each new line loses what billing knows of its customer, and each old line's end is watched.
+    """Make a trial whose returns are the operator's own changes of number.
 
-    Only the calls and the handsets are then left to find the change by.
+    Each new line loses what billing knows of its customer, and each old line's end is given a
+    watched reason. Only the calls and the handsets are then left to find the change by.
     """
     lines = lines_of(log.events)
     testable = range(log.span.start + 1, log.span.stop - method.looks[0] + 1)
@@ -48,7 +49,7 @@ def renumbered(log: Log, method: Method) -> Trial:
 
 
 def _changes(lines: Sequence[Line], method: Method) -> Iterator[tuple[Line, Line]]:
-    """Each (new, old) pair that billing names, or that is an account's only possible one."""
+    """Yield each (new, old) pair that billing names, or that is an account's only possible one."""
     numbers, accounts = by_number(lines), defaultdict(list)
     for line in lines:
         accounts[line.account].append(line)

@@ -38,7 +38,7 @@ class Revision(NamedTuple):
 
     @classmethod
     def of(cls, alert: Alert) -> "Revision":
-        """As much of an alert or a lead as a backtest counts."""
+        """Keep as much of an alert or a lead as a backtest counts."""
         pair = alert.new_number, alert.old_number
         debts = tuple((one.number, float(one.debt)) for one in alert.chain if one.debt is not None)
         return cls(alert.id, pair, alert.tier, alert.chance, tick_of(alert.new_connected), debts)
@@ -46,7 +46,7 @@ class Revision(NamedTuple):
 
 @dataclass(frozen=True)
 class Day:
-    """One closed tick of a run."""
+    """What a run had decided when one day closed."""
 
     tick: int
     # The smallest q at which each pair in the window alerts today.
@@ -86,14 +86,14 @@ class Run:
         return len(trial.returners | trial.honest) if trial.is_planted else self.new_lines
 
     def without_recall(self) -> "Run":
-        """With the same pairs right and wrong, but no returner that was there to be found."""
+        """Return a copy that judges the same pairs right and wrong, but has no returners to find."""
         trial = replace(
             self.trial, truth=frozenset(), earlier=self.trial.truth | self.trial.earlier
         )
         return replace(self, trial=trial, days=[replace(day, due=frozenset()) for day in self.days])
 
     def ages(self, q: float) -> dict[Pair, int]:
-        """Every pair that ever alerts at `q`, with the days from its connection to the alert."""
+        """Give every pair that ever alerts at `q`, with the days from connection to the alert."""
         return {
             pair: next(age for value, age in falls if value <= q)
             for pair, falls in self.falls.items()
@@ -101,8 +101,8 @@ class Run:
         }
 
     @property
-    def fullest(self) -> Day:
-        """The last day on which the window held the most. The alerts have no say in which."""
+    def busiest(self) -> Day:
+        """The last day with the most returners being examined, whether they alerted or not."""
         return max(reversed(self.days), key=lambda day: (len(day.due), day.family_size))
 
 

@@ -15,12 +15,12 @@ _MOST_ROWS = 50
 
 
 def html(result: Result) -> str:
-    """One page that loads nothing and holds no phone number."""
+    """Render the report as one page, which loads nothing and has no phone number."""
     return render("backtest.html", result=result, sections=list(sections(result)))
 
 
 def sections(result: Result) -> Iterator[Section]:
-    """The sections that this result has something for."""
+    """Yield the sections that this result has something for."""
     headline = [Text(result.summary, "summary"), Text(of_queue(result.queue))]
     warnings = [Text(warning, "warning") for warning in result.warnings]
     yield Section("", [part for part in (*headline, *warnings) if part.words])
@@ -186,8 +186,13 @@ def _against(result: Result, against: Against) -> Section:
             ("New line", "Old line", "Present", "Other", "Truth", "Debt", "Run"),
             [
                 (
-                    *(one.new_number, one.old_number, one.before or "–", one.after or "–"),
-                    *(truth[one.right], tables.amount(one.debt), str(one.run)),
+                    one.new_number,
+                    one.old_number,
+                    one.before or "–",
+                    one.after or "–",
+                    truth[one.right],
+                    tables.amount(one.debt),
+                    str(one.run),
                 )
                 for one in cases
             ],
@@ -236,8 +241,8 @@ def _false_alerts(result: Result) -> Section:
 def _nulls(result: Result) -> Section:
     about = (
         "How alike may an honest newcomer and a cut line be by chance? callprint learns that from "
-        "established lines, the controls. The textbook methods take it from a random graph, in "
-        "which nobody has relatives or colleagues."
+        "comparable lines, which are your long-standing customers'. The textbook methods take it "
+        "from a random graph, in which nobody has relatives or colleagues."
     )
     rows = [(drawings.title_of(name), null.at_q) for name, null in result.nulls.items()]
     table = _levels(f"At q = {percent(result.q)}", "Method", rows, drawings.title_of(result.null))
@@ -256,7 +261,7 @@ def _nulls(result: Result) -> Section:
             "Calibration",
             partial(drawings.calibration, result),
             "Above the grey line, honest newcomers get small p-values too often. A test is a new "
-            "line for the controls, and a pair of lines for the others.",
+            "line for callprint's own method, and a pair of lines for the others.",
         ),
         Chart(
             "Expected and observed overlaps",
@@ -328,6 +333,7 @@ def _levels(
 
 
 def _private(title: str, headers: Sequence[str], rows: Sequence[Sequence[str]]) -> Table:
+    """Make a table that names lines, which only the terminal shows."""
     if len(rows) > _MOST_ROWS:
         title += f" ({_MOST_ROWS} of {len(rows):,}; --format json has all)"
     return Table(title, headers, rows[:_MOST_ROWS], is_private=True)

@@ -26,11 +26,12 @@ _P_VALUES = tuple(10 ** (exponent / 2) for exponent in range(-12, -3))
 
 @dataclass(frozen=True)
 class Level:
-    """The alert tier at one q."""
+    """How the alerts fared at one q."""
 
     q: float
     recall: Proportion
-    # Among all the alerts that were ever raised, and among those of the fullest window.
+    # The false share among all the alerts ever raised, and among those that stood on the busiest
+    # day.
     false_share: Proportion
     window_false_share: Proportion
     # Every pair that was raised, and those of them that are not known to be right or wrong.
@@ -41,7 +42,7 @@ class Level:
 
 @dataclass(frozen=True)
 class NullResult:
-    """One null at every q, and how its p-values fell on honest newcomers."""
+    """How one null fared at every q, and how its p-values fell on honest newcomers."""
 
     levels: list[Level]
     at_q: Level
@@ -61,7 +62,7 @@ class Baseline:
 
 @dataclass(frozen=True)
 class Daily:
-    """One day of the runs: all alerts so far, and those of that day's window."""
+    """The figures for one day: of all alerts so far, and of those that stood on that day."""
 
     false_share: Proportion
     window_false_share: Proportion
@@ -71,7 +72,7 @@ class Daily:
 
 @dataclass(frozen=True)
 class SelfCheck:
-    """On the day of the fullest window."""
+    """The detector's check of itself on the busiest day, beside its true recall then."""
 
     estimated_recall: float
     true_recall: Proportion
@@ -121,7 +122,8 @@ class Result:
     too_quiet: Proportion
     # The same, of all new lines.
     quiet_lines: Proportion
-    # With planting, least first. It has one row if the share that is kept was set.
+    # With planting: the results by the share of the circle that is kept, least first. There is only
+    # one row if the user set that share.
     by_keep: list[Kept]
     # By size of circle, and by whatever else was asked for.
     groups: dict[str, list[Group]]
@@ -138,18 +140,18 @@ class Result:
 
     @property
     def at_q(self) -> Level:
-        """The chosen null at the chosen q."""
+        """How the alerts fared under the chosen null, at the chosen q."""
         return self.nulls[self.null].at_q
 
 
 def level(runs: Sequence[Run], q: float) -> Level:
-    """The runs' alerts if the threshold had been `q`."""
+    """Measure the alerts that the runs would have raised if the threshold had been `q`."""
     raised, ages = [run.ages(q) for run in runs], days_to_alert(runs, q)
     return Level(
         q=q,
         recall=counting.recall(runs, raised),
         false_share=counting.false_share(runs, raised),
-        window_false_share=counting.false_share(runs, [_passing(run.fullest, q) for run in runs]),
+        window_false_share=counting.false_share(runs, [_passing(run.busiest, q) for run in runs]),
         alerts=sum(map(len, raised)),
         unjudged=counting.unjudged(runs, raised),
         median_days=median(ages.elements()) if ages else None,
@@ -157,30 +159,30 @@ def level(runs: Sequence[Run], q: float) -> Level:
 
 
 def days_to_alert(runs: Sequence[Run], q: float) -> Counter[int]:
-    """How many returners were first alerted at each age of their new line."""
+    """Count the returners who were first alerted at each age of their new line."""
     return Counter(age for run in runs for age in counting.first_ages(run, run.ages(q).items()))
 
 
 def one_in(runs: Sequence[Run]) -> float | None:
-    """New lines for each returner. With planting, it is among the lines whose truth is known."""
+    """Give the new lines for each returner, with planting among the lines whose truth is known."""
     returners = sum(len(run.trial.returners) for run in runs if run.trial.covered)
     return sum(run.counted_lines for run in runs) / returners if returners else None
 
 
 def kept(keep: float, runs: Sequence[Run]) -> Kept:
-    """The row of `Result.by_keep` for runs that were planted with this share."""
+    """Make the row of `Result.by_keep` for runs that were planted with this share."""
     alerts, *_, whole = queue.measure(runs).depths
     return Kept(keep, alerts.recall, whole.recall, alerts.false_share)
 
 
 def quiet_lines(runs: Sequence[Run]) -> Proportion:
-    """The new lines that never had enough contacts to be tested."""
+    """Count the new lines that never had enough contacts to be tested, out of all."""
     quiet = [number not in run.tested for run in runs for number in run.groups]
     return Proportion.of(sum(quiet), len(quiet))
 
 
 def null_result(runs: Sequence[Run], q: float) -> NullResult:
-    """The figures of one null's runs."""
+    """Pool the figures of one null's runs."""
     p_values = np.array([p for run in runs for p in run.honest_p_values])
     size = sum(run.honest_hypotheses for run in runs)
     return NullResult(
@@ -193,13 +195,13 @@ def null_result(runs: Sequence[Run], q: float) -> NullResult:
 
 
 def too_quiet(runs: Sequence[Run]) -> Proportion:
-    """The returners who never had enough contacts to be tested."""
+    """Count the returners who never had enough contacts to be tested, out of all."""
     quiet = [new not in run.tested for run in runs for new in run.trial.returners]
     return Proportion.of(sum(quiet), len(quiet))
 
 
 def baselines(runs: Sequence[Run], tops: Sequence[Tops], method: Method) -> list[Baseline]:
-    """Each measure at the look that, with hindsight, suits it best."""
+    """Measure each simpler score at the look that, with hindsight, suits it best."""
 
     def at(measure: str, look: int) -> Baseline:
         raised = [top[measure, look] for top in tops]
@@ -214,7 +216,7 @@ def baselines(runs: Sequence[Run], tops: Sequence[Tops], method: Method) -> list
 
 
 def daily(runs: Sequence[Run], q: float) -> list[Daily]:
-    """A row for each closed day. The runs must have closed the same days."""
+    """Give a row for each closed day. The runs must have closed the same days."""
     so_far: list[set[Pair]] = [set() for _ in runs]
     rows = []
     for days in zip(*(run.days for run in runs), strict=True):
@@ -234,9 +236,9 @@ def daily(runs: Sequence[Run], q: float) -> list[Daily]:
 
 
 def self_check(runs: Sequence[Run], q: float) -> SelfCheck | None:
-    """The detector's estimate of its recall beside the truth. None if it made no estimate."""
-    runs = [run for run in runs if run.fullest.health]
-    days = [run.fullest for run in runs]
+    """Set the detector's estimate of its recall beside the truth, or give None if it made none."""
+    runs = [run for run in runs if run.busiest.health]
+    days = [run.busiest for run in runs]
     checks = [day.health for day in days if day.health]
     if not checks:
         return None
@@ -252,7 +254,7 @@ def self_check(runs: Sequence[Run], q: float) -> SelfCheck | None:
 
 
 def overlaps(runs: Sequence[Run]) -> dict[str, list[float]]:
-    """The mean of the days' curves, weighted by their newcomers.
+    """Average the days' curves of overlaps, weighted by their newcomers.
 
     A day's curves stop at its largest overlap. Past that the observed share is zero, but a null's
     is unknown, so the day is left out of the null's mean.

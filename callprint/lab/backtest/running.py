@@ -9,6 +9,7 @@ from callprint.health import broken_promise
 from callprint.lab.backtest import groups, known, money, queue, results, signals, trials, wording
 from callprint.lab.backtest.against import Against, changed_cases, changes
 from callprint.lab.backtest.baselines import Tops, top_pairs
+from callprint.lab.backtest.drawings import title_of
 from callprint.lab.backtest.log import read_log
 from callprint.lab.backtest.plan import Plan, fit_calendar, fit_rate
 from callprint.lab.backtest.renumbered import renumbered
@@ -36,11 +37,13 @@ def backtest(
     reader: Reader | None = None,
     against: Method | None = None,
 ) -> results.Result:
-    """Plants fraud, unless `verdicts` says which (new, old) pairs are one person and which not.
+    """Measure the detector on the intake's calls, against planted fraud or known returns.
 
+    Fraud is planted unless `verdicts` says which (new, old) pairs are one person and which are not.
     With `RENUMBERED` in their place, the operator's own changes of number are the returns.
-    `reader` holds the calls, in this process by default. It reads them again for each planting.
-    `against` is run on the same trials, for comparison.
+
+    `reader` reads and keeps the calls, in this process by default, and reads them again for each
+    planting. `against` is a second method, which is run on the same trials for comparison.
     """
     if plan.signals and method.null != "controls":
         raise InputError("signals need a chance, which only --null controls gives")
@@ -53,6 +56,7 @@ def backtest(
     start, warnings = log.span.start, list[str]()
     # Further plantings, by the share of the circle that a returner keeps.
     other_keeps: dict[float, Iterable[trials.Trial]] = {}
+    # First make the trials: a planting for each seed, or the log as it is.
     if verdicts is None:
         calendar = fit_calendar(plan, method, log.span, intake.calls_by_tick)
         pool = trials.plantable(log, graph_of(held, (), start, start), method, calendar)
@@ -80,8 +84,9 @@ def backtest(
     if method.null != "controls":
         warnings.append(f"Real {broken_promise(method)}.")
 
+    # Then run each trial under every null, and under the other settings.
     names = dict.fromkeys([method.null, *(NULLS if plan.every_null else ())])
-    advances = {name: track(f"Null: {name}", count * len(ticks)) for name in names}
+    advances = {name: track(title_of(name), count * len(ticks)) for name in names}
     fitting = (look for look in method.looks if look <= min(_OVERLAP_DAYS, len(ticks) // 2))
     look = max(fitting, default=method.looks[0])
     runs: dict[str, list[Run]] = {name: [] for name in names}
@@ -112,6 +117,7 @@ def backtest(
             others.append(replay(graph, trial, against, start, advance_other))
             del graph
 
+    # Then plant again, with returners who keep less and more of their circle.
     by_keep = [results.kept(plan.keep, runs[method.null])] if verdicts is None else []
     for keep, plantings in other_keeps.items():
         advance, kept = track(f"Keeping {keep:.0%}", count * len(ticks)), []
@@ -125,6 +131,7 @@ def backtest(
         by_keep.append(results.kept(keep, kept))
     by_keep.sort(key=lambda row: row.keep)
 
+    # Last, pool the runs into figures.
     own_labels = is_export or (is_partial and _raised_all(runs[method.null][0]))
     if own_labels:
         runs = {name: [run.without_recall() for run in each] for name, each in runs.items()}
@@ -138,7 +145,8 @@ def backtest(
         warnings += wording.rate_warnings(one_in, raised=False)
     if verdicts is None:
         warnings += wording.rate_warnings(one_in, raised=plan.returners > asked.returners)
-        notes += [wording.unjudged(at_q.unjudged)] if at_q.unjudged else []
+        if at_q.unjudged:
+            notes.append(wording.unjudged(at_q.unjudged))
         notes += wording.other_rate(worked.rate_ratio)
     tried = None
     if against:
@@ -151,10 +159,12 @@ def backtest(
             lost=lost,
             moved=moved,
         )
+    if is_partial:
+        summary = wording.of_verdicts(at_q, own_labels)
+    else:
+        summary = wording.summary(at_q, check, one_in, by_keep)
     return results.Result(
-        summary=wording.of_verdicts(at_q, own_labels)
-        if is_partial
-        else wording.summary(at_q, check, one_in, by_keep),
+        summary=summary,
         warnings=warnings + wording.warnings(at_q, check, is_partial),
         notes=[log.assumed, *notes] if log.assumed else notes,
         planted=verdicts is None,
@@ -188,6 +198,6 @@ def backtest(
 
 
 def _raised_all(run: Run) -> bool:
-    """Whether every label is of one of the run's cases, as in an export cut down to its pairs."""
+    """Tell whether every label is of one of the run's cases, as in an export cut to its pairs."""
     raised = {one.pair for day in run.days for one in day.revisions}
     return bool(run.trial.truth) and run.trial.truth | run.trial.wrong <= raised

@@ -1,4 +1,4 @@
-"""Signals, held against the truth and against the queue that follows them."""
+"""Signals, measured against the truth and against the queue that follows them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ from callprint_detector.ticks import TICK
 
 @dataclass(frozen=True)
 class Signals:
-    """What the service would have sent before each day closed."""
+    """How the signals fared that the service would have sent before each day closed."""
 
     sent: int
     unjudged: int
@@ -28,7 +28,7 @@ class Signals:
 
 
 def measure(runs: Sequence[Run]) -> Signals:
-    """The runs must have been replayed with signals."""
+    """Measure the signals of runs that were replayed with them."""
     sent = [list(run.signals) for run in runs]
     gains = [gain for run in runs for gain in _hours_gained(run)]
     hours = [gain for gain in gains if gain is not None]
@@ -43,6 +43,7 @@ def measure(runs: Sequence[Run]) -> Signals:
 
 
 def _hours_gained(run: Run) -> list[float | None]:
+    """Give how much sooner each return that was raised young had a signal, or None if never."""
     right, lateness = run.trial.right, ServiceSettings().lateness_seconds
     signalled = {pair[0]: time for pair, time in run.signals.items() if pair in right}
     closed = {

@@ -15,19 +15,20 @@ _FEW_CASES = 30
 
 
 def amount(value: float | None) -> str:
-    """In whole units of the operator's currency, but for small figures."""
+    """Write an amount in whole units of the currency, or with one decimal if it is under 10."""
     if value is None:
         return "–"
-    return f"{value:,.{int(abs(value) < 10)}f}".removesuffix(".0")
+    decimals = 1 if abs(value) < 10 else 0
+    return f"{value:,.{decimals}f}".removesuffix(".0")
 
 
 def place(stop: Stop) -> str:
-    """How far down the queue it goes."""
+    """Name a place to stop by how far down the queue it goes."""
     return TIERS[stop.down_to] if stop.down_to else f"Chance {percent(stop.chance or 0)} or more"
 
 
 def of_money(money: Money) -> str:
-    """The best place to stop, and what it rests on."""
+    """Say where the best place to stop is, and what that rests on."""
     month = f"At {money.assumptions['new_lines_a_month']:,.0f} new lines a month"
     if not money.knows_wrong:
         return (
@@ -53,7 +54,7 @@ def of_money(money: Money) -> str:
 
 
 def stops(money: Money) -> Table:
-    """A row for each tier and each level of chance."""
+    """Make the table of money, with a row for each tier and each level of chance."""
     headers = "Down to", "Cases", "Returners", "Wrong", "Debt found", "Loss avoided", "Hours"
     rows = [
         [
@@ -72,7 +73,7 @@ def stops(money: Money) -> Table:
 
 
 def assumptions(money: Money) -> list[tuple[str, str]]:
-    """Each column of `stops`, with what it assumes."""
+    """List the columns of `stops`, each with what it assumes."""
 
     def given(name: str) -> str:
         default = ", by default" if name in money.placeholders else ""
@@ -106,7 +107,7 @@ def assumptions(money: Money) -> list[tuple[str, str]]:
 
 
 def of_against(result: Result, against: Against) -> str:
-    """What the change does, in counts."""
+    """Say what the other settings change, in counts of cases and in money."""
 
     def counted(cases: Sequence[ChangedCase]) -> str:
         right, wrong, unknown = ([one.right for one in cases].count(x) for x in (True, False, None))
@@ -122,24 +123,25 @@ def of_against(result: Result, against: Against) -> str:
 
 
 def side_by_side(result: Result, against: Against) -> Table:
-    """Each tier under both sets of settings."""
-    rows = [
-        [
-            f"{TIERS[depth.down_to]}, {name}",
-            f"{depth.cases:,}",
-            *map(with_interval, (depth.false_share, depth.recall)),
-            *map(amount, (stop.debt_found, stop.loss_avoided, stop.hours, stop.net)),
-        ]
-        for at in range(len(TIERS))
-        for name, side in (("present", result), ("other", against))
-        for depth, stop in [(side.queue.depths[at], side.money.by_tier[at])]
-    ]
+    """Make the table of each tier under both sets of settings."""
+    rows = []
+    for at in range(len(TIERS)):
+        for name, side in (("present", result), ("other", against)):
+            depth, stop = side.queue.depths[at], side.money.by_tier[at]
+            rows.append(
+                [
+                    f"{TIERS[depth.down_to]}, {name}",
+                    f"{depth.cases:,}",
+                    *map(with_interval, (depth.false_share, depth.recall)),
+                    *map(amount, (stop.debt_found, stop.loss_avoided, stop.hours, stop.net)),
+                ]
+            )
     headers = "Settings", "Cases", "False", "Recall", "Debt found", "Loss avoided", "Hours", "Net"
     return Table("Against the other settings: cases as counted, money a month", headers, rows)
 
 
 def signalled(signals: Signals) -> Table:
-    """One row."""
+    """Make the table of signals, which has one row."""
     shares = map(with_interval, (signals.false_share, signals.recall, signals.first))
     row = [f"{signals.sent:,}", f"{signals.unjudged:,}", *shares]
     headers = "Sent", "Unknown", "False", "Recall", "Before the queue", "Median hours gained"

@@ -58,7 +58,10 @@ class Trial:
 
     @property
     def is_planted(self) -> bool:
-        """Otherwise it is the log as it was, with the user's verdicts."""
+        """Whether fraud was planted.
+
+        If not, this is the log as it was, with the user's verdicts.
+        """
         return self.change is not None
 
     @property
@@ -67,18 +70,22 @@ class Trial:
         return bool(self.covered or self.wrong)
 
     def can_judge(self, pair: Pair) -> bool:
-        """A real new line that matches a real cut may be fraud that nobody has judged."""
+        """Tell whether a pair is known to be right or wrong.
+
+        A real new line that matches a real cut is not, as it may be fraud that nobody has judged.
+        """
         return pair in self.right or pair in self.wrong or not self.covered.isdisjoint(pair)
 
     def judges_fairly(self, pair: Pair) -> bool:
-        """Whether it would have been judged whichever way it fell.
+        """Tell whether a pair would have been judged whether it was right or wrong.
 
-        A real new line's case is known only when it names a planted cut, and so is wrong.
+        A real new line's case would not: it is known only when it names a planted cut, and so is
+        wrong.
         """
         return pair[0] in self.covered if self.is_planted else self.can_judge(pair)
 
     def found(self, pairs: Iterable[Pair]) -> set[str]:
-        """The returners' new numbers that these pairs get right."""
+        """Give the returners' new numbers that these pairs get right."""
         return {pair[0] for pair in pairs if pair in self.right and pair[0] in self.returners}
 
 
@@ -92,25 +99,25 @@ class Pool(NamedTuple):
 
 
 def lines_of(events: Iterable[LineEvent]) -> list[Line]:
-    """Every line of these events, by number and then oldest first."""
+    """Derive every line of these events, by number and then oldest first."""
     return sorted(derive_lines(events), key=lambda line: line.key)
 
 
 def watched_reason(method: Method) -> str | None:
-    """A reason for a cut that the method watches. None stands for a cut without one."""
+    """Choose a reason for a cut that the method watches. None stands for a cut without one."""
     if not method.watch_reasons:
         raise InputError("--watch-reasons is empty, so no cut would be watched")
     return next((code for code in method.watch_reasons if code != NO_REASON), None)
 
 
 def circles_of(graph: Graph, numbers: Sequence[str], ticks: range) -> Iterator[tuple[str, Circle]]:
-    """Each number with its circle on these ticks, read a few thousand at a time."""
+    """Yield each number with its circle on these ticks, read a few thousand at a time."""
     for at in range(0, len(numbers), _CIRCLES_AT_ONCE):
         yield from graph.contacts.days(numbers[at : at + _CIRCLES_AT_ONCE], ticks).items()
 
 
 def plantable(log: Log, graph: Graph, method: Method, calendar: Calendar) -> Pool:
-    """Active lines that were there from the start and were never cut."""
+    """Find the lines to plant on: active ones that were there from the start and were never cut."""
     begin, lines = calendar.ticks.start, lines_of(log.events)
     cuts = sum(line.cut in calendar.earlier and method.is_owed(line) for line in lines)
     established = {
@@ -134,7 +141,10 @@ def plantable(log: Log, graph: Graph, method: Method, calendar: Calendar) -> Poo
 
 
 def earlier_leavers(pool: Pool, plan: Plan, calendar: Calendar) -> int:
-    """Enough to keep up the planting's pace on the earlier days, with the log's own cuts."""
+    """Count the lines to cut before the planting, so that cuts come at its pace then too.
+
+    The log's own cuts on those days count towards that.
+    """
     returners, leavers, joiners = head_counts(plan, len(pool.lines))
     wanted = round((returners + leavers) * len(calendar.earlier) / len(calendar.cuts))
     # At least half of the other lines stay, as controls.
@@ -145,7 +155,7 @@ def earlier_leavers(pool: Pool, plan: Plan, calendar: Calendar) -> int:
 def plant(
     log: Log, pool: Pool, plan: Plan, method: Method, calendar: Calendar, seed: int, keep: float
 ) -> Trial:
-    """One seed's planting. Pairs of two real lines stay unjudged."""
+    """Make the trial of one seed's planting. Pairs of two real lines stay unjudged."""
     random = np.random.default_rng(seed)
     returners, leavers, joiners = head_counts(plan, len(pool.lines))
     cut = returners + leavers
@@ -173,9 +183,9 @@ def plant(
 def judged(
     log: Log, method: Method, verdicts: Mapping[Pair, bool], complete: bool
 ) -> tuple[Trial, list[str]]:
-    """The log as it is, and warnings about the cases that the detector could not have found.
+    """Make a trial of the log as it is, and warn of the cases that could not have been found.
 
-    If the verdicts are `complete`, they hold every return, so any other pair is wrong.
+    If the verdicts are `complete`, they list every return, so any other pair is wrong.
     """
     truth = {pair for pair, is_right in verdicts.items() if is_right}
     lines = lines_of(log.events)
@@ -200,7 +210,7 @@ def judged(
     }
     counts = {
         "Confirmed cases left out, as the new line was not connected during the calls, or too "
-        "late for a look": len(truth) - len(usable),
+        "late to be examined": len(truth) - len(usable),
         "Confirmed cases that count as missed, as the old line has no cut for a watched reason "
         "within --lookback and --grace": len({number for number, _ in usable} - watched),
     }

@@ -28,7 +28,7 @@ OWN = (
     "To measure recall, leave out --truth, or give returns that were found in other ways."
 )
 RENUMBERED = (
-    "Nothing is planted. Your own changes of number stand in for returns: each new line's account, "
+    "Nothing is planted. Your own changes of number serve as returns: each new line's account, "
     "name, address and identifiers are hidden, and its old line counts as cut for a watched "
     "reason. These customers hid nothing, so real returners may be harder to find."
 )
@@ -40,7 +40,7 @@ TIERS = {"alert": "Alerts", "review": "With reviews", "lead": "With leads"}
 
 
 def with_interval(share: Proportion) -> str:
-    """A share as "12% (8–17%)", or a dash if there was nothing to count."""
+    """Write a share as "12% (8–17%)", or as a dash if there was nothing to count."""
     if share.value is None:
         return "–"
     return f"{percent(share.value)} ({percent(share.low)[:-1]}–{percent(share.high)})"
@@ -49,7 +49,7 @@ def with_interval(share: Proportion) -> str:
 def summary(
     at_q: Level, check: SelfCheck | None, one_in: float | None, by_keep: Sequence[Kept] = ()
 ) -> str:
-    """The headline: what to expect of the alert tier, and how far that rests on a guess."""
+    """Write the headline: what to expect of the alerts, and how far that rests on a guess."""
     recall, false = at_q.recall, at_q.false_share
     if check and _too_small(check):
         return (
@@ -87,7 +87,7 @@ def _range(by_keep: Sequence[Kept]) -> str:
 
 
 def of_verdicts(at_q: Level, own_labels: bool) -> str:
-    """The headline when only some alerts were judged, which predicts nothing about the others."""
+    """Write the headline for partly judged alerts, which predicts nothing about the rest."""
     recall, false = at_q.recall, at_q.false_share
     found = f"Alerts found {recall.count:,} of your {recall.total:,} confirmed returners."
     if own_labels:
@@ -106,7 +106,7 @@ def of_verdicts(at_q: Level, own_labels: bool) -> str:
 
 
 def of_queue(queue: Queue) -> str:
-    """What reviews and leads add, or nothing if they add no case."""
+    """Say what reviews and leads add, or nothing if they add no case."""
     alerts, whole = queue.depths[0], queue.depths[-1]
     if whole.cases == alerts.cases:
         return ""
@@ -124,7 +124,10 @@ def of_queue(queue: Queue) -> str:
 
 
 def rate_warnings(one_in: float | None, raised: bool) -> list[str]:
-    """Says so if returners are commoner than at an operator. `raised` is for want of lines."""
+    """Warn if returners are commoner here than at an operator.
+
+    `raised` says that more were planted than asked for, because the log has too few lines.
+    """
     if one_in is None or one_in >= _NEARLY_REALISTIC:
         return []
     cause = "This log is too small for a realistic rate of fraud. " if raised else ""
@@ -135,16 +138,15 @@ def rate_warnings(one_in: float | None, raised: bool) -> list[str]:
 
 
 def warnings(at_q: Level, check: SelfCheck | None, is_partial: bool) -> list[str]:
-    """Reasons to doubt the figures. `is_partial` says that only some alerts were judged."""
+    """List reasons to doubt the figures. `is_partial` says that only some alerts were judged."""
     found = []
     if check and _too_small(check):
         need = f"nothing alerts unless {check.lines_needed:,} lines match perfectly at once"
         effect = "no match, however good, can alert" if check.blind else need
         limit = effect if check.lines_needed > 1 or check.blind else "p-values are coarse"
         found.append(
-            f"There are too few controls: with {check.controls:,} "
-            f"established lines to compare with, {limit}. Give the calls of a thousand subscribers "
-            "or more."
+            f"There are too few comparable lines: with {check.controls:,}, {limit}. Give the calls "
+            "of a thousand subscribers or more."
         )
     if 0 < at_q.recall.total < ENOUGH_RETURNS:
         found.append(
@@ -161,7 +163,7 @@ def warnings(at_q: Level, check: SelfCheck | None, is_partial: bool) -> list[str
 
 
 def planting(plan: Plan, method: Method, calendar: Calendar, pool: int, earlier: int) -> list[str]:
-    """What was planted, and which returns could not have been found."""
+    """Describe what was planted, and which returns could not have been found."""
     returners, leavers, joiners = head_counts(plan, pool)
     cuts, gaps = calendar.cuts, calendar.gaps
     each = f"Each of {plan.seeds} seeds" if plan.seeds > 1 else "One seed"
@@ -182,14 +184,14 @@ def planting(plan: Plan, method: Method, calendar: Calendar, pool: int, earlier:
             f"{method.lookback}. More lines are watched there, so expect lower recall."
         )
     if cuts[-1] + max(gaps[-1], 0) + method.looks[-1] > calendar.ticks.stop:
-        notes.append("The calls end before the latest returners have had every look.")
+        notes.append("The calls end before the latest returners have been examined in full.")
     if gaps[-1] > method.lookback or gaps[0] <= -method.grace:
         notes.append("Some gaps are past --lookback or --grace. Those returns count as missed.")
     return notes
 
 
 def unjudged(count: int) -> str:
-    """The note on alerts between two real lines."""
+    """Write the note on the `count` alerts between two real lines, which nobody can judge."""
     return (
         f"Alerts left out of every figure, as both lines are real and may be unlabelled fraud: "
         f"{count:,} in all. They still loosen the threshold for the others. An alert "
@@ -199,7 +201,7 @@ def unjudged(count: int) -> str:
 
 
 def other_rate(ratio: float) -> list[str]:
-    """The note for a log whose own new lines have another rate of fraud than the planted ones."""
+    """Write a note if the log's own new lines have another rate of fraud than the planted ones."""
     if 1 / _NOTABLE_RATIO < ratio < _NOTABLE_RATIO:
         return []
     return [

@@ -34,7 +34,7 @@ class EventDays:
         return len(self.connected)
 
     def in_service(self, day: int) -> Bools:
-        """Which lines can make and take calls on that day."""
+        """Mark the lines that can make and take calls on this day."""
         barred = (self.suspended <= day) & (day < self.restored)
         return (self.connected <= day) & (day < self.disconnected) & ~barred
 
@@ -47,7 +47,7 @@ class Successions:
     old: Ints
 
     def where(self, keep: Bools) -> "Successions":
-        """The rows that `keep` marks."""
+        """Keep the rows that `keep` marks."""
         return Successions(self.new[keep], self.old[keep])
 
 
@@ -148,7 +148,7 @@ def add_third_lines(scenario: Scenario, churn: Churn, rng: Generator) -> Churn:
 
 
 def _choose_rings(friend_group: Ints, count: int, size: int, rng: Generator) -> Ints:
-    """Up to `count` rows of `size` lines, each row from one group of friends."""
+    """Choose up to `count` rings of `size` lines, each from one group of friends, a ring a row."""
     members = np.argsort(friend_group, kind="stable")
     sizes = np.bincount(friend_group)
     first = np.cumsum(sizes) - sizes

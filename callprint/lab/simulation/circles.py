@@ -40,7 +40,7 @@ def pair_twins(world: World, share: float, rng: Generator) -> World:
 
 
 def tie_lines(scenario: Scenario, world: World, churn: Churn, rng: Generator) -> tuple[Ties, int]:
-    """Every line's ties, and the number of parties with the returners' new contacts."""
+    """Make every line's ties. Returns them, and the count of parties with the new contacts."""
     returns, sims = churn.returns, churn.second_sims
     evasive = rng.permutation(len(returns.old)) < round(scenario.evasive_share * len(returns.old))
     kept = np.where(evasive, scenario.evasive_keep, scenario.keep)

@@ -11,7 +11,7 @@ from callprint_detector.records.calls import Ints
 
 
 def choose_defaulters(lines: Ints, count: int, ties: Ties, spread: float, rng: Generator) -> Ints:
-    """Which of `lines` stop paying. Cascades start from random lines until there are `count`.
+    """Choose `count` of `lines` to stop paying, by cascades that start from random lines.
 
     It runs step by step, and not by percolation, so that the last cascade can stop part way.
     """

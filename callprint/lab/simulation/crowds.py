@@ -1,4 +1,4 @@
-"""Crowds that strain the detector, laid over the operator: families, machines and companies.
+"""Crowds that strain the detector, laid over the operator: relatives, machines and companies.
 
 They have parties of their own, so every other line's calls stay as they are without them.
 """
@@ -36,7 +36,7 @@ class Crowds:
         middle = first + days // 2
         for at in range(scenario.porting_families + scenario.joining_families):
             day = int(rng.integers(first, first + days))
-            self._family(day, ported=at < scenario.porting_families)
+            self._household(day, ported=at < scenario.porting_families)
         for at in range(scenario.flood_lines):
             day = middle + at % _FLOOD_DAYS
             self._calls(self._line(day), self._new(6), 0.7, day)
@@ -54,15 +54,16 @@ class Crowds:
     def on(self, day: int, rng: Generator) -> tuple[Ints, Ints, Ints]:
         """Draw one day's calls, as columns of calling party, called party and second of the day."""
         a, b, rate, first, stop = self._table
-        made = np.repeat(np.arange(len(a)), rng.poisson(rate * (first <= day) * (day < stop)))
+        rate_today = np.where((first <= day) & (day < stop), rate, 0.0)
+        made = np.repeat(np.arange(len(a)), rng.poisson(rate_today))
         return (
             a[made].astype(np.int64),
             b[made].astype(np.int64),
             rng.integers(TICK, size=len(made)),
         )
 
-    def _family(self, day: int, *, ported: bool) -> None:
-        """Add a family in which one line is cut, and the relatives join on the next day.
+    def _household(self, day: int, *, ported: bool) -> None:
+        """Add a household in which one line is cut, and the relatives join on the next day.
 
         If `ported`, they bring the numbers that the cut line used to call.
         """
@@ -86,10 +87,8 @@ class Crowds:
         new = [self._line(day + 1, next_account) for _ in range(size if next_account else 0)]
         for at in range(size):
             shared = self._rng.permutation(suppliers)[:3].tolist()
-            circle, colleagues = (
-                [*self._new(12), *shared],
-                self._rng.integers(size, size=2).tolist(),
-            )
+            circle = [*self._new(12), *shared]
+            colleagues = self._rng.integers(size, size=2).tolist()
             self._calls(old[at], [*circle, *(old[c] for c in colleagues)], 0.2, _LONG_AGO, day)
             if new:
                 self._calls(new[at], [*circle, *(new[c] for c in colleagues)], 0.2, day + 1)
@@ -97,10 +96,12 @@ class Crowds:
             self.returns += zip(new, old, strict=True)
 
     def _new(self, count: int) -> range:
+        """Number `count` new parties."""
         self.parties += count
         return range(self.parties - count, self.parties)
 
     def _line(self, day: int, account: str | None = None, cut: int = NEVER) -> int:
+        """Add a line that is connected on `day` and perhaps `cut`, and return its party."""
         [line] = self._new(1)
         account = f"B-{account or line}"
         self.events.append((line, "connected", day, None, account))
@@ -111,4 +112,5 @@ class Crowds:
     def _calls(
         self, line: int, others: Iterable[int], rate: float, first: int = 0, stop: int = NEVER
     ) -> None:
+        """Have a line call each of `others` at this daily rate, on the days [first, stop)."""
         self._ties += [(line, other, rate, first, stop) for other in others if other != line]

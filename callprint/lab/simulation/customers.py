@@ -61,7 +61,7 @@ def invent_identifiers(
 
 
 def assign_dealers(dealers: int, churn: Churn, rng: Generator) -> pl.Series:
-    """Each line's dealer. Shops differ in size, and returners favour a tenth of them."""
+    """Draw each line's dealer. Shops differ in size, and returners favour a tenth of them."""
     size = rng.lognormal(0, _SHOP_SIZE_SPREAD, dealers)
     favoured = size.copy()
     favoured[rng.permutation(dealers)[: max(1, round(_LAX_DEALERS * dealers))]] *= _LAX_FACTOR

@@ -29,8 +29,8 @@ class SimulatedHandsets:
     first: Ints
     replaced: Ints
 
-    def held(self, parties: Ints, day: int) -> Ints:
-        """Each party's handset on that day, or `NOBODY` for a party that is off-net."""
+    def in_use(self, parties: Ints, day: int) -> Ints:
+        """Give each party's handset on this day, or `NOBODY` for a party that is off-net."""
         lines = len(self.first)
         own = (parties != NOBODY) & (parties < lines)
         line = np.where(own, parties, 0)

@@ -11,7 +11,7 @@ _SYLLABLES = [onset + vowel for onset in "bdfgklmnprstvz" for vowel in "aeiou"]
 _STREETS = ("Street", "Road", "Lane", "Avenue")
 _SHORT_STREETS = ("St", "Rd", "Ln", "Ave")
 
-# The shares of returners who leave each trace of their old identity.
+# The shares of returners who keep each detail of their old identity.
 _REORDERED_NAME = 0.1
 _SIMILAR_ADDRESS = 0.3
 _SAME_DEVICE = 0.25
@@ -25,7 +25,7 @@ def invent_identities(household: Ints, churn: Churn, rng: Generator) -> pl.DataF
     lines = len(churn.tenures)
     # A returner claims a household of their own.
     home = np.concatenate([household, np.arange(len(household), lines)])
-    given, family = _words(lines, 2, rng), _words(lines, 3, rng).gather(home)
+    given, surname = _words(lines, 2, rng), _words(lines, 3, rng).gather(home)
     house, kind = rng.integers(1, 200, lines)[home], rng.choice(len(_STREETS), lines)[home]
     street = _words(lines, 3, rng).gather(home)
     account, device = rng.permutation(lines), rng.integers(2**48, size=lines)
@@ -37,29 +37,33 @@ def invent_identities(household: Ints, churn: Churn, rng: Generator) -> pl.DataF
     name_of[sims.new] = address_of[sims.new] = sims.old
     reordered, reworded = np.zeros((2, lines), dtype=np.bool_)
     for returns in (churn.returns, churn.second_returns):
-        traces = rng.random((len(returns.new), 3)) < (
+        kept = rng.random((len(returns.new), 3)) < (
             _REORDERED_NAME,
             _SIMILAR_ADDRESS,
             _SAME_DEVICE,
         )
-        for left, values in zip(traces.T, (name_of, address_of, device), strict=True):
-            values[returns.new[left]] = values[returns.old[left]]
-        reordered[returns.new], reworded[returns.new] = traces[:, 0], traces[:, 1]
+        for keeps, values in zip(kept.T, (name_of, address_of, device), strict=True):
+            values[returns.new[keeps]] = values[returns.old[keeps]]
+        reordered[returns.new], reworded[returns.new] = kept[:, 0], kept[:, 1]
 
     changes = churn.changes.where(rng.random(len(churn.changes.new)) < _KNOWN_CHANGERS)
     name_of[changes.new] = address_of[changes.new] = changes.old
     reordered[changes.new] = reworded[changes.new] = False
 
-    given, family, street = given.gather(name_of), family.gather(name_of), street.gather(address_of)
+    given, surname, street = (
+        given.gather(name_of),
+        surname.gather(name_of),
+        street.gather(address_of),
+    )
     swap, alter = pl.Series(reordered), pl.Series(reworded)
     number = pl.Series(house[address_of]).cast(pl.String)
     kinds = pl.Series([*_STREETS, *_SHORT_STREETS]).gather(
-        kind[address_of] + reworded * len(_STREETS)
+        kind[address_of] + np.where(reworded, len(_STREETS), 0)
     )
     return pl.DataFrame(
         {
             "account": "A" + pl.Series(account).cast(pl.String).str.zfill(8),
-            "name": (family + " " + given).zip_with(swap, given + " " + family),
+            "name": (surname + " " + given).zip_with(swap, given + " " + surname),
             "address": (number + "A").zip_with(alter, number) + " " + street + " " + kinds,
             "device": [f"D{code:012x}" for code in device.tolist()],
         }

@@ -21,7 +21,7 @@ _QUARANTINE_DAYS = 7
 
 
 def issue_numbers(lines: int, parties: int, rng: Generator) -> Ints:
-    """The digits of each party's number, shuffled so that they give no returner away."""
+    """Give each party the digits of a number, shuffled so that they give no returner away."""
     digits: Ints = (rng.permutation(parties) + 1) * _STRIDE % _BLOCK
     digits[:lines] += _ON_NET
     digits[lines:] += _OFF_NET

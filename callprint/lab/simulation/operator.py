@@ -51,7 +51,11 @@ class _Stream(IntEnum):
 
 
 class Operator:
-    """Holds lines and ties, never calls: those are drawn again, the same, on every reading."""
+    """A simulated operator, which gives a scenario's line events, calls and truth.
+
+    It keeps lines and ties in memory, but never calls. Those are drawn again, the same, on every
+    reading.
+    """
 
     def __init__(self, scenario: Scenario) -> None:
         self.scenario = scenario
@@ -71,7 +75,7 @@ class Operator:
 
         rng = self._rng(_Stream.NUMBERS)
         self._digits = issue_numbers(lines, parties, rng)
-        # No second line's number is recycled, so a new number in the truth has one holder.
+        # No second line's number is recycled, so a new number in the truth has one owner.
         self._number_index = recycle(first_churn, parties, scenario.recycled_share, rng)
         # The crowds' parties follow the others.
         self._crowds, self._first_in_crowd = Crowds(scenario, self._rng(_Stream.CROWDS)), parties
@@ -107,7 +111,7 @@ class Operator:
         )
 
     def events(self, key: SecretStr | None = None) -> list[LineEvent]:
-        """Line events up to the last day, in time order. Each falls at the start of a tick.
+        """List the line events up to the last day, in time order, each at the start of its day.
 
         Their identifiers are hashed with the `key`.
         """
@@ -118,7 +122,7 @@ class Operator:
         return events
 
     def event_table(self) -> pl.DataFrame:
-        """`events` as a table, with `time` in seconds. It has `debt` if the scenario has debts."""
+        """Give `events` as a table, with `time` in seconds, and `debt` if the scenario has debts."""
         tenures = self._churn.tenures
         lines = invent_identities(self._household, self._churn, self._rng(_Stream.IDENTITIES))
         if self._handsets:
@@ -167,13 +171,11 @@ class Operator:
         return table.sort("time", "number", maintain_order=True)
 
     def days(self) -> Iterator[Calls]:
-        """Each day's calls, in time order. All days share one list of numbers, and of handsets."""
+        """Yield each day's calls in time order. All days share their numbers and their handsets."""
         for day in range(self.scenario.total_days):
             caller, callee, time = self._draw(day)
-            caller_device, callee_device = self._recorded_handsets(day, caller, callee) or (
-                None,
-                None,
-            )
+            handsets = self._recorded_handsets(day, caller, callee)
+            caller_device, callee_device = handsets or (None, None)
             yield Calls(
                 numbers=self._numbers,
                 caller=np.where(caller == NOBODY, NOBODY, self._number_index[caller]),
@@ -187,7 +189,7 @@ class Operator:
             )
 
     def call_table(self, day: int) -> pl.DataFrame:
-        """One of `days` in a call record's columns, with `start` in seconds and null for nobody.
+        """Give one day's calls as a table of records, with `start` in seconds and null for nobody.
 
         It spells out only that day's numbers, so it suits operators of any size.
         """
@@ -207,7 +209,7 @@ class Operator:
         return pl.DataFrame(columns)
 
     def durations(self, day: int, count: int) -> Ints:
-        """Lengths in seconds for a day's calls. Only records carry them, not `Calls`."""
+        """Draw the lengths in seconds of a day's calls. Records have them, but `Calls` does not."""
         seconds = self._rng(_Stream.DURATIONS, day).lognormal(4.2, 1.1, count)
         return np.ceil(seconds).astype(np.int64)
 
@@ -232,16 +234,16 @@ class Operator:
         return caller, callee, self._midnight(day) + second
 
     def _recorded_handsets(self, day: int, caller: Ints, callee: Ints) -> tuple[Ints, ...]:
-        """The handsets at both ends of each call, or nothing in a scenario without them."""
+        """Give the handsets at both ends of each call, or nothing in a scenario without them."""
         if not self._handsets:
             return ()
         rng = self._rng(_Stream.RECORDED_HANDSETS, day)
         recorded = rng.random(len(caller)) < self.scenario.handset_share
-        held = (self._handsets.held(party, day) for party in (caller, callee))
-        return tuple(np.where(recorded, handset, NOBODY) for handset in held)
+        used = (self._handsets.in_use(party, day) for party in (caller, callee))
+        return tuple(np.where(recorded, handset, NOBODY) for handset in used)
 
     def _debts(self) -> pl.Series:
-        """What each line would owe if it were cut for nonpayment, in plain digits."""
+        """Draw what each line would owe if it were cut for nonpayment, in plain digits."""
         factor = self._rng(_Stream.DEBTS).lognormal(
             -(_DEBT_SPREAD**2) / 2, _DEBT_SPREAD, len(self._churn.tenures)
         )

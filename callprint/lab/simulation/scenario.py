@@ -219,7 +219,7 @@ class Scenario(BaseModel):
 
     @property
     def total_days(self) -> int:
-        """The days that have calls."""
+        """The number of days that have calls."""
         return self.history_days + self.churn_days + self.tail_days
 
     @property
@@ -230,7 +230,7 @@ class Scenario(BaseModel):
 
     @property
     def headcount(self) -> Headcount:
-        """The shares, as whole numbers of lines."""
+        """The scenario's shares, turned into whole numbers of lines."""
         new = round(self.joiners * self.subscribers * self.churn_days)
         leavers = round(self.leavers * self.subscribers * self.churn_days)
         returners = round(self.returner_share * new)

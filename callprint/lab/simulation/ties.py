@@ -24,7 +24,7 @@ class Ties:
 
     @staticmethod
     def joined(parts: Iterable["Ties"]) -> "Ties":
-        """The parts' rows, one after another. A pair may repeat."""
+        """Put the parts' rows one after another. A pair may repeat."""
         parts = list(parts)
         return Ties(
             a=np.concatenate([part.a for part in parts]),
@@ -36,12 +36,12 @@ class Ties:
         return len(self.rate)
 
     def where(self, keep: Bools) -> "Ties":
-        """The rows that `keep` marks."""
+        """Keep the rows that `keep` marks."""
         return Ties(self.a[keep], self.b[keep], self.rate[keep])
 
     @staticmethod
     def merged(parts: list["Ties"]) -> "Ties":
-        """One row a pair, with the lower party as `a`, and nobody tied to themselves.
+        """Merge the parts into one row a pair, with the lower party as `a` and no tie to oneself.
 
         It empties `parts`, since this is the peak of a simulation's memory.
         """
@@ -60,5 +60,5 @@ class Ties:
 
 
 def strengths(count: int, rng: Generator) -> Floats:
-    """Heavy-tailed factors with a mean of one: a few contacts get most of the calls."""
+    """Draw heavy-tailed factors with a mean of one, so that a few contacts get most calls."""
     return rng.lognormal(-(_STRENGTH_SPREAD**2) / 2, _STRENGTH_SPREAD, count)

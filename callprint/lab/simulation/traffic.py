@@ -28,7 +28,7 @@ class SimulatedTraffic:
         self._attempts = scenario.calls_per_day * scenario.tie_share * scenario.subscribers / live
 
     def on(self, day: int, rng: Generator) -> tuple[Ints, Ints, Ints]:
-        """Calling party, called party and second of the day, in time order."""
+        """Draw a day's calls in time order: calling party, called party and second of the day."""
         # Drawing over all ties and dropping the dead ones saves a pass over the ties each day.
         attempts = rng.poisson(self._attempts * _WEEKDAYS[(self._first_weekday + day) % 7])
         # Sorted points keep the search in cache.

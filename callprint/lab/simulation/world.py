@@ -1,7 +1,7 @@
 """People, their households and groups, and whom they call. It knows nothing of churn.
 
 Parties are numbered: the lines first, then voicemail and the services, then off-net contacts.
-Person `i` holds line `i`. The lines above the people are left free for their further lines.
+Person `i` has line `i`. The lines above the people are left free for their further lines.
 """
 
 from dataclasses import dataclass
@@ -21,7 +21,7 @@ _PRIVATE_CONTACTS = 13.0
 
 
 class _Setting(NamedTuple):
-    """One way in which people are grouped."""
+    """One kind of group that people belong to, such as a home, and how its members call."""
 
     sizes: tuple[int, ...]
     # Each member picks this many others, who may repeat.
@@ -87,7 +87,7 @@ def _grouped(people: int, sizes: tuple[int, ...], rng: Generator) -> Ints:
 
 
 def _fellow(group: Ints, rng: Generator) -> Ints:
-    """For each person, a random member of their group, perhaps themselves."""
+    """Draw for each person a random member of their group, perhaps themselves."""
     members = np.argsort(group, kind="stable")
     size = np.bincount(group)
     first = np.cumsum(size) - size

@@ -1,4 +1,7 @@
-"""Columns with types: Parquet, and tables in memory. A record's row is its place, from 1."""
+"""Reading tables whose columns have types: Parquet files, and tables in memory.
+
+These have no lines, so a record's row is its position, counted from 1.
+"""
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
@@ -18,18 +21,19 @@ from callprint_ingest.parsing.columns import Fields
 from callprint_ingest.parsing.faults import Rows
 
 _BATCH = 250_000
+# A column that compresses this many times over probably repeats a long value.
 _SQUEEZED = 15
 
 
 class Parquet:
-    """A Parquet file's flat columns."""
+    """Reads the flat columns of a Parquet file. It is an `OpenTable`."""
 
     def __init__(self, file: File, fields: Fields) -> None:
         self._file = file
         with file.open("rb") as raw, pq.ParquetFile(raw) as parquet:
             self._metadata, schema = parquet.metadata, parquet.schema_arrow
             texts = [one.path for one in parquet.schema if one.physical_type == "BYTE_ARRAY"]
-            # As a dictionary, a long value that stands in every row is held once.
+            # As a dictionary, a long value that stands in every row is stored once.
             coded = pq.ParquetFile(raw, metadata=self._metadata, read_dictionary=texts)
             first = next(coded.iter_batches(SAMPLE), None)
             # Spark and Hive write instants in UTC in this type, which has no room to say so.
@@ -39,7 +43,7 @@ class Parquet:
         self.layout = self._typed.columns.layout("Parquet")
 
     def rows(self, progress: Progress | None = None, span: Stretch | None = None) -> Iterator[Rows]:
-        """See `OpenTable`."""
+        """Read the whole file, or the row groups of one of its `spans`."""
         whole = Stretch(0, self._metadata.num_row_groups, 1, size_of(self._file))
         span = span or whole
         groups = range(span.start, span.stop)
@@ -54,10 +58,13 @@ class Parquet:
             yield from self._typed.rows(batches, span, count, progress)
 
     def spans(self, size: int) -> list[Stretch]:
-        """Runs of row groups."""
+        """Cut the file into runs of row groups, each of about `size` bytes."""
         total, rows = size_of(self._file), max(self._metadata.num_rows, 1)
-        spans, start, before, done = list[Stretch](), 0, 0, 0
-        for at in range(groups := self._metadata.num_row_groups):
+        groups = self._metadata.num_row_groups
+        spans: list[Stretch] = []
+        # The next span's first row group, the rows before it, and the rows up to this group's end.
+        start = before = done = 0
+        for at in range(groups):
             done += self._metadata.row_group(at).num_rows
             share = total * done // rows - total * before // rows
             if share >= size or at + 1 == groups:
@@ -67,7 +74,7 @@ class Parquet:
 
 
 class InMemory:
-    """An Arrow table's flat columns."""
+    """Reads the flat columns of an Arrow table. It is an `OpenTable`."""
 
     def __init__(self, frame: Frame, fields: Fields) -> None:
         self._frame, table = frame, frame.table
@@ -76,17 +83,19 @@ class InMemory:
         self.layout = self._typed.columns.layout("table")
 
     def rows(self, progress: Progress | None = None, span: Stretch | None = None) -> Iterator[Rows]:
-        """See `OpenTable`."""
+        """Read the whole table, in batches."""
         table = self._frame.table.select(self._typed.names)
         batches = (table[at : at + _BATCH] for at in range(0, len(table), _BATCH))
         return self._typed.rows(batches, Stretch(0, 0, 1, self._frame.size), len(table), progress)
 
     def spans(self, size: int) -> list[Stretch]:
-        """It is read whole."""
+        """Give no spans, as a table is always read whole."""
         return []
 
 
 class _Typed:
+    """Finds the fields among typed columns, and turns batches of them into `Rows`."""
+
     def __init__(
         self,
         origin: str,
@@ -122,7 +131,7 @@ class _Typed:
             yield self.columns.rows(self._origin, row, columns.__getitem__, [])
 
     def _column(self, at: int, array: pa.Array) -> pa.Array:
-        """A time keeps its type, and anything else becomes text."""
+        """Convert a column to text, unless it has times or durations, which keep their type."""
         name, field = self._header[at], self._field_at.get(at, "a filter")
         if isinstance(array, pa.ChunkedArray):
             array = array.combine_chunks()
@@ -149,7 +158,9 @@ class _Typed:
                 return pa.array(["{}"]).take(
                     pa.array(np.zeros(len(values), int), mask=values.is_null().to_numpy())
                 )
-            raise InputError(f"column {name!r} is {kind}, which cannot hold {field}; use text")
+            raise InputError(
+                f"column {name!r} is {kind}, which cannot be read as {field}; use text"
+            )
         if isinstance(kind, pl.Datetime) and kind.time_zone:
             values = values.dt.convert_time_zone("UTC").dt.to_string(CANONICAL_TIME)
         elif kind == pl.Duration:
@@ -159,6 +170,7 @@ class _Typed:
             values = pl.Series([text or None for text in texts], dtype=pl.String)
         text = values.cast(pl.String)
         if field == "debt" and kind.is_numeric():
+            # A fourth decimal keeps 1.200 from being read as twelve hundred.
             text = text.str.replace(r"(\.[0-9]{3})$", "${1}0")
         if (text.str.len_bytes() > FIELD_LIMIT).any():
             text = text.str.head(FIELD_LIMIT + 1)
@@ -166,17 +178,18 @@ class _Typed:
 
 
 def _repetitive(metadata: pq.FileMetaData) -> list[str]:
-    """The columns to read as dictionaries: one long value may stand in every row, at no cost.
+    """Choose the text columns to read as dictionaries, so that a repeated value is stored once.
 
-    They are those that take little room for their rows, or that may hold a long value: writers
-    keep no statistics of one, and it usually compresses far better than numbers do.
+    They are those that take little room for their rows, or that may have a long value. Writers keep
+    no statistics of a long value, and it usually compresses far better than numbers do.
     """
     sizes, suspect = Counter[str](), set[str]()
     for group in map(metadata.row_group, range(metadata.num_row_groups)):
         for column in map(group.column, range(group.num_columns)):
             if column.physical_type != "BYTE_ARRAY":
                 continue
-            sizes[column.path_in_schema] += (size := column.total_uncompressed_size)
+            size = column.total_uncompressed_size
+            sizes[column.path_in_schema] += size
             has_range = column.is_stats_set and column.statistics.has_min_max
             if size > _SQUEEZED * column.total_compressed_size or not has_range:
                 suspect.add(column.path_in_schema)
@@ -184,6 +197,7 @@ def _repetitive(metadata: pq.FileMetaData) -> list[str]:
 
 
 def _shown(column: pa.Array) -> list[str]:
+    """Give a column's values as short text, for the sample in which columns are found."""
     if pa.types.is_dictionary(column.type):
         texts = _shown(column.dictionary)
         return ["" if at is None else texts[at] for at in column.indices.to_pylist()]

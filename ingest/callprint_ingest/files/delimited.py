@@ -1,7 +1,7 @@
-"""CSV and its relatives, with every row's physical line number.
+"""Reading CSV and its relatives, with the number of the line on which each row stands.
 
-pyarrow reads a block in which each line is one regular row. It cannot say on which line any
-other row lies, so the `csv` module reads the blocks that have such rows.
+pyarrow reads a block in which each line is one regular row. It cannot say on which line any other
+row lies, so the `csv` module reads the blocks that have such rows.
 """
 
 import codecs
@@ -35,15 +35,16 @@ from callprint_ingest.parsing.faults import Rows
 from callprint_ingest.parsing.presets import PRESETS
 from callprint_ingest.parsing.reading import Reading
 
-# Stands in for what the parsers cannot split at: fixed widths, and long or foreign delimiters.
-_STAND_IN = "\x1f"
+# The parsers cannot split at fixed widths, or at a long or non-ASCII delimiter. So the text is
+# first rewritten with this delimiter.
+_PLAIN_DELIMITER = "\x1f"
 # Split at the bar alone, ~|~ would leave a mark on every number.
 _FENCED_BAR = re.compile(r"([~^#*@!])\|\1")
 _NULL = re.compile(r"(?<![\w\\])\\N\b")
 
 
 class Delimited:
-    """A CSV-like file. Its first lines, `head`, decide its delimiter and its columns."""
+    """Reads a CSV-like file as an `OpenTable`. Its first lines, `head`, decide how it is read."""
 
     def __init__(self, file: File, reading: Reading, fields: Fields, head: str) -> None:
         self._file, self._encoding = file, reading.encoding
@@ -52,7 +53,9 @@ class Delimited:
         if not given and (fenced := _FENCED_BAR.search(head.partition("\n")[0])):
             given = fenced[0]
         self._unusual = given if given and (len(given) > 1 or not given.isascii()) else None
-        delimiters = _STAND_IN if self._widths or self._unusual else (given or "") + DELIMITERS
+        delimiters = (
+            _PLAIN_DELIMITER if self._widths or self._unusual else (given or "") + DELIMITERS
+        )
         lines = [line[:RECORD_LIMIT] for line in self._parted(head).split("\n")]
         preset, header = PRESETS[reading.preset], None
         if fields.by_position:
@@ -85,7 +88,10 @@ class Delimited:
         self._fewest = last + 1 if safe else self._width or 0
 
     def spans(self, size: int) -> list[Stretch]:
-        """Plain UTF-8 is cut at the ends of lines, where no quote is near enough to be open."""
+        """Cut a plain UTF-8 file into stretches of about `size` bytes.
+
+        Each cut is at the end of a line, with no quote near enough before it to be still open.
+        """
         cuts, lines, seen = [(0, 1)], 0, 0
         with self._file.open("rb") as raw:
             if is_compressed(raw.read(8)) or "utf-8" not in codecs.lookup(self._encoding).name:
@@ -100,7 +106,7 @@ class Delimited:
         return [Stretch(at, to, line, to - at) for (at, line), (to, _) in ends if to > at]
 
     def rows(self, progress: Progress | None = None, span: Stretch | None = None) -> Iterator[Rows]:
-        """See `OpenTable`."""
+        """Read the whole file, or one of its `spans`, a block at a time."""
         line, carried = span.first_row if span else 1, ""
         coming = blocks(self._file, self._encoding, progress, span=span)
         for block in chain(one_ahead(coming), [""]):
@@ -118,14 +124,18 @@ class Delimited:
             yield rows
 
     def _parted(self, text: str) -> str:
+        """Rewrite fixed widths, or an unusual delimiter, as `_PLAIN_DELIMITER`."""
         if self._widths:
             cuts = list(pairwise(accumulate([0, *self._widths])))
             # A quote means nothing where nothing is delimited.
             lines = text.replace('"', "'").split("\n")
-            return "\n".join(x and _STAND_IN.join(x[a:b].strip() for a, b in cuts) for x in lines)
-        return text.replace(self._unusual, _STAND_IN) if self._unusual else text
+            return "\n".join(
+                x and _PLAIN_DELIMITER.join(x[a:b].strip() for a, b in cuts) for x in lines
+            )
+        return text.replace(self._unusual, _PLAIN_DELIMITER) if self._unusual else text
 
     def _regular(self, text: str, first: int) -> Rows | None:
+        """Read a block quickly if each of its lines is one regular row, and else return None."""
         data = text.encode()
         ends = np.flatnonzero(np.frombuffer(data, np.uint8) == ord("\n"))
         if np.diff(ends, prepend=-1).max() > RECORD_LIMIT:
@@ -165,7 +175,10 @@ class Delimited:
         return self._columns.rows(str(self._file), row, lambda at: batch[names[at]], [])
 
     def _irregular(self, lines: list[str], first: int, *, is_last: bool) -> tuple[Rows, int]:
-        """Also gives the count of lines used: a quoted field may run on into the next block."""
+        """Read a block line by line, and return its rows and the count of lines that they used.
+
+        The last lines may be left over, as a quoted field may run on into the next block.
+        """
         origin, blank = str(self._file), f' \t\x1a"{self._delimiter}'
         records: list[list[str]] = []
         places: list[int] = []
@@ -201,7 +214,10 @@ class Delimited:
         return columns.rows(origin, np.array(places, dtype=np.int64), column, refused), at
 
     def _run_on(self, lines: list[str]) -> tuple[list[str], int]:
-        """A record with a quoted newline and its count of lines. A stray quote gives none."""
+        """Read a record that has a quoted newline, and count its lines.
+
+        A stray quote gives none.
+        """
         reader = csv.reader(
             (f"{line}\n" for line in lines),
             delimiter=self._delimiter,
@@ -219,7 +235,10 @@ class Delimited:
         return [], 1
 
     def _unescaped(self, lines: list[str]) -> tuple[list[str], int] | None:
-        """A record and its count of lines. A backslash escapes if only so does the record fit."""
+        """Read a record that has backslashes, and count its lines. None if it fits neither way.
+
+        A backslash is taken for an escape only if the record would otherwise have the wrong width.
+        """
         for escape, some in ((None, lines[:1]), ("\\", lines)):
             texts = (_NULL.sub("", line) + "\n" for line in some)
             reader = csv.reader(texts, delimiter=self._delimiter, escapechar=escape, strict=True)
@@ -229,6 +248,7 @@ class Delimited:
         return None
 
     def _ragged(self, record: list[str]) -> str | None:
+        """Say what is wrong with a record's count of fields, or return None if it can be read."""
         if len(record) == self._width:
             return None
         if len(record) < self._fewest:
@@ -236,13 +256,13 @@ class Delimited:
         if self._width and any(field.strip() for field in record[self._width :]):
             return (
                 f"the row has {len(record)} fields, and the header {self._width}; "
-                f"quote any field that holds {self._delimiter!r}"
+                f"quote any field that contains {self._delimiter!r}"
             )
         return None
 
 
 def _any(lines: list[str], fields: Fields) -> str:
-    """The delimiter of a file that is mostly not rows, or the error that names its remedy."""
+    """Find the delimiter of a file that is mostly not rows, or raise an error with the remedy."""
     for line in lines:
         mark = usual_delimiter([line])
         if mark and len(split(line, mark)) >= len(fields.required):

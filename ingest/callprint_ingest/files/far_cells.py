@@ -1,6 +1,6 @@
 """Excel workbooks with a stray cell far from their table.
 
-The quick reader holds every cell up to the farthest, which can take more memory than there is. So
+The quick reader loads every cell up to the farthest, which can take more memory than there is. So
 these are read a cell at a time.
 """
 
@@ -15,14 +15,14 @@ import polars as pl
 from callprint_detector.errors import InputError
 from callprint_ingest.files.layout import SAMPLE
 
-# A sheet may span this many cells, or ten for each that it holds.
+# A sheet may span this many cells, or ten for each that is filled.
 _MOST_SPANNED = 2_000_000
 _WIDE_COLUMN = re.compile(rb' r="([A-Z]{2,3})\d')
 _PLACE = re.compile(rb' r="[A-Z]*(\d+)"')
 
 
 def has_far_cells(archive: ZipFile) -> bool:
-    """Whether a sheet spans a great many cells, of which few hold anything."""
+    """Tell whether any sheet spans a great many cells, of which few are filled."""
     for name in archive.namelist():
         if re.fullmatch(r"xl/worksheets/[^/]+\.xml", name):
             sheet = archive.read(name)
@@ -34,9 +34,9 @@ def has_far_cells(archive: ZipFile) -> bool:
 
 
 def sheets_by_cell(data: bytes) -> Iterator[tuple[str, pl.DataFrame]]:
-    """Each sheet's filled rows, as text, after a column of their numbers.
+    """Yield each sheet's name and its filled rows as text, with their numbers in a first column.
 
-    Cells to the right of all that the first rows hold are no part of the table.
+    Cells to the right of all that the first rows have are no part of the table.
     """
     # It is slow to import, and rarely needed.
     import openpyxl

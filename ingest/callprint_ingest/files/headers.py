@@ -1,4 +1,4 @@
-"""Finding a table's header among its first lines, and what parts its fields."""
+"""Finding a table's header among its first lines, and the delimiter between its fields."""
 
 import csv
 import re
@@ -19,14 +19,14 @@ csv.field_size_limit(max(csv.field_size_limit(), RECORD_LIMIT + LINES_IN_A_RECOR
 
 
 def split(line: str, delimiter: str) -> list[str]:
-    """One line's fields. The last ends in a newline if its quote is still open."""
+    """Split one line into fields. The last ends in a newline if its quote is still open."""
     if '"' not in line:
         return line.split(delimiter)
     return next(csv.reader([f"{line}\n"], delimiter=delimiter, skipinitialspace=True))
 
 
 def usual_delimiter(lines: Sequence[str], delimiters: Iterable[str] = DELIMITERS) -> str | None:
-    """For lines with no header: of the delimiters that part most of them, the commonest."""
+    """Guess the delimiter of lines with no header: the commonest of those that most lines have."""
     filled = [line for line in lines if line.strip()]
     widths = {mark: [len(split(line, mark)) for line in filled] for mark in delimiters}
     parting = [mark for mark in widths if 2 * sum(n > 1 for n in widths[mark]) > len(filled)]
@@ -34,30 +34,33 @@ def usual_delimiter(lines: Sequence[str], delimiters: Iterable[str] = DELIMITERS
 
 
 def named_fields(row: Sequence[str], fields: Fields) -> int:
-    """How many of the required fields this row names, if it is a header."""
+    """Count the required fields that this row would name if it were the header."""
     return len(fields.match(row).keys() & fields.required)
 
 
 def find_header(lines: Sequence[str], fields: Fields, delimiters: str) -> tuple[int, str]:
-    """The first line that names the most required fields: its number, and its delimiter."""
-    best, most = (1, ","), (-1, False)
+    """Find the first line that names the most required fields. Returns its number and delimiter."""
+    # A line's merit is how many required fields it names, and then whether it is wide enough.
+    best, best_merit = (1, ","), (-1, False)
     for number, line in enumerate(lines[:HEADER_WITHIN], start=1):
         for delimiter in delimiters:
             header = split(line, delimiter)
             named = named_fields(header, fields)
-            if (merit := (named, len(header) >= len(fields.required))) > most:
-                best, most = (number, delimiter), merit
+            merit = (named, len(header) >= len(fields.required))
+            if merit > best_merit:
+                best, best_merit = (number, delimiter), merit
             if named == len(fields.required):
                 return best
-    if most[0]:
+    most_named, is_wide_enough = best_merit
+    if most_named:
         return best
-    if not most[1]:
+    if not is_wide_enough:
         raise undelimited(lines, fields)
     raise no_header(f"line {best[0]} is {lines[best[0] - 1][:100]!r}", fields)
 
 
 def no_header(found: str, fields: Fields) -> InputError:
-    """The error for a table in which no row names a field."""
+    """Make the error for a table in which no row names a field."""
     example = ",".join(f"{name}={at}" for at, name in enumerate(fields.required, start=1))
     return InputError(
         f"found no header with {', '.join(fields.required)}; {found}. Give the columns' names, or "
@@ -68,14 +71,14 @@ def no_header(found: str, fields: Fields) -> InputError:
 
 
 def undelimited(lines: Sequence[str], fields: Fields) -> InputError:
-    """The error for lines that no known delimiter parts, with the setting that would."""
+    """Make the error for lines with no known delimiter, and suggest the setting that reads them."""
     filled = [line for line in lines[:HEADER_WITHIN] if line.strip()] or [""]
     line = filled[len(filled) // 2]
     if BAD_BYTES in line or "\0" in line:
         return InputError("is binary, in a format that is not read, or needs --encoding")
     remedy = "name the delimiter with --delimiter"
-    runs = (re.findall(r"[^\w\s+.\"'/-]+", one) for one in (filled[0], line))
-    shared = [mark for mark in next(runs) if line.count(mark) >= len(fields.required) - 1]
+    marks = re.findall(r"[^\w\s+.\"'/-]+", filled[0])
+    shared = [mark for mark in marks if line.count(mark) >= len(fields.required) - 1]
     if shared and shared[0] != ":":
         remedy = f"if it is {shared[0]!r}, set --delimiter to that"
     elif fields.noun == "calls":

@@ -26,7 +26,7 @@ _decode = json.JSONDecoder().raw_decode
 
 
 def is_json(head: str) -> bool:
-    """A few lines of title may come before JSON Lines."""
+    """Tell whether a file that begins like this is JSON. A title may come before JSON Lines."""
     return bool(re.match(r'\s*(\{|\[\s*([{\[\]]|"\{))|(.*\n){1,5}\{".*\}\n', head))
 
 
@@ -43,7 +43,7 @@ def open_json(file: File, encoding: str, fields: Fields, head: str) -> ObjectFil
 
 
 def _first_value(head: str) -> tuple[Any, str]:
-    """As much of the first value as the head holds, and the text after it."""
+    """Parse as much of the first value as is in the head. Returns that, and the text after it."""
     with suppress(ValueError, RecursionError):
         value, end = _decode(head)
         return value, head[end:]
@@ -53,7 +53,10 @@ def _first_value(head: str) -> tuple[Any, str]:
 
 
 def _list_key(outer: dict[str, Any], fields: Fields, *, alone: bool) -> str | None:
-    """The key of the list of records, if this object is a page of them and no record itself."""
+    """Find the key of an object's list of records, or None if the object is a record itself.
+
+    `alone` says that nothing follows the object in the file's head.
+    """
 
     def is_record(value: Any) -> bool:
         keys = list(flattened(value, fields))
@@ -119,7 +122,7 @@ def _records(text: "_Text", key: str | None) -> Iterator[tuple[int, Any]]:
 
 
 class _Text:
-    """A place in a document, of which only a few chunks are ever in memory."""
+    """A cursor in a JSON document, of which only a few chunks are ever in memory."""
 
     def __init__(self, coming: Iterator[str]) -> None:
         self._coming, self._text, self._at = coming, "", 0
@@ -127,7 +130,7 @@ class _Text:
         self.chunks_read = 0
 
     def peek(self) -> str:
-        """The next character that is no space or comma; none at the end."""
+        """Move to the next character that is no space or comma, and return it, or "" at the end."""
         while True:
             gap = _BETWEEN.match(self._text, self._at)
             self._at = gap.end() if gap else self._at
@@ -147,7 +150,7 @@ class _Text:
         return True
 
     def value(self) -> tuple[int, Any]:
-        """The next value, and the line on which it begins."""
+        """Parse the next value. Returns the line on which it begins, and the value."""
         if len(self._text) - self._at < _CHUNK:
             self._more()
         line = self._count_lines()

@@ -18,7 +18,7 @@ from callprint_ingest.parsing.columns import (
     Fields,
     Sample,
     clock_columns,
-    holds_dates,
+    has_dates,
     values_of,
 )
 from callprint_ingest.parsing.faults import Rows, joined
@@ -35,17 +35,17 @@ _FRAMING = re.compile("h|hd|hdr|head|header|t|tr|trl|tlr|trailer|footer|total")
 
 @dataclass(frozen=True)
 class LeftOut:
-    """A sheet, or a member of an archive, that lacks the columns."""
+    """A sheet, or a member of an archive, that is not read because it lacks the columns."""
 
     name: str
-    # Not known for a member.
+    # Its count of rows, which is not known for a member.
     rows: int | None
-    # A note or a summary does not.
+    # Whether it seems to have records all the same. A note or a summary does not.
     holds_records: bool
 
 
 def looks_like_records(lines: Sequence[str]) -> bool:
-    """Whether most of these lines have something like a phone number."""
+    """Tell whether most of these lines have something like a phone number."""
     numbered = sum(bool(re.search(r"(?<![\w.])\d{7,}(?!\w)", line)) for line in lines)
     return 2 * numbered >= len(lines) > 1
 
@@ -66,12 +66,12 @@ class Layout:
     # A workbook's sheets that are read, named as those `left_out` are.
     sheets: tuple[str, ...] = ()
     left_out: tuple[LeftOut, ...] = ()
-    # Fields that are not read, each with the `unread` columns that seem to hold it.
+    # Fields that are not read, each with the `unread` columns that seem to have it.
     suggested: Mapping[str, str] = field(default_factory=dict)
 
 
 def as_written(columns: Mapping[str, str]) -> dict[str, str]:
-    """Each field's columns as a user maps them, with the parts of a joined one put together."""
+    """Give each field's columns as a user would map them, with a joined field's parts as A+B."""
     found: dict[str, list[str]] = {}
     for name, column in columns.items():
         found.setdefault(name.partition(JOINED)[0], []).append(column)
@@ -79,7 +79,7 @@ def as_written(columns: Mapping[str, str]) -> dict[str, str]:
 
 
 class OpenTable(Protocol):
-    """An input whose columns have been found. Its faults as a whole are InputErrors."""
+    """An input whose columns have been found. A fault of the whole input raises `InputError`."""
 
     layout: Layout
 
@@ -87,11 +87,11 @@ class OpenTable(Protocol):
         """Read it all, or one of its `spans`. Each record comes once, as a row or a refusal."""
 
     def spans(self, size: int) -> list[Stretch]:
-        """Stretches of about `size` bytes that can be read alone; none if it cannot be cut."""
+        """Cut it into stretches of about `size` bytes to read apart. Some formats give none."""
 
 
 class FoundColumns:
-    """The columns of one table that are read. With no header, they are named by position."""
+    """Which of a table's columns have which fields. With no header, they are named by position."""
 
     def __init__(self, fields: Fields, header: Sequence[str] | None, sample: Sample) -> None:
         self._has_header, self._fields = header is not None, fields
@@ -106,13 +106,13 @@ class FoundColumns:
         self.used = sorted({*self.index.values(), *(at for at, _ in self.filters)})
 
     def keeps(self, record: Sequence[str]) -> bool:
-        """Whether the filters let a row through."""
+        """Tell whether the filters let a row through."""
         return all(one.keeps(record[at] if at < len(record) else "") for at, one in self.filters)
 
     def rows(
         self, origin: str, row: Ints, column: Callable[[int], pa.Array], refused: list[Refusal]
     ) -> Rows:
-        """The rows that the filters let through. `column` gives the values at an index."""
+        """Gather the rows that the filters let through. `column` gives the values at an index."""
         fields = joined({name: column(at) for name, at in self.index.items()})
         rows = Rows(origin, row, fields, refused, self.names)
         keep = np.ones(len(row), np.bool_)
@@ -125,7 +125,7 @@ class FoundColumns:
     def layout(
         self, form: Format, delimiter: str | None = None, header_line: int | None = None
     ) -> Layout:
-        """These columns, as `check` shows them."""
+        """Describe these columns as `check` shows them, with any signs that they are misread."""
         others = (name for at, name in enumerate(self._header) if name and at not in self.used)
         unread = tuple(others) if self._has_header else ()
         warnings = (*self._unread_clock(), *self._other_records())
@@ -147,26 +147,31 @@ class FoundColumns:
     def _unread_handsets(
         self, spare: Mapping[str, Sequence[str]], suggested: Mapping[str, str]
     ) -> Iterator[str]:
-        if "start" in self.index and not suggested and self.index.keys().isdisjoint(HANDSETS):
-            for name in [name for name in spare if spare[name] and looks_like_handsets(name)][:1]:
-                yield (
-                    f"column {name!r} looks like handsets, and is not read. Say whose they are "
-                    f"with --columns caller_device={name} or callee_device={name}. If files "
-                    "differ, --files gives each its own"
-                )
+        """Warn of a column that looks like handsets, if none is read and its owner is unclear."""
+        if "start" not in self.index or suggested or not self.index.keys().isdisjoint(HANDSETS):
+            return
+        if name := next((one for one in spare if spare[one] and looks_like_handsets(one)), None):
+            yield (
+                f"column {name!r} looks like handsets, and is not read. Say whose they are "
+                f"with --columns caller_device={name} or callee_device={name}. If files "
+                "differ, --files gives each its own"
+            )
 
     def _unread_clock(self) -> Iterator[str]:
-        (time, *others), sample = self._fields.times, self._sample[:SAMPLE]
-        if others or "clock" in self.index or not holds_dates(sample, self.index[time]):
+        """Warn if the times are only dates, while a column that is not read has times of day."""
+        time, *others = self._fields.times
+        sample = self._sample[:SAMPLE]
+        if others or "clock" in self.index or not has_dates(sample, self.index[time]):
             return
-        for at in [at for at in clock_columns(self._header, sample) if at not in self.used][:1]:
+        if clocks := [at for at in clock_columns(self._header, sample) if at not in self.used]:
+            name = self._header[clocks[0]]
             yield (
                 f"column {self.names[time]!r} has no times of day, so records may fall on the "
-                f"wrong day. If column {self._header[at]!r} has them, add "
-                f"clock={self._header[at]} to {self._fields.flag}"
+                f"wrong day. If column {name!r} has them, add clock={name} to {self._fields.flag}"
             )
 
     def _other_records(self) -> Iterator[str]:
+        """Warn if a column of types shows rows that are no calls, such as data or top-ups."""
         if self._fields.noun != "calls":
             return
         filtered = {at for at, _ in self.filters}
@@ -186,14 +191,15 @@ class FoundColumns:
                 )
 
     def _framing(self, kinds: Counter[str]) -> list[str]:
-        """The first column's marks on a header record and a trailer, which stand alone."""
+        """Find the values in the first column that mark a header record or a trailer record."""
         rows = [row for row in self._sample if any(row)]
         if len(rows) < 3 or max(kinds.values(), default=0) < 2:
             return []
         width = len(rows[len(rows) // 2])
-        return [
-            mark
-            for row in (rows[0], rows[-1])
-            if kinds[mark := row[0].strip()] == 1
-            and (len(row) != width or _FRAMING.fullmatch(mark.lower()) or mark.isdecimal())
-        ]
+        marks = []
+        for row in (rows[0], rows[-1]):
+            mark = row[0].strip()
+            is_odd = len(row) != width or _FRAMING.fullmatch(mark.lower()) or mark.isdecimal()
+            if kinds[mark] == 1 and is_odd:
+                marks.append(mark)
+        return marks

@@ -27,7 +27,10 @@ _DEEPEST, _MOST_KEYS = 4, 2000
 
 
 class ObjectFile:
-    """The first records' keys, and the paths to those inside, stand for a header."""
+    """Reads a file of objects as an `OpenTable`.
+
+    The keys of the first records, with dotted paths to the keys inside them, serve as its header.
+    """
 
     def __init__(self, file: File, form: Format, fields: Fields, records: Records) -> None:
         self._origin, self._records = str(file), records
@@ -48,7 +51,7 @@ class ObjectFile:
             columns = FoundColumns(fields, short, rows)
         except InputError as error:
             quoted = [key for key, text in zip(header, rows[0], strict=True) if text[:2] == '{"']
-            hint = "".join(f". {key!r} holds JSON as text: export that alone" for key in quoted[:1])
+            hint = "".join(f". {key!r} has JSON as text: export that alone" for key in quoted[:1])
             raise InputError(f"{error}{hint}") from None
         paths = {name: header[at] for name, at in columns.index.items()}
         # A rare identifier need not be in the first records either.
@@ -66,18 +69,18 @@ class ObjectFile:
         self.layout = replace(columns.layout(form), columns=as_written(paths))
 
     def rows(self, progress: Progress | None = None, span: Stretch | None = None) -> Iterator[Rows]:
-        """See `OpenTable`."""
+        """Read the whole file, in batches."""
         for batch in self._records(progress):
             lines, values = [line for line, _ in batch], [value for _, value in batch]
             yield self._reader.rows(self._origin, values, lines)
 
     def spans(self, size: int) -> list[Stretch]:
-        """It is read whole."""
+        """Give no spans, as such a file is always read whole."""
         return []
 
 
 def avro_records(file: File, progress: Progress | None) -> Iterator[list[tuple[int, Any]]]:
-    """An Avro container's records, counted from 1."""
+    """Read an Avro container in batches, each record with its position, counted from 1."""
     with content(file, progress) as (data, report):
         try:
             reader = fastavro.reader(data)
@@ -90,7 +93,10 @@ def avro_records(file: File, progress: Progress | None) -> Iterator[list[tuple[i
 
 
 def flattened(record: Any, fields: Fields) -> dict[str, str]:
-    """Each plain value, by its dotted path. An envelope is left out, unless a path names it."""
+    """Map the dotted path of each plain value in a record to its text.
+
+    The envelope of Kafka Connect or Debezium is left out, unless a mapped path names it.
+    """
     if not isinstance(record, dict):
         return {}
     if not any(path.startswith(("payload.", "after.")) for path in fields.mapping.values()):
@@ -107,7 +113,7 @@ def _leaves(record: Mapping[str, Any], prefix: str, depth: int) -> Iterator[tupl
 
 
 def _envelope(header: list[str], fields: Fields) -> str:
-    """The path to the object that holds every required field, if that is not the record itself."""
+    """Give the path to the inner object that has every required field, or "" for the record."""
     for prefix in dict.fromkeys(["", *(key[: key.rfind(".") + 1] for key in header)]):
         inner = [key.removeprefix(prefix) for key in header if key.startswith(prefix)]
         if fields.match(inner).keys() >= set(fields.required):

@@ -48,7 +48,7 @@ from callprint_ingest.parsing.reading import Reading, RecordKind
 from callprint_ingest.parsing.rules import RecordRules
 
 _Batch = TypeVar("_Batch", CallBatch, LineBatch)
-# Told of each source's layout before its first record.
+# A callback that gets each source's layout before its first record.
 Opened = Callable[[Source, Layout], object]
 _HEAD = 1 << 16
 # So many small sources are read side by side.
@@ -74,7 +74,7 @@ _UNREADABLE = {
 
 @dataclass(frozen=True)
 class FilePart:
-    """A stretch of a source that can be read alone, in any process. No span is all of it."""
+    """A stretch of a source that any process can read alone. With no `span`, it is all of it."""
 
     source: Source
     span: Stretch | None = None
@@ -86,7 +86,7 @@ class FilePart:
 
 
 def parts(source: Source, reading: Reading, size: int) -> list[FilePart]:
-    """A source of calls in parts of about `size` bytes, or whole if its format cannot be cut."""
+    """Cut a source of calls into parts of about `size` bytes, if its format can be cut."""
     reading, source = reading.for_file(str(source)), from_anywhere(source)
     with _named(source, "calls"):
         table = _open(source, reading, "calls")[0] if size_of(source) > size else None
@@ -138,7 +138,7 @@ def read_lines(
     kind: RecordKind = "lines",
     opened: Opened | None = None,
 ) -> Iterator[LineBatch]:
-    """The events in files of line events, or behind snapshots. Faults are as for `read_calls`."""
+    """Read the events in files of line events or snapshots. Faults are as for `read_calls`."""
 
     def judge(rules: RecordRules, rows: Rows) -> LineBatch:
         return rules.lines(rows) if "event" in rows.fields else rules.snapshot(rows)
@@ -153,7 +153,7 @@ def read_lines(
 
 
 def describe(source: Source, reading: Reading, kind: RecordKind = "calls") -> Layout:
-    """How the source is read. The time format is that of its first readable time."""
+    """Find out how a source is read. The time format is that of its first readable time."""
     reading = reading.for_file(str(source))
     with _named(source, kind):
         table, fields = _open(source, reading, kind)
@@ -176,6 +176,10 @@ def _read(
     progress: Progress | None,
     opened: Opened | None,
 ) -> Iterator[_Batch]:
+    """Open a part, and yield its batches as `judge` validates them.
+
+    If a date's order of day and month is unclear, the whole file is read once to decide it.
+    """
     source = part.source
     reading = reading.for_file(str(source))
 
@@ -213,9 +217,10 @@ def _named(source: Source, kind: RecordKind) -> AbstractContextManager[None]:
 
 
 def _open(source: Source, reading: Reading, kind: RecordKind) -> tuple[OpenTable | None, Fields]:
-    """Lines with a date of cut, and no sign of an event or a status, are read as tenures.
+    """Open a source for a kind of record. Returns its table, or None if empty, and its fields.
 
-    An archive's member that is a note, or holds the other kind of record, is left out.
+    Lines with a date of cut, and no sign of an event or a status, are read as tenures. An archive's
+    member that is a note, or has the other kind of record, is left out.
     """
     fields = reading.fields(kind)
     is_note = isinstance(source, Member) and not source.usual
@@ -248,7 +253,7 @@ def _try(source: Source, reading: Reading, fields: Fields) -> OpenTable | None:
 
 
 def _fits(source: Source, reading: Reading, fields: Fields) -> bool:
-    """Whether it names these fields, and has rows of them."""
+    """Tell whether a source names these fields, and has rows of them."""
     with suppress(InputError), named(source):
         table = None if fields.by_position else open_table(source, reading, fields)
         return any(len(rows.row) for rows in islice(table.rows(), 1)) if table else False
@@ -256,6 +261,8 @@ def _fits(source: Source, reading: Reading, fields: Fields) -> bool:
 
 
 class _Unread:
+    """An `OpenTable` with no rows, for a member of an archive that is left out."""
+
     def __init__(self, member: LeftOut) -> None:
         self.layout = Layout("empty", {}, left_out=(member,))
 
@@ -267,7 +274,10 @@ class _Unread:
 
 
 def open_table(source: Source, reading: Reading, fields: Fields) -> OpenTable | None:
-    """Content decides the format, since a pipe has no name. None if there is no content."""
+    """Open a source in whatever format it has, or return None if it is empty.
+
+    Its content decides the format, since a pipe has no name.
+    """
     if isinstance(source, Frame):
         return InMemory(source, fields)
     own = {"calls": reading.call_encoding, "cases": None}.get(fields.noun, reading.line_encoding)
@@ -297,7 +307,7 @@ def open_table(source: Source, reading: Reading, fields: Fields) -> OpenTable | 
 
 
 def _date_order(table: OpenTable, fields: Fields) -> DateOrder:
-    """The one order of day and month that fits the whole file."""
+    """Find the one order of day and month that fits the whole file, or raise `InputError`."""
     dates: dict[str, int] = {}
     for rows in table.rows():
         for field in (field for field in fields.times if field in rows.fields):

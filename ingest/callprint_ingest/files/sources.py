@@ -59,7 +59,7 @@ class Member:
     archive: Path | Remote
     path: str
     size: int
-    # Of the same type as the archive's largest file. An export may add a note or two.
+    # Whether it has the same type as the archive's largest file. An export may add a note or two.
     usual: bool = True
 
     def __str__(self) -> str:
@@ -67,7 +67,7 @@ class Member:
 
     @property
     def name(self) -> str:
-        """Its name, without folders."""
+        """The file's name, without its folders."""
         return PurePosixPath(self.path).name
 
     @contextmanager
@@ -94,7 +94,7 @@ class Frame:
 
     @property
     def size(self) -> int:
-        """Its bytes in memory."""
+        """The bytes that the table takes in memory."""
         return int(self.table.nbytes)
 
 
@@ -103,19 +103,19 @@ Source = File | Frame
 
 
 def size_of(source: Source) -> int:
-    """The size of a source in bytes, against which reading it reports progress."""
+    """Give the size of a source in bytes, against which reading it reports progress."""
     return source.stat().st_size if isinstance(source, Path) else source.size
 
 
 def from_anywhere(source: Source) -> Source:
-    """The same source, named so that a process in another folder can open it."""
+    """Give a source an absolute path, so that a process in another folder can open it."""
     if isinstance(source, Member) and isinstance(source.archive, Path):
         return replace(source, archive=source.archive.absolute())
     return source.absolute() if isinstance(source, Path) else source
 
 
 def digest_of(source: Source) -> bytes:
-    """The SHA-256 of a file's bytes. A table in memory has none."""
+    """Give the SHA-256 of a file's bytes. Raises `InputError` for a table in memory."""
     if isinstance(source, Frame):
         raise InputError(f"{source} is a table in memory, and this takes files")
     digest = hashlib.sha256()
@@ -126,10 +126,10 @@ def digest_of(source: Source) -> bytes:
 
 
 def expand(patterns: Sequence[str], *, every_member: bool = False) -> list[File]:
-    """The files that these paths, folders, globs and URLs name, once each. `-` is standard input.
+    """List the files that these paths, folders, globs and URLs name, each once.
 
-    A zip archive stands for its `usual` members, or for every one. A pipe is copied to a file that
-    lasts until exit, since input may be read more than once.
+    `-` is standard input. A zip archive stands for its `usual` members or, with `every_member`, for
+    all. A pipe is copied to a file that lasts until exit, since input may be read more than once.
     """
     files: list[File] = []
     for pattern in dict.fromkeys(patterns):
@@ -169,7 +169,7 @@ def _at_path(pattern: str) -> list[Path]:
         matches = [given] if given.exists() else sorted(map(Path, names))
         found = [path for match in matches for path in _files_at(match)]
     if not found:
-        raise InputError(f"{pattern}: {'holds no files' if matches else 'no such file'}")
+        raise InputError(f"{pattern}: {'has no files' if matches else 'no such file'}")
     return found
 
 
@@ -187,13 +187,12 @@ def _at_url(url: str) -> Sequence[Path | Remote]:
     with named(_without_secrets(url)), _from_store():
         system, path = fsspec.url_to_fs(url)
         if not isinstance(system, LocalFileSystem):
-            files = [
-                Remote(system, name, _without_secrets(system.unstrip_protocol(name)), size or 0)
-                for match in ([path] if system.exists(path) else sorted(system.glob(path)))
-                for name in ([match] if system.isfile(match) else sorted(system.find(match)))
-                if not _is_marker(name.removeprefix(match))
-                for size in [system.size(name)]
-            ]
+            files = []
+            for match in [path] if system.exists(path) else sorted(system.glob(path)):
+                for name in [match] if system.isfile(match) else sorted(system.find(match)):
+                    if not _is_marker(name.removeprefix(match)):
+                        shown = _without_secrets(system.unstrip_protocol(name))
+                        files.append(Remote(system, name, shown, system.size(name) or 0))
             if not files:
                 raise InputError("no such file")
             return files
@@ -217,16 +216,17 @@ def _without_secrets(text: str) -> str:
 
 
 def _is_marker(path: str) -> bool:
-    """Whether a file is one that a tool leaves beside its output, such as _SUCCESS or .DS_Store."""
+    """Tell whether a tool left this file beside its output, such as _SUCCESS or .DS_Store."""
     return any(part[:1] in (".", "_") for part in path.split("/"))
 
 
 def is_workbook(archive: zipfile.ZipFile) -> bool:
-    """Whether a zip archive is Excel's or OpenDocument's."""
+    """Tell whether a zip archive is a workbook of Excel's or OpenDocument's."""
     return not _WORKBOOK_PARTS.isdisjoint(archive.namelist())
 
 
 def _members(file: Path | Remote) -> list[Member]:
+    """List the files in a zip archive. A workbook, or a file that is no archive, has none."""
     with file.open("rb") as raw:
         if raw.read(4) != b"PK\x03\x04" or not zipfile.is_zipfile(raw):
             return []

@@ -30,7 +30,7 @@ _COMPRESSIONS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     rb"\x28\xb5\x2f\xfd": lambda raw: pa.CompressedInputStream(raw, "zstd"),
 }
 
-# A byte that is not text costs only the field that holds it.
+# A byte that is not text costs only the field that it is in.
 codecs.register_error("callprint", lambda error: (BAD_BYTES, getattr(error, "end", 0)))
 
 
@@ -47,7 +47,10 @@ class Stretch(NamedTuple):
 def content(
     file: File, progress: Progress | None = None, span: Stretch | None = None
 ) -> Iterator[tuple[IO[bytes], Callable[[], None]]]:
-    """The bytes, decompressed, and a function that tells `progress` how far they have been read."""
+    """Open a file's bytes, decompressed.
+
+    It yields the stream, and a function that tells `progress` how far the stream has been read.
+    """
     with file.open("rb") as raw:
         start = raw.read(8)
         raw.seek(span.start if span else 0)
@@ -65,12 +68,12 @@ def content(
 
 
 def is_compressed(start: bytes) -> bool:
-    """Whether a file that begins with these bytes is one that `content` decompresses."""
+    """Tell whether a file that begins with these bytes is one that `content` decompresses."""
     return any(re.match(sign, start) for sign in _COMPRESSIONS)
 
 
 def chunks(file: File, encoding: str, progress: Progress | None, size: int) -> Iterator[str]:
-    """The file's text in pieces, which may end in the middle of a line."""
+    """Read a file's text in pieces of `size` characters, which may end in the middle of a line."""
     with content(file, progress) as (data, report):
         text = io.TextIOWrapper(data, encoding, "callprint")
         while chunk := text.read(size):
@@ -85,7 +88,10 @@ def blocks(
     size: int | None = None,
     span: Stretch | None = None,
 ) -> Iterator[str]:
-    """Every line ends in one newline. A line far past the record limit is cut, still past it."""
+    """Read a file's text in blocks of whole lines, each of which ends in one newline.
+
+    A line far past the record limit is cut short, but stays long enough to be refused.
+    """
     with content(file, progress, span) as (data, report):
         text, mark = io.TextIOWrapper(data, encoding, "callprint"), "\ufeff"
         while block := text.read(size or BLOCK):
@@ -99,6 +105,7 @@ def blocks(
 
 
 def _halved(block: str) -> Iterator[str]:
+    """Split a block until no piece has more than `MOST_LINES` lines."""
     if len(block) <= MOST_LINES or block.count("\n") <= MOST_LINES:
         yield block
         return
@@ -108,7 +115,7 @@ def _halved(block: str) -> Iterator[str]:
 
 
 def one_ahead(coming: Iterator[_T]) -> Iterator[_T]:
-    """Make the next item while this one is used. zlib and pyarrow run outside the GIL."""
+    """Yield each item while a thread makes the next. zlib and pyarrow run outside the GIL."""
     with ThreadPoolExecutor(1) as pool:
         future = pool.submit(next, coming, None)
         while (item := future.result()) is not None:

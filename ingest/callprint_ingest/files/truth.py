@@ -33,14 +33,14 @@ class _Judged(BaseModel):
 
 
 class Verdicts(dict[tuple[str, str], bool]):
-    """Whether each judged (new, old) pair is one person."""
+    """Maps each judged pair of a new and an old number to whether they are one person's."""
 
-    # Some came from an export of callprint's own cases.
+    # Whether any of them came from an export of callprint's own cases.
     are_own = False
 
     @classmethod
     def of_all(cls, files: Iterable["Verdicts"]) -> Self:
-        """A later file's verdict on a pair replaces an earlier one's."""
+        """Join several files' verdicts. A later file's on a pair replaces an earlier one's."""
         joined = cls()
         for one in files:
             joined.update(one)
@@ -54,7 +54,14 @@ def read_verdicts(path: Source, reading: Reading, columns: Mapping[str, str]) ->
     One bad row stops it, as a lost case would make a true alert false.
     """
     mapping = {**{field: field for field in FIELDS}, **columns}
-    fields = Fields(_Judged, "cases", "--truth-columns", FIELDS, FIELDS, mapping)
+    fields = Fields(
+        record=_Judged,
+        noun="cases",
+        flag="--truth-columns",
+        times=FIELDS,
+        required=FIELDS,
+        mapping=mapping,
+    )
     pairs, plan = Verdicts(), reading.dial_plan()
     with named(path):
         table = open_table(path, reading, fields)
@@ -69,9 +76,9 @@ def read_verdicts(path: Source, reading: Reading, columns: Mapping[str, str]) ->
             texts = (rows.fields[field].to_pylist() for field in FIELDS)
             for row, word, new, old in zip(rows.row.tolist(), words, *texts, strict=True):
                 try:
-                    if (true := _verdict(word or "")) is None:
+                    if (is_same := _verdict(word or "")) is None:
                         continue
-                    if pairs.setdefault(_pair(new or "", old or "", plan), true) != true:
+                    if pairs.setdefault(_pair(new or "", old or "", plan), is_same) != is_same:
                         raise BadValue("bad_field", "an earlier line has the opposite verdict")
                 except BadValue as bad:
                     raise InputError(f"line {row}: {bad}") from None

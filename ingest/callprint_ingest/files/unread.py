@@ -8,7 +8,7 @@ from callprint_ingest.parsing.columns import JOINED, Sample
 
 _HANDSET = "[a-z]*imei(sv)?(no|number)?|handset(id)?|device(id)?"
 _WHOSE = "(cust|customer|subscriber|sub|holder|client|billing|bill|home|postal|service|contact)?"
-# For each field, the names of the columns that may hold it, in the order in which they are joined.
+# For each field, the names of the columns that may have it, in the order in which they are joined.
 # Case and punctuation are left out.
 _PARTS = {
     "name": ["(first|given|fore|f)names?", "middlenames?", "(last|family|sur|l)names?"],
@@ -29,14 +29,14 @@ _WHOLE = {
 
 
 def looks_like_handsets(column: str) -> bool:
-    """Whether a column's name is one for IMEIs."""
+    """Tell whether a column's name is a usual one for IMEIs."""
     return bool(re.fullmatch(_HANDSET, _key(column)))
 
 
 def suggest_mapping(
     read: Mapping[str, int], header: Sequence[str], sample: Sample, unread: Sequence[str]
 ) -> dict[str, str]:
-    """The fields that are not `read`, each with the `unread` columns that seem to hold it."""
+    """Suggest columns for the fields that are not `read`, from among the `unread` columns."""
     if "start" in read:
         return _of_calls(read, header, sample, unread)
     if "number" not in read:
@@ -54,7 +54,10 @@ def suggest_mapping(
 def _of_calls(
     read: Mapping[str, int], header: Sequence[str], sample: Sample, unread: Sequence[str]
 ) -> dict[str, str]:
-    """A handset stays with its owner, so it is that party's with whom it makes fewer pairs."""
+    """Suggest whose handsets a column of calls has: the caller's or the callee's.
+
+    A handset stays with its owner, so it makes fewer distinct pairs with the owner's column.
+    """
     found = {}
     for column in filter(looks_like_handsets, unread):
         at, pairs = header.index(column), {}

@@ -26,7 +26,7 @@ WORKBOOK_LIMIT = 512 << 20
 
 
 class Workbook:
-    """Cells are read by their value, whatever their display format."""
+    """Reads a workbook as an `OpenTable`. Cells are read by value, whatever format shows them."""
 
     def __init__(self, file: File, fields: Fields) -> None:
         self._file = file
@@ -57,7 +57,10 @@ class Workbook:
         return f"{self._file}, sheet {sheet}"
 
     def _continues(self, cells: pl.DataFrame, fields: Fields) -> bool:
-        """Whether the first row has, in each required column, the shape of the last sheet's."""
+        """Tell whether a sheet with no header continues the last one that was read.
+
+        It does if its first row has, in each required column, the shape of that sheet's values.
+        """
         if not self._sheets or cells.width > self._sheets[-1][2].width:
             return False
         _, columns, before = self._sheets[-1]
@@ -73,7 +76,7 @@ class Workbook:
         ) and any("0" in shape for field in columns.index for shape in shapes(cells.head(1), field))
 
     def rows(self, progress: Progress | None = None, span: Stretch | None = None) -> Iterator[Rows]:
-        """See `OpenTable`."""
+        """Read every sheet that has the columns, in batches."""
         for name, columns, cells in self._sheets:
             origin = self._named(name) if len(self._sheets) > 1 else str(self._file)
             for part in cells.iter_slices(100_000):
@@ -84,12 +87,12 @@ class Workbook:
             progress(size_of(self._file))
 
     def spans(self, size: int) -> list[Stretch]:
-        """It is read whole."""
+        """Give no spans, as a workbook is always read whole."""
         return []
 
 
 def _sheets(file: File) -> Iterator[tuple[str, pl.DataFrame]]:
-    """Each sheet's rows that hold anything, as text, after a column of their numbers."""
+    """Yield each sheet's name and its filled rows as text, with their numbers in a first column."""
     with file.open("rb") as raw:
         data = raw.read(WORKBOOK_LIMIT + 1)
     size, is_sparse = len(data), False
@@ -110,7 +113,8 @@ def _sheets(file: File) -> Iterator[tuple[str, pl.DataFrame]]:
             cells = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string").to_polars()
             if cells.width:
                 filled = pl.any_horizontal(pl.exclude("row").str.strip_chars() != "")
-                if len(cells := cells.with_row_index("row", 1).filter(filled)):
+                cells = cells.with_row_index("row", 1).filter(filled)
+                if len(cells):
                     yield name, cells
     except fastexcel.FastExcelError as error:
         cause = str(error).splitlines()[0]

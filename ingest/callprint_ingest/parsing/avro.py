@@ -30,13 +30,13 @@ _REFUSALS = (400, 403, 404, 422)
 
 
 def split_frame(message: bytes) -> tuple[bytes, bytes]:
-    """The bytes that name a message's schema, if it begins with any, and the rest."""
+    """Split a message into the bytes that name its schema, which may be none, and the rest."""
     size = _FRAMES.get(message[:1], 0)
     return (message[:size], message[size:]) if len(message) > size else (b"", message)
 
 
 def header_frame(headers: Iterable[tuple[str, bytes | None]]) -> bytes:
-    """The bytes that name a message's schema in its headers, if any do."""
+    """Give the bytes that name a message's schema in its headers, or none if no header does."""
     named = dict(headers).get(SCHEMA_HEADER) or b""
     return split_frame(named + b" ")[0]
 
@@ -62,7 +62,7 @@ class RegistrySettings(BaseModel):
     def _credentials_apart(self) -> Self:
         if "@" in (self.schema_registry or ""):
             raise ValueError(
-                "schema_registry is logged, so it may hold no password; set schema_registry_user "
+                "schema_registry is logged, so it may have no password; set schema_registry_user "
                 "and schema_registry_password"
             )
         if (self.schema_registry_user is None) != (self.schema_registry_password is None):
@@ -80,10 +80,10 @@ class Registry:
         self._unusable: dict[bytes, str] = {}
 
     def record(self, frame: bytes, rest: bytes) -> Any:
-        """The record in a framed message. Blocks to fetch a schema that it has not seen.
+        """Decode the record in a framed message. It blocks to fetch a schema that it has not seen.
 
-        Raises `BadValue` if the message is at fault, `Outage` if the registry does not answer,
-        and `InputError` if it refuses the credentials.
+        Raises `BadValue` if the message is at fault, `Outage` if the registry does not answer, and
+        `InputError` if it refuses the credentials.
         """
         schema, body = self._schema(frame), BytesIO(rest)
         try:

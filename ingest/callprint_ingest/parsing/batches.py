@@ -19,7 +19,7 @@ CANONICAL_TIME = "%Y-%m-%dT%H:%M:%SZ"
 # Stands for bytes that are not text in a file's encoding. Unicode keeps it from any other use.
 BAD_BYTES = "\ufdd0"
 HANDSETS = ("caller_device", "callee_device")
-# In a message, it marks an identifier that is hashed already.
+# The prefix that marks an identifier in a message as hashed already.
 HASHED = "callprint-hash:"
 
 Cause = Literal[
@@ -50,14 +50,17 @@ class Refusal(NamedTuple):
 
 
 class Emptied(NamedTuple):
-    """How many values of an optional field were unusable, and the first. Their records stay."""
+    """How many values of an optional field were unusable, with the first as an example.
+
+    Such a value is left empty, and its record is kept.
+    """
 
     values: int
     example: Refusal
 
 
 class BadValue(InputError):
-    """One value breaks a rule. It costs its record if the field is required, and no other."""
+    """Raised for a value that breaks a rule. Its record is refused if the field is required."""
 
     def __init__(self, cause: Cause, detail: str) -> None:
         super().__init__(detail)
@@ -65,17 +68,16 @@ class BadValue(InputError):
 
 
 def add_emptied(total: dict[str, Emptied], more: Mapping[str, Emptied]) -> dict[str, Emptied]:
-    """Both counts, by field, with the earlier examples."""
-    return total | {
-        name: Emptied(one.values + total[name].values, total[name].example)
-        if name in total
-        else one
-        for name, one in more.items()
-    }
+    """Add up two counts of emptied values by field, and keep each field's earlier example."""
+    added = dict(total)
+    for name, one in more.items():
+        before = total.get(name)
+        added[name] = Emptied(before.values + one.values, before.example) if before else one
+    return added
 
 
 def overlong_record(origin: str, row: int) -> Refusal:
-    """The refusal of a record that is past `RECORD_LIMIT`."""
+    """Make the refusal of a record that is longer than `RECORD_LIMIT`."""
     return Refusal(origin, row, "too_long", f"the record is over {RECORD_LIMIT // 1024} KiB")
 
 
@@ -106,7 +108,7 @@ class CallBatch:
         return len(self.rows)
 
     def calls(self) -> Calls:
-        """The calls as the detector takes them."""
+        """Give the calls in the form that the detector takes."""
         return self._calls
 
     @property
@@ -117,7 +119,10 @@ class CallBatch:
 
     @cached_property
     def frame(self) -> pl.DataFrame:
-        """Columns: `row`, then the fields of `CallRecord`. Null is nobody, or no handset."""
+        """The calls as a table of `row` and `CallRecord`'s fields.
+
+        Null is nobody, or no handset.
+        """
         calls, numbers = self._calls, self.numbers
         sources = pl.Series(calls.sources, dtype=pl.String).replace(UNNAMED_SOURCE, None)
         devices = pl.Series(list(calls.devices), dtype=pl.String)
@@ -141,7 +146,7 @@ class CallBatch:
         )
 
     def messages(self) -> list[bytes]:
-        """Each call's canonical message."""
+        """Write each call as its canonical Kafka message."""
         return call_messages(self.frame)
 
 
@@ -154,12 +159,12 @@ class LineBatch:
     refused: list[Refusal]
     skipped: int = 0
     emptied: dict[str, Emptied] = field(default_factory=dict)
-    # The refused rows that are cuts, or may be.
+    # How many of the refused rows are cuts, or may be.
     lost_cuts: int = 0
 
 
 def call_messages(frame: pl.DataFrame) -> list[bytes]:
-    """The canonical message for each row of a `CallBatch.frame`, or of several put together."""
+    """Write each row of a `CallBatch.frame`, or of several joined, as its canonical message."""
     start = pl.from_epoch("start").dt.to_string(CANONICAL_TIME)
     fields = ("caller", "callee", start, "duration", "source")
     record = pl.struct(*fields).struct.json_encode()
@@ -171,7 +176,7 @@ def call_messages(frame: pl.DataFrame) -> list[bytes]:
 
 
 def line_message(event: LineEvent) -> bytes:
-    """The canonical message, which every reading gives back as this event."""
+    """Write an event as its canonical message, which any settings read back as the same event."""
     record = {name: value for name, value in event._asdict().items() if value}
     record["time"] = moment(event.time).strftime(CANONICAL_TIME)
     if event.identifiers:

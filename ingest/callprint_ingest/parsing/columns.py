@@ -1,4 +1,4 @@
-"""Which column holds which field: by the user's word, then by name, checked against values."""
+"""Finding which column has which field: as the user maps it, or else by its name and its values."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -62,14 +62,14 @@ _LENGTH_NAME = re.compile("dur|dauer|length|bill|talk|ring|wait|hold|air|end|sto
 
 @dataclass(frozen=True)
 class RowFilter:
-    """Keeps the records whose `column` holds one of `values`, or with `negated` none of them."""
+    """Keeps the records whose `column` has one of `values` or, if `negated`, none of them."""
 
     column: str
     values: frozenset[str]
     negated: bool
 
     def keeps(self, value: str | None) -> bool:
-        """Case, spaces at the ends and single quotes do not matter."""
+        """Tell whether a value passes. Case, spaces at the ends and single quotes do not matter."""
         return ((value or "").strip(" \t'").casefold() in self.values) != self.negated
 
 
@@ -88,7 +88,8 @@ class Fields:
     usual: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     filters: tuple[RowFilter, ...] = ()
     is_preset: bool = False
-    # Off where the user's format for times has no place for a time of day.
+    # Whether a column of times of day may be joined to the dates. It may not if the user's format
+    # for times has no place for one.
     takes_clock: bool = True
     # Where the mapping was set, if not by its flag: "columns in callprint.toml".
     origin: str | None = None
@@ -99,7 +100,7 @@ class Fields:
         return all(self.parts().get(name, "").isdecimal() for name in self.required)
 
     def parts(self, header: Sequence[str] = ()) -> dict[str, str]:
-        """The mapping with one column an entry: `name=A+B` gives `name` and `name+1`.
+        """Give the mapping with one column for each entry: `name=A+B` gives `name` and `name+1`.
 
         A column whose own name has a plus in it stays whole.
         """
@@ -112,11 +113,14 @@ class Fields:
 
     @property
     def blame(self) -> str:
-        """A sentence for an error, where a mapping that the user may have forgotten is at work."""
+        """A sentence that ends an error by saying where the mapping was set, if not by its flag."""
         return f". The mapping comes from {self.origin}" if self.origin else ""
 
     def find(self, header: Sequence[str], sample: Sample = ()) -> dict[str, int]:
-        """Each field's index in the header. Raises InputError, with the fix, if one is in doubt."""
+        """Give each field's index in the header.
+
+        Raises `InputError` if one is missing or unclear.
+        """
         found = self.match(header)
         self._drop_words(found, header, sample)
         self._join_clock(found, header, sample)
@@ -134,7 +138,7 @@ class Fields:
         return {name: places[0] for name, places in found.items()}
 
     def _lacking(self, names: Sequence[str], header: Sequence[str]) -> InputError:
-        """The error that names every field that has no column."""
+        """Make the error that names every field that has no column."""
         mapping, own = self.parts(header), [name.partition(JOINED)[0] for name in names]
         lacks = [
             f"column {mapping[name]!r} for {field}" if name in mapping else f"column for {field}"
@@ -150,7 +154,7 @@ class Fields:
         return InputError(message + self.blame if mapping.keys() & names else message)
 
     def find_filters(self, header: Sequence[str]) -> list[tuple[int, RowFilter]]:
-        """Each filter, with its column's index. Raises InputError if there is no such column."""
+        """Pair each filter with its column's index. Raises `InputError` if a column is missing."""
         for one in self.filters:
             if not _places(one.column, header):
                 raise InputError(
@@ -159,7 +163,7 @@ class Fields:
         return [(_places(one.column, header)[0], one) for one in self.filters]
 
     def match(self, header: Sequence[str]) -> dict[str, list[int]]:
-        """Each field's likeliest columns: those mapped, else of its name, else of a synonym."""
+        """List each field's likeliest columns: as mapped, else by its name, else by a synonym."""
         keys = [_key(column) for column in header]
         mapping = self.parts(header)
         found = {name: at for name, to in mapping.items() if (at := _places(to, header))}
@@ -192,7 +196,11 @@ class Fields:
     def _drop_words(
         self, found: dict[str, list[int]], header: Sequence[str], sample: Sample
     ) -> None:
-        """Beside phone numbers, a `Destination` that holds only words holds names of places."""
+        """Drop from `found` a party's column that has only words, where others have numbers.
+
+        A column called `Destination` may have names of places. If that leaves a party with no
+        column, it raises `InputError`.
+        """
         parties = [name for name in ("caller", "callee") if name in found]
         shown = {at: values_of(sample, at) for name in parties for at in found[name]}
         numeric = {at for at in shown if any(re.search(r"(\d\W?){7}", v) for v in shown[at])}
@@ -201,7 +209,7 @@ class Fields:
                 words = [at for at in found[name] if at not in numeric and _are_words(shown[at])]
                 if words == found[name]:
                     raise InputError(
-                        f"{header[words[0]]!r} holds words such as {shown[words[0]][0][:40]!r}, "
+                        f"{header[words[0]]!r} has words such as {shown[words[0]][0][:40]!r}, "
                         f"and no numbers; name the right one of {_listed(header)} with "
                         f"{self.flag} {name}=COLUMN"
                     )
@@ -210,11 +218,11 @@ class Fields:
     def _join_clock(
         self, found: dict[str, list[int]], header: Sequence[str], sample: Sample
     ) -> None:
-        """A column of dates takes its times of day from the one column that plainly has them."""
+        """If the time's column has only dates, add the one column that plainly has times of day."""
         time = self.times[0]
         if len(self.times) > 1 or "clock" in found or not self.takes_clock:
             return
-        days = [at for at in found.get(time, []) if holds_dates(sample, at)]
+        days = [at for at in found.get(time, []) if has_dates(sample, at)]
         taken = {at for name, places in found.items() if name != time for at in places}
         clocks = [
             at
@@ -226,17 +234,17 @@ class Fields:
 
 
 def values_of(sample: Sample, at: int) -> list[str]:
-    """One column's values in the sample, out of their quotes. Empty ones are left out."""
+    """Give one column's values in the sample, out of their quotes. Empty ones are left out."""
     return [value for row in sample if at < len(row) and (value := row[at].strip(" \t\n'\"="))]
 
 
-def holds_dates(sample: Sample, at: int) -> bool:
-    """Whether most of a column's values are dates with no time of day."""
+def has_dates(sample: Sample, at: int) -> bool:
+    """Tell whether most of a column's values are dates with no time of day."""
     return _mostly(_DATE_ALONE, values_of(sample, at))
 
 
 def clock_columns(header: Sequence[str], sample: Sample) -> list[int]:
-    """The columns that may hold times of day. Bare digits count only under a fitting name."""
+    """Find the columns that may have times of day. Bare digits count only under a fitting name."""
     return [
         at
         for at, key in enumerate(map(_key, header))
@@ -251,13 +259,14 @@ def _mostly(pattern: re.Pattern[str], texts: Sequence[str]) -> bool:
 
 
 def _are_words(texts: Sequence[str]) -> bool:
-    """Withheld callers are words too, but a column of nothing else says nothing."""
+    """Tell whether a column's values are mostly words, and not only words for a withheld caller."""
     return any(re.search(r"[^\W\d]{2}", text) and not is_withheld(text) for text in texts) and (
         2 * sum(bool(re.search(r"\d", text)) for text in texts) < len(texts)
     )
 
 
 def _places(column: str, header: Sequence[str]) -> list[int]:
+    """Find the columns that a user means: by exact name, else by position, else by a like name."""
     if exact := [at for at, text in enumerate(header) if text == column]:
         return exact
     if column.isdecimal() and 0 < int(column) <= len(header):
@@ -270,6 +279,6 @@ def _listed(header: Sequence[str]) -> str:
 
 
 def _key(column: str) -> str:
-    """A name without its case, punctuation, or a note that times are in UTC or in seconds."""
+    """Strip a column's name of case, punctuation, and any note that it is in UTC or in seconds."""
     key = re.sub(r"\((utc|gmt|s|sec|seconds)\)|[\W_]", "", column.casefold())
     return re.sub(r"(?<=.)(no|nr|num)$", "number", key)

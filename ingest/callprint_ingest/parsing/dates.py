@@ -68,7 +68,7 @@ class Written(NamedTuple):
 
 
 def read_time(text: str, order: DateOrder | None) -> Written:
-    """The time that the text names. Raises `BadValue`, with the setting that would read it."""
+    """Read one time from text. Raises `BadValue`, which names the setting that would read it."""
     check_text(text)
     tidy = " ".join(re.sub("['\"=]", "", text).lower().split())
     if not tidy:
@@ -86,14 +86,14 @@ def read_time(text: str, order: DateOrder | None) -> Written:
 
 
 def order_flags(dates: Iterable[str]) -> str:
-    """The settings that could read these numeric dates, in words."""
+    """Name the settings that could read these numeric dates, for an error to suggest."""
     if all(map(_SHORT_YEAR_FIRST.fullmatch, dates)):
         return "--date-order dmy, mdy or ymd (the year first), or --time-format"
     return "--date-order dmy or --date-order mdy"
 
 
 def orders_shown(dates: Iterable[str]) -> set[DateOrder]:
-    """The orders of day, month and year that these numeric dates prove.
+    """Give the orders of day, month and year that these numeric dates prove.
 
     A date proves an order if it makes sense in no other, as 31/01/2025 does.
     """
@@ -110,14 +110,14 @@ def orders_shown(dates: Iterable[str]) -> set[DateOrder]:
 
 
 def written_alike(day: str, others: Sequence[str], order: DateOrder) -> bool:
-    """Whether a numeric date has the shape of one of the others, and so their order.
+    """Tell whether a numeric date has the shape of one of the others, and so has their order.
 
     A spreadsheet rewrites the dates that it can read, in its own order, and leaves the rest.
     """
 
     def shape(text: str) -> tuple[str, int, set[bool]]:
         *parts, year = re.findall("[0-9]+", text)
-        month = parts[order == "dmy"]
+        month = parts[1] if order == "dmy" else parts[0]
         padded = {True, False} if int(month) > 9 else {len(month) == 2}
         return text[len(parts[0])], len(year), padded
 
@@ -172,6 +172,7 @@ def _with_clock(text: str, clock: re.Match[str], order: DateOrder | None) -> Wri
 
 @lru_cache(maxsize=1 << 14)
 def _day(text: str, order: DateOrder | None) -> tuple[int, str]:
+    """Read a date. Returns its tick, and the words for the form that it was in."""
     text = _FILLER.sub("", text.rstrip("_")).strip(" ,.:-")
     if found := _YEAR_FIRST.fullmatch(text):
         year, month, day = filter(None, found.groups())
@@ -186,6 +187,7 @@ def _day(text: str, order: DateOrder | None) -> tuple[int, str]:
         form = "day, month, year" if order == "dmy" else "month, day, year"
     elif found := _DAY_NAME.fullmatch(text) or _NAME_DAY.fullmatch(text):
         day, name, year = found.group("day", "month", "year")
+        # `index` raises ValueError for a word that begins no month's name.
         month = str([full.startswith(name) for full in _MONTHS].index(True) + 1)
         form = "month by name"
     else:

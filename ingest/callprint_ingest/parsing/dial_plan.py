@@ -25,7 +25,10 @@ class DialPlan:
         self._rules = [(_compiled(pattern), prefix) for pattern, prefix in rewrite.items()]
 
     def number(self, text: str) -> str | None:
-        """A number in its one spelling, after the rules. Reading it again changes nothing."""
+        """Spell a number as the rules and the region say, or return None if it is withheld.
+
+        Reading the result again changes nothing.
+        """
         number = normalise(text, self._region)
         if not self._rules or number is None:
             return number
@@ -40,7 +43,7 @@ class DialPlan:
         raise BadValue("bad_number", f"{text!r} is rewritten without end; correct --rewrite")
 
     def leaves_alone(self, texts: pl.Series) -> Bools:
-        """Marks texts that `number` would surely return unchanged, at a hundredth of its cost."""
+        """Mark the texts that `number` would surely not change, at a hundredth of its cost."""
         normal = surely_normal(texts)
         for rule, _ in self._rules:
             normal = normal & ~texts.str.contains(rule.pattern).fill_null(False).to_numpy()

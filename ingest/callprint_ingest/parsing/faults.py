@@ -18,14 +18,14 @@ from callprint_ingest.parsing.times import TimeRule
 from callprint_ingest.parsing.withheld import NULLS
 
 _T = TypeVar("_T")
-# A fault in any other field leaves it empty, and costs no record.
+# A fault in one of these fields refuses its record. In any other, the field is only left empty.
 _DECISIVE = {"caller", "callee", "start", "direction", "number", "event", "time", "void", "other"}
 _DECISIVE |= {"status", "activated", "status_time", "cut"}
 
 
 @dataclass(frozen=True)
 class Rows:
-    """Records by field, and the refusals of those that had no such shape.
+    """A batch of records as a column for each field, with refusals of those that did not fit.
 
     A field is text, but a time or a duration may keep its own type. `columns` gives the fields'
     names in the input, and `skipped` counts the records that were left out on purpose.
@@ -39,7 +39,7 @@ class Rows:
     skipped: int = 0
 
     def times(self, field: str) -> pa.Array:
-        """The field's times, joined to their times of day if those have a column of their own."""
+        """Give a field's times, joined to their times of day if those are in another column."""
         if "clock" not in self.fields:
             return self.fields[field]
         days = pc.replace_substring_regex(self.fields[field], r"[T ]00:00(:00(\.0+)?)?$", "")
@@ -47,14 +47,14 @@ class Rows:
         return pc.coalesce(joined, self.fields[field])
 
     def where(self, keep: Bools) -> "Rows":
-        """The rows that `keep` marks. The others count as skipped."""
+        """Keep the rows that `keep` marks. The others count as skipped."""
         fields = {name: column.filter(keep) for name, column in self.fields.items()}
         skipped = self.skipped + int((~keep).sum())
         return replace(self, row=self.row[keep], fields=fields, skipped=skipped)
 
 
 def joined(fields: Mapping[str, pa.Array]) -> dict[str, pa.Array]:
-    """The fields with their further parts, such as `name+1`, added after a space."""
+    """Join each field's further parts, such as `name+1`, to it with spaces."""
     whole = {name: column for name, column in fields.items() if JOINED not in name}
     for name in {name.partition(JOINED)[0] for name in fields if JOINED in name}:
         own = sorted((one for one in fields if one.partition(JOINED)[0] == name), key=_in_order)
@@ -101,9 +101,10 @@ class Faults:
         *fields: str,
         spare: Callable[[pl.Series], Bools] | None = None,
     ) -> tuple[list[_T | None], Ints]:
-        """The rule's result for each distinct text, and each field's indexes into those.
+        """Apply a rule once to each distinct text of these fields, and note the faults.
 
-        `spare` marks the texts that the rule would return unchanged.
+        Returns the results, and for each field every row's index into them. `spare` marks the texts
+        that the rule would return unchanged, which are skipped.
         """
         if fields[0] not in self._rows.fields:
             return [rule("")], np.zeros((1, len(self._rows.row)), dtype=np.int64)
@@ -117,9 +118,9 @@ class Faults:
     def parties(
         self, rule: Callable[[str], str | None], spare: Callable[[pl.Series], Bools]
     ) -> tuple[pl.Series, Ints]:
-        """The distinct numbers, and the callers' and callees' indexes into them, or `NOBODY`.
+        """Apply a rule to callers and callees, as `judge` and then `merged` would, but faster.
 
-        It is `judge` and `merged` in one, for the fields that take most of the time.
+        Returns the distinct numbers, and the callers' and callees' indexes into them, or `NOBODY`.
         """
         fields = ("caller", "callee")
         numbers, which = self._distinct(fields)
@@ -136,6 +137,7 @@ class Faults:
         return numbers.drop_nulls(), np.where(named, np.cumsum(named) - 1, NOBODY)[which]
 
     def _distinct(self, fields: Sequence[str]) -> tuple[pl.Series, Ints]:
+        """Give these fields' distinct texts, and for each field every row's index into them."""
         texts = pa.concat_arrays([self._rows.fields[field] for field in fields])
         coded = texts.dictionary_encode(null_encoding="encode")
         which = coded.indices.to_numpy().astype(np.int64).reshape(len(fields), len(self._rows.row))
@@ -148,6 +150,7 @@ class Faults:
         fields: Sequence[str],
         which: Ints,
     ) -> list[tuple[int, _T | None]]:
+        """Apply a rule to texts by their index, and note a fault in each row that has a bad one."""
         results: list[tuple[int, _T | None]] = []
         faults: dict[int, BadValue] = {}
         for at, text in texts.items():
@@ -174,12 +177,15 @@ class Faults:
         field: str,
         spare: Callable[[pl.Series], Bools] | None = None,
     ) -> list[Any]:
-        """The rule's result for each row, or None where it fails."""
+        """Apply a rule to a field, and give its result for each row, or None where it fails."""
         results, (which,) = self.judge(rule, field, spare=spare)
         return [results[at] for at in which.tolist()]
 
     def times(self, rule: TimeRule, field: str) -> Ints:
-        """Each row's time. One with no offset of its own takes that of `utc_offset`, if any."""
+        """Read each row's time.
+
+        One with no offset of its own takes that of `utc_offset`, if any.
+        """
         texts = self._rows.times(field)
         seconds, faults = rule.read(texts)
         for at, bad in faults.items():
@@ -187,6 +193,7 @@ class Faults:
         if "utc_offset" not in self._rows.fields or not rule.is_local:
             return seconds
         offsets = np.array(self.each(values.utc_offset, "utc_offset"), np.float64)
+        # A time is local if reading it in another zone moves it.
         wall, moved = (
             replace(rule, zone=z).read(texts)[0] for z in (UTC, timezone(timedelta(hours=1)))
         )
@@ -194,7 +201,10 @@ class Faults:
         return np.where(local, wall - np.nan_to_num(offsets).astype(np.int64), seconds)
 
     def dates(self, rule: TimeRule, field: str, *, ancient: bool = False) -> list[int | None]:
-        """A billing table's times, or None. With `ancient`, 1900 or 1970 stands for long ago."""
+        """Read a billing table's times, with None where a row has no date.
+
+        With `ancient`, a placeholder such as 1900 or 1970 is read as a time long ago.
+        """
         if field not in self._rows.fields:
             return [None] * len(self._rows.row)
         seconds, faults, blank = rule.read_optional(self._rows.times(field), ancient=ancient)
@@ -203,16 +213,19 @@ class Faults:
         return [None if no else one for one, no in zip(seconds.tolist(), blank, strict=True)]
 
     def valid(self) -> Ints:
-        """The places of the rows that are not refused."""
+        """Give the places of the rows that are not refused."""
         return np.delete(np.arange(len(self._rows.row)), list(self.found))
 
     def refusals(self) -> list[Refusal]:
-        """Every refusal, in the order of the rows."""
+        """List every refusal, in the order of the rows."""
         return sorted([*self._rows.refused, *self.found.values()])
 
 
 def merged(names: pl.Series, which: Ints) -> tuple[pl.Series, Ints]:
-    """Give one index to the spellings of one name, and `NOBODY` to none."""
+    """Drop repeats and nulls from `names`, and renumber the indexes `which` to match.
+
+    An index that pointed to a null becomes `NOBODY`.
+    """
     coded = names.to_arrow().dictionary_encode()
     if len(coded.dictionary) == len(names):
         return names, which

@@ -31,12 +31,14 @@ def handset_ids(texts: pl.Series) -> pl.Series:
     """
     # Most need nothing but cutting to length.
     plain = (texts.str.contains(_PLAIN) & ~texts.str.contains(_NOT_PLAIN)).fill_null(False)
-    if not len(others := (~plain & texts.is_not_null()).arg_true()):
+    others = (~plain & texts.is_not_null()).arg_true()
+    if not len(others):
         return texts.str.head(14)
     return texts.str.head(14).scatter(others, _respelt(texts.gather(others)))
 
 
 def _respelt(texts: pl.Series) -> pl.Series:
+    """Do the work of `handset_ids` for texts that are not plain IMEIs."""
     text = pl.first().str.strip_chars(" \t\0'\"=")
     bare = text.str.to_lowercase().str.replace_all("[ /-]", "")
     # A spreadsheet may have grouped the digits in thousands.
@@ -44,7 +46,8 @@ def _respelt(texts: pl.Series) -> pl.Series:
     whole = digits.str.replace(r"[.,]0+$", "")
     # Of 14 digits, only the check digit can show that they were 15.
     places = (whole.str.slice(at, 1).cast(pl.Int8, strict=False) for at in range(14))
-    luhn = pl.sum_horizontal(d if at % 2 else 2 * d - 9 * (d > 4) for at, d in enumerate(places))
+    # Luhn's sum doubles every other digit, and adds up the digits of the result.
+    luhn = pl.sum_horizontal(d if at % 2 else 2 * d % 10 + d // 5 for at, d in enumerate(places))
     lost = whole.str.contains(_LOST_ZERO) & ((whole.str.len_bytes() != 14) | (luhn % 10 == 0))
     imei = pl.when(lost).then("0" + whole).otherwise(digits).str.extract(_IMEI)
     unknown = (

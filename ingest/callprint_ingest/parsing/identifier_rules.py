@@ -1,6 +1,6 @@
 """How each kind of identifier is spelt before it is hashed, so that one person's are equal.
 
-Every value keeps its plain spelling, and a rule may add another. Stores hold hashes of plain
+Every value keeps its plain spelling, and a rule may add another. Stores have hashes of plain
 spellings that cannot be made again, so `_plain` and `_mailbox` may never change what they return.
 """
 
@@ -13,7 +13,7 @@ from callprint_ingest.parsing.batches import BAD_BYTES, FIELD_LIMIT, BadValue
 from callprint_ingest.parsing.withheld import is_placeholder, plain_id
 
 Rule = Literal["email", "document", "card", "plain"]
-# The first of these that a kind's name holds gives its rule.
+# A kind gets the first of these rules whose pattern is found in its name.
 _NAMED: dict[Rule, str] = {
     "email": "e_?mail|^mail$",
     "document": "doc|passport|national|personal|personn|identity|ssn|(^|_)id_(card|n)",
@@ -33,15 +33,15 @@ _WITH_CENTURY = re.compile(r"(?:19|20)(\d\d(?:0[1-9]|1[0-2])\d{6})")
 
 @lru_cache(maxsize=256)
 def rule_for(kind: str) -> Rule:
-    """The rule that a kind's name suggests."""
+    """Choose the rule that a kind's name suggests."""
     return next((rule for rule, words in _NAMED.items() if re.search(words, kind)), "plain")
 
 
 def spellings(cell: str, rule: Rule) -> set[str]:
-    """The spellings of each value in a cell.
+    """Give the spellings of each value in a cell.
 
-    If there is none, `BadValue` says why and quotes nothing. Its cause is `missing_field` where
-    the cell stands for no value, and `bad_field` where a value was mistyped.
+    If there is none, `BadValue` says why and quotes nothing. Its cause is `missing_field` where the
+    cell stands for no value, and `bad_field` where a value was mistyped.
     """
     if len(cell) > FIELD_LIMIT or BAD_BYTES in cell:
         raise BadValue("bad_field", "is too long, or has characters that cannot be read")
@@ -58,7 +58,7 @@ def spellings(cell: str, rule: Rule) -> set[str]:
 
 
 def _values(text: str) -> list[str]:
-    """A cell's values. A comma parts two only where both are long enough to be whole."""
+    """Split a cell into values. A comma parts two only where both are long enough to be whole."""
     if text.count("@") > 1:
         return [part for part in re.split(r"[\s,;|/]+", text) if "@" in part]
     if "@" in text:
@@ -83,7 +83,7 @@ def _of_mailbox(value: str, rule: Rule) -> set[str]:
 
 
 def _mailbox(value: str) -> tuple[str, str]:
-    """An address's two halves. Its punctuation tells two mailboxes apart."""
+    """Split an e-mail address at its @. Punctuation is kept, as it tells mailboxes apart."""
     if not (found := _MAILBOX.search(value)) or not found[0].isprintable():
         raise BadValue("bad_field", "is not a whole e-mail address")
     if "*" in value or "•" in value:
@@ -108,7 +108,7 @@ def _of_id(value: str, rule: Rule) -> set[str]:
 
 
 def _plain(value: str) -> str:
-    """Letters and digits alone, without leading zeros."""
+    """Keep only an id's letters and digits, without leading zeros."""
     bare = "".join(filter(str.isalnum, plain_id(value) or "")).lstrip("0")
     if len(bare) < _SHORTEST or len(set(bare)) == 1:
         raise BadValue("missing_field", "is a placeholder, is too short, or has lost digits")
@@ -116,5 +116,5 @@ def _plain(value: str) -> str:
 
 
 def _is_part_of_card(value: str) -> bool:
-    """Whether it is four digits, perhaps after a brand's name: "4417", "Visa x4417"."""
+    """Tell whether a value is four digits, perhaps after a brand's name: "4417", "Visa x4417"."""
     return bool(re.fullmatch(r"\W*(?:[a-z ]+\W+x*|x+\W*)?\d{4}\W*", value))

@@ -15,7 +15,7 @@ from callprint_detector.records.lines import LineEvent
 from callprint_ingest.parsing.batches import HASHED, BadValue
 from callprint_ingest.parsing.identifier_rules import Rule, rule_for, spellings
 
-# Comes before the kind in the name of a field that holds one identifier.
+# Comes before the kind in the name of a field that has one identifier.
 IDENTIFIER = "identifiers."
 MOST_KINDS = 16
 NEEDS_KEY = (
@@ -27,9 +27,10 @@ NEEDS_KEY = (
 def hashed(
     values: Mapping[str, str], key: SecretStr | None, rules: Mapping[str, Rule] = {}
 ) -> str | None:
-    """Values by kind, as `LineEvent.identifiers` holds them. None if none identifies anybody.
+    """Hash values, given by kind, into the text of `LineEvent.identifiers`.
 
-    Without a key the hashes protect nothing, and are only for work that stores nothing.
+    Returns None if none of them identifies anybody. Without a key the hashes protect nothing, and
+    are only for work that stores nothing.
     """
     words: set[str] = set()
     for name, value in sorted(values.items())[:MOST_KINDS]:
@@ -40,7 +41,7 @@ def hashed(
 
 
 def hashes_of(kind: str, cell: str, key: SecretStr | None, rules: Mapping[str, Rule]) -> set[str]:
-    """`KIND:HASH` for each spelling of each value in a cell. `BadValue` says why there is none."""
+    """Give `KIND:HASH` for each spelling of each value in a cell, or raise `BadValue` if none."""
     secret, mark = key.get_secret_value().encode() if key else b"", key_mark(key)
     if cell.startswith(HASHED):
         ready = cell.removeprefix(HASHED).split()
@@ -54,19 +55,19 @@ def hashes_of(kind: str, cell: str, key: SecretStr | None, rules: Mapping[str, R
 
 
 def kinds_in(identifiers: str | None) -> set[str]:
-    """The kinds in a `LineEvent.identifiers`."""
+    """Give the kinds that the text of a `LineEvent.identifiers` has."""
     return {word.partition(":")[0] for word in (identifiers or "").split()}
 
 
 def kind_of(name: str) -> str | None:
-    """A kind's one spelling, or None if it cannot be a kind's name."""
+    """Give a kind's one spelling, or None if `name` cannot be a kind's name."""
     kind = re.sub("[ -]", "_", name.strip().lower())
     usable = re.fullmatch("[a-z][a-z0-9_]{0,39}", kind) and kind != "name_and_address"
     return kind if usable else None
 
 
 def key_mark(key: SecretStr | None) -> str:
-    """What every hash under this key begins with."""
+    """Give the mark with which every hash under this key begins."""
     return hmac.digest(key.get_secret_value().encode() if key else b"", b"", "sha256")[:4].hex()
 
 

@@ -14,7 +14,7 @@ WINDOW = 1000
 
 
 class BadRecordLimit:
-    """Stops a read, by InputError, when most of any 1,000 records in a row are bad."""
+    """Stops a read with `InputError` when most of any 1,000 records in a row are bad."""
 
     def __init__(self, what: str, *, enabled: bool = True) -> None:
         self._what, self._enabled = what, enabled
@@ -40,7 +40,7 @@ class BadRecordLimit:
             raise self.error("most records", self._recent)
 
     def error(self, how_many: str, refused: Sequence[Refusal]) -> InputError:
-        """The error that stops the work, with an example of the commonest cause."""
+        """Make the error that stops the work, with an example of the commonest cause."""
         [(cause, _)] = Counter(refusal.cause for refusal in refused).most_common(1)
         example = next(refusal for refusal in refused if refusal.cause == cause)
         where = "" if example.origin == "message" else f"{example.origin}, line {example.row}: "

@@ -46,10 +46,11 @@ class Decoder:
         return self._rules.calls(rows, latest)
 
     def lines(self, values: Sequence[bytes]) -> LineBatch:
-        """A message is a line event, or a row of the billing table, or a change to such a row."""
+        """Decode line events. A message may also be a billing table's row, or a change to one."""
         self._begin()
         rows = self._lines.rows(_ORIGIN, values, range(len(values)))
         batch = self._rules.lines(rows)
+        # A message that lacks an event's fields is tried as each shape of billing row in turn.
         others = {bad.row: bad for bad in rows.refused if bad.cause == "missing_field"}
         for reader in self._tables:
             if not others:

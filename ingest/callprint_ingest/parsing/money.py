@@ -37,7 +37,8 @@ def debt(written: str, mark: str | None = None) -> str | None:
         raise BadValue("bad_field", f"{written!r} is not an amount; {remedy}")
     elif found:
         credit = {found["before"], found["inner"], found["after"]} & {"-", "(", "CR"}
-        by_mark = {m: a for m in ".," if (a := _amount(found["digits"], m)) is not None}
+        both = {one: _amount(found["digits"], one) for one in ".,"}
+        by_mark = {one: amount for one, amount in both.items() if amount is not None}
         chosen = [by_mark[mark]] if mark and mark in by_mark else by_mark.values()
         amounts = {-amount if credit else amount for amount in chosen}
     else:

@@ -62,10 +62,10 @@ _LEAST = np.array([10 ** (digits - 1) if 7 <= digits <= 15 else np.inf for digit
 
 @lru_cache(maxsize=1 << 19)
 def normalise(text: str, region: str | None = None) -> str | None:
-    """The number in E.164 if it can be, else the id as given; None if the party is withheld.
+    """Spell a number in E.164 if it can be, and leave any other id as given.
 
-    Normalising the result changes nothing, with the same region or with none.
-    Raises `BadValue` for text that can name nobody reliably.
+    Returns None if the party is withheld, and raises `BadValue` for text that can name nobody
+    reliably. Normalising the result changes nothing, with the same region or with none.
     """
     check_text(text)
     number = text.strip()
@@ -74,7 +74,7 @@ def normalise(text: str, region: str | None = None) -> str | None:
         visible = "".join(c for c in number if unicodedata.category(c) != "Cf")
         number = unicodedata.normalize("NFKC", visible).strip()
     if not number.isprintable():
-        raise BadValue("bad_number", f"{text!r} holds a control character")
+        raise BadValue("bad_number", f"{text!r} has a control character")
     if is_withheld(number):
         return None
     if _SERVICE_CODE.fullmatch(number):
@@ -90,7 +90,7 @@ def normalise(text: str, region: str | None = None) -> str | None:
 
 
 def surely_normal(texts: pl.Series) -> Bools:
-    """Marks E.164 numbers that `normalise` would leave alone, at a hundredth of its cost."""
+    """Mark the E.164 numbers that `normalise` would leave alone, at a hundredth of its cost."""
     # A plus and 7 to 15 digits, the first not 0. A pattern would take three times as long.
     digits = texts.str.len_bytes().fill_null(0).to_numpy().astype(np.int64) - 1
     value = texts.cast(pl.Int64, strict=False).fill_null(0).to_numpy()
@@ -110,7 +110,7 @@ def refuse_scientific(text: str) -> None:
 
 @cache
 def _doubtful() -> str:
-    """A pattern for +digits that are withheld, or have a trunk prefix after the country code."""
+    """Build a pattern for +digits that are withheld, or have a trunk prefix after the country."""
     starts = [f"{WITHHELD_DIGITS.pattern}$", "521"]
     for code, regions in phonenumbers.COUNTRY_CODE_TO_REGION_CODE.items():
         plan = PhoneMetadata.metadata_for_region_or_calling_code(code, regions[0])
@@ -120,7 +120,7 @@ def _doubtful() -> str:
 
 
 def _respelled(text: str, region: str | None) -> str:
-    """One step towards the normal form."""
+    """Take one step towards the normal form. `normalise` repeats it until nothing changes."""
     for pattern, plain in _DRESSINGS:
         if dressed := pattern.fullmatch(text):
             return dressed.expand(plain)
@@ -157,7 +157,7 @@ def _e164(digits: str, region: str | None) -> str | None:
 
 
 def _lacks_trunk_prefix(national: PhoneNumber, whole: PhoneNumber, digits: str) -> bool:
-    """Whether digits that are valid both ways are likelier to begin with a country code.
+    """Tell whether digits that are valid both ways are likelier to begin with a country code.
 
     Where numbers vary in length, as in Germany, almost any digits pass for a fixed line. But a
     fixed line's number would have been written with its trunk prefix.
@@ -170,14 +170,14 @@ def _lacks_trunk_prefix(national: PhoneNumber, whole: PhoneNumber, digits: str) 
 
 
 def _former_mexican(digits: str, region: str) -> str | None:
-    """Mexico dropped its national prefixes in 2019, and `phonenumbers` has forgotten them."""
+    """Read a Mexican number with a prefix that ended in 2019, which `phonenumbers` has dropped."""
     prefixes = "(?:00)?521|04[45]|01" if region == "MX" else "(?:00|011)?521"
     found = re.fullmatch(rf"(?:{prefixes})([2-9]\d{{9}})", digits)
     return f"+52{found[1]}" if found else None
 
 
 def _parsed(digits: str, region: str | None) -> PhoneNumber | None:
-    """Length is the only test: ranges are opened faster than the library learns of them."""
+    """Parse a number if its length is possible. Ranges open faster than the library learns them."""
     try:
         number = phonenumbers.parse(digits, region)
     except phonenumbers.NumberParseException:

@@ -52,7 +52,10 @@ class ObjectReader:
         self._unwraps = not any(path.split(".")[0] in _ENVELOPES for path in paths.values())
 
     def rows(self, origin: str, values: Sequence[Any], places: Sequence[int]) -> Rows:
-        """A value is a message's bytes, or what has been parsed from them already."""
+        """Turn records into `Rows`.
+
+        Each value is a message's bytes, or an object already parsed.
+        """
         if columns := self._canonical(values):
             return Rows(origin, np.array(places, np.int64), columns, [], self._paths)
         records: list[dict[str, Any]] = []
@@ -89,7 +92,7 @@ class ObjectReader:
         )
 
     def _canonical(self, values: Sequence[Any]) -> dict[str, pa.Array] | None:
-        """All at once, if all are sound and have only their own fields, as `send` writes them."""
+        """Parse a whole batch at once, if every message is as `send` writes it. Else give None."""
         if self._paths or self._filters or set(map(type, values)) != {bytes}:
             return None
         data, fields = b"\n".join([*values, b""]), self._model.model_fields
@@ -132,7 +135,7 @@ class ObjectReader:
             raise BadValue("not_json", f"the record is not UTF-8 JSON: {error}{hint}") from None
 
     def _record(self, value: Any) -> dict[str, Any] | None:
-        """None if it is left out on purpose."""
+        """Validate one object's fields, or return None if it is filtered out or is a deletion."""
         if (inner := unwrapped(value)) is DELETED:
             return None
         value = inner if self._unwraps else value
@@ -165,7 +168,7 @@ class ObjectReader:
 
 
 def unwrapped(value: Any) -> Any:
-    """The row inside Kafka Connect's envelope and Debezium's change record, or else the value."""
+    """Take a row out of Kafka Connect's envelope or Debezium's change record, if it is in one."""
     if isinstance(value, dict) and "payload" in value and value.keys() <= {"schema", "payload"}:
         value = DELETED if value["payload"] is None else value["payload"]
     if isinstance(value, dict) and "op" in value and value.keys() & {"before", "after"}:
@@ -185,7 +188,7 @@ def _out_of_union(value: Any) -> Any:
 
 
 def shown(value: Any) -> str:
-    """A value as the text that a CSV file would hold."""
+    """Write a value as the text that a CSV file would have for it."""
     return "" if value is None else str(value)
 
 

@@ -101,7 +101,7 @@ class Reading(BaseModel):
         default=0, ge=0, le=64, description="Shorter accounts of digits get zeros before them."
     )
     decimal_mark: Literal[".", ","] | None = Field(
-        default=None, description="Settles whether a debt of 1,200 or 1.200 is in thousands."
+        default=None, description="Decides whether a debt of 1,200 or 1.200 is in thousands."
     )
     directions: dict[str, Literal["in", "out"]] = Field(
         default={}, description="What the codes of a call's direction mean: 1=in,2=out."
@@ -152,13 +152,13 @@ class Reading(BaseModel):
     _origins: dict[str, str] = PrivateAttr(default={})
 
     def with_origins(self, origins: dict[str, str]) -> Self:
-        """A copy whose errors say where these settings came from."""
+        """Return a copy whose errors say where these settings came from."""
         copy = self.model_copy()
         copy._origins = self._origins | origins
         return copy
 
     def for_file(self, path: str) -> "Reading":
-        """The settings for one file: these, and over them those of each pattern that it fits."""
+        """Give the settings for one file, with those of each pattern in `files` that fits it."""
         reading = self
         for pattern, own in self.files.items():
             if fnmatch(PurePath(path).name, pattern) or fnmatch(f"/{path}", f"*/{pattern}"):
@@ -172,7 +172,7 @@ class Reading(BaseModel):
         return reading
 
     def fields(self, kind: RecordKind) -> Fields:
-        """What to look for in an input of this kind."""
+        """Give the fields to look for in an input of this kind, and where they are mapped."""
         if kind != "calls":
             return self._line_fields(kind)
         preset = PRESETS[self.preset]
@@ -184,15 +184,16 @@ class Reading(BaseModel):
             )
             for column, values in self.where.items()
         )
+        parties = ("callee",) if preset.caller_is_file_name else ("caller", "callee")
         return Fields(
-            CallRecord,
-            kind,
-            "--columns",
-            ("start",),
-            ("caller", "callee", "start")[preset.caller_is_file_name :],
-            {**preset.columns, **self.columns},
-            preset.usual,
-            tuple(filters),
+            record=CallRecord,
+            noun=kind,
+            flag="--columns",
+            times=("start",),
+            required=(*parties, "start"),
+            mapping={**preset.columns, **self.columns},
+            usual=preset.usual,
+            filters=tuple(filters),
             is_preset=self.preset is not None,
             takes_clock=_has_hours(self.time_format),
             origin=self._origins.get("columns"),
@@ -200,27 +201,42 @@ class Reading(BaseModel):
 
     @property
     def identifier_columns(self) -> dict[str, str]:
-        """Each kind of identifier, and its column."""
+        """The column of each kind of identifier."""
         entries = (entry.partition("=") for entry in self.identifiers)
         return {kind_of(kind) or "": (column or kind).strip() for kind, _, column in entries}
 
     def _line_fields(self, kind: RecordKind) -> Fields:
         table = dict(self.snapshot_columns)
         if kind == "lines":
-            required = ("number", "event", "time")
             fields = Fields(
-                LineRecord, kind, "--line-columns", ("time",), required, self.line_columns
+                record=LineRecord,
+                noun=kind,
+                flag="--line-columns",
+                times=("time",),
+                required=("number", "event", "time"),
+                mapping=self.line_columns,
             )
         elif kind == "snapshot":
-            times = ("activated", "status_time")
             table.pop("cut", None)
-            needed = ("number", "status", *times)
-            fields = Fields(SnapshotRecord, kind, "--snapshot-columns", times, needed, table)
+            fields = Fields(
+                record=SnapshotRecord,
+                noun=kind,
+                flag="--snapshot-columns",
+                times=("activated", "status_time"),
+                required=("number", "status", "activated", "status_time"),
+                mapping=table,
+            )
         else:
             if (ended := table.pop("status_time", None)) and not OF_STATUS.search(ended):
                 table.setdefault("cut", ended)
-            times, needed_too = ("cut", "activated"), ("number", "cut")
-            fields = Fields(TenureRecord, kind, "--snapshot-columns", times, needed_too, table)
+            fields = Fields(
+                record=TenureRecord,
+                noun=kind,
+                flag="--snapshot-columns",
+                times=("cut", "activated"),
+                required=("number", "cut"),
+                mapping=table,
+            )
         # One file may have an identifier that the next lacks.
         columns = {IDENTIFIER + kind: at for kind, at in self.identifier_columns.items()}
         places = {name: at for name, at in columns.items() if at.isdecimal()}
@@ -233,11 +249,11 @@ class Reading(BaseModel):
         )
 
     def dial_plan(self) -> DialPlan:
-        """How numbers are spelt under these settings."""
+        """Give the rules by which numbers are spelt under these settings."""
         return DialPlan(self.region, self.rewrite)
 
     def typed_number(self, text: str) -> str:
-        """A number that a user asks about, spelt as the records' are. Raises InputError."""
+        """Spell a number that a user typed as the records' are spelt, or raise `InputError`."""
         number = self.dial_plan().number(text)
         if number is None:
             raise InputError(f"{text!r} is empty or withheld, and names nobody")
@@ -266,7 +282,7 @@ class Reading(BaseModel):
     @field_validator("files", mode="before")
     @classmethod
     def _nested(cls, given: object) -> object:
-        """A flag writes `PATTERN:setting=value` or `PATTERN:setting.key=value`."""
+        """Unfold a flag's `PATTERN:setting=value` or `PATTERN:setting.key=value` into tables."""
         if not isinstance(given, dict):
             return given
         files: dict[str, Any] = {}

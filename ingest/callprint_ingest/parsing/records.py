@@ -1,4 +1,4 @@
-"""The records on the wire. The models settle their shape; `rules` judges their values."""
+"""The records as they arrive. These models fix their shape, and `rules` judges their values."""
 
 from functools import lru_cache
 from typing import Annotated, Any, get_args
@@ -22,7 +22,7 @@ Id = Annotated[
     Field(union_mode="left_to_right"),
     WithJsonSchema({"type": ["string", "integer"]}),
 ]
-# An optional field may hold anything: what cannot be read is left empty.
+# An optional field may be anything: what cannot be read is left empty.
 Detail = Annotated[Any, WithJsonSchema({"type": ["string", "integer", "null"]})]
 Amount = Annotated[Any, WithJsonSchema({"type": ["number", "string", "null"]})]
 Time = Annotated[
@@ -105,7 +105,10 @@ class TenureRecord(_BillingRow):
 
 @lru_cache(maxsize=64)
 def mapped(record: type[BaseModel], columns: tuple[tuple[str, str], ...]) -> type[BaseModel]:
-    """The record with its fields found at other keys or dotted paths, or else at their own."""
+    """Make a model like `record` that finds its fields at other keys or dotted paths.
+
+    `columns` pairs fields with those paths. Each field is still found under its own name too.
+    """
     if not columns:
         return record
     known, paths = record.model_fields, dict(columns)
@@ -122,13 +125,16 @@ def mapped(record: type[BaseModel], columns: tuple[tuple[str, str], ...]) -> typ
             fields[name] = (kind, Field(default=None, validation_alias=alias))
     for name in set(paths.values()) & (known.keys() - paths.keys()):
         if not known[name].is_required():
-            # Its key holds another field. No JSON key can be a lone position.
+            # Its key is another field's. No JSON key can be a lone position.
             fields[name] = (None, Field(default=None, validation_alias=AliasPath(name, 0, 0)))
     return create_model(record.__name__, __base__=record, **fields)
 
 
 def _spellings(path: str) -> list[str | AliasPath]:
-    """A dot may be part of the key, and a list of one may be written as its only item."""
+    """List the aliases that a dotted path may mean.
+
+    A dot may be part of the key, and a list of one may be written as its only item.
+    """
     first, *rest = path.split(".")
     if not rest:
         return [path]

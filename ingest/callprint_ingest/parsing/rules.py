@@ -45,7 +45,7 @@ class RecordRules:
     def __init__(self, reading: Reading) -> None:
         self._reading, self._plan = reading, reading.dial_plan()
         self._preset = PRESETS[reading.preset]
-        self._directions = {values.code(code): way for code, way in reading.directions.items()}
+        self._directions = {values.code(code): sense for code, sense in reading.directions.items()}
         self._statuses = {name: Meaning(name) for name in STATUSES} | {
             values.code(code): meaning_of(text, STATUSES) for code, text in reading.statuses.items()
         }
@@ -66,7 +66,7 @@ class RecordRules:
         }
 
     def time_rule(self, rows: Rows, field: str) -> TimeRule:
-        """How this field's times are read. A column whose name says UTC is in no other zone."""
+        """Give the rule for this field's times. A column whose name says UTC is read in UTC."""
         reading = self._reading
         is_local = not any(_NAMED_UTC.search(rows.columns.get(n, "")) for n in (field, "clock"))
         form = reading.time_format if field == "start" else reading.line_time_format
@@ -75,7 +75,7 @@ class RecordRules:
         )
 
     def calls(self, rows: Rows, not_after: Ints | int | None = None) -> CallBatch:
-        """The valid calls among some rows. `not_after` is the latest start, for all or each."""
+        """Validate rows as calls. `not_after` is the latest start allowed, for all or for each."""
         faults = Faults(rows)
         numbers, parties = faults.parties(self._party, self._plan.leaves_alone)
         which = _without_names(numbers, parties, faults)
@@ -115,7 +115,7 @@ class RecordRules:
         return CallBatch(calls, row, durations, refused, rows.skipped, numbers, faults.emptied)
 
     def lines(self, rows: Rows) -> LineBatch:
-        """One event for each valid row."""
+        """Validate rows as line events, one for each row."""
         rows, faults, numbers, meanings = self._begin(rows, "event", self._event)
         times = faults.times(self.time_rule(rows, "time"), "time").tolist()
         kinds = [meaning and meaning.name for meaning in meanings]
@@ -130,7 +130,10 @@ class RecordRules:
         return _batch(rows, faults, meanings, lambda at: [events[at]])
 
     def snapshot(self, rows: Rows) -> LineBatch:
-        """The events behind each valid row of a billing table. With no status, a date cuts it."""
+        """Validate a billing table's rows, and give the events that each stands for.
+
+        In a table with no status, a line is disconnected if it has a date of cut.
+        """
         changed = "status_time" if "status" in rows.fields else "cut"
         rows, faults, numbers, statuses = self._begin(rows, "status", self._status)
         began = faults.dates(self.time_rule(rows, "activated"), "activated", ancient=True)
@@ -151,7 +154,10 @@ class RecordRules:
         return _batch(rows, faults, statuses, events)
 
     def _with_other(self, event: LineEvent, text: str | None, faults: Faults, at: int) -> LineEvent:
-        """The event with its `other` number, which only a change of number can do without."""
+        """Add its `other` number to an event.
+
+        `related` and `unrelated` are refused without one. A change of number only loses its link.
+        """
         try:
             if event.event not in ABOUT_ANOTHER:
                 return event._replace(other=self._plan.number(text or ""))
@@ -168,8 +174,9 @@ class RecordRules:
     def _begin(
         self, rows: Rows, field: str, rule: Callable[[str], Meaning]
     ) -> tuple[Rows, Faults, list[str], list[Any]]:
-        """The rows that this field does not mark to be ignored, with their numbers and meanings."""
-        if has_field := field in rows.fields:
+        """Drop the rows whose `field` means "ignore", and read the rest's numbers and meanings."""
+        has_field = field in rows.fields
+        if has_field:
             meanings = Faults(rows).each(rule, field)
             rows = rows.where(np.array([not m or m.name != "ignore" for m in meanings], np.bool_))
         faults = Faults(rows)
@@ -179,6 +186,7 @@ class RecordRules:
     def _events(
         self, rows: Rows, faults: Faults, numbers: list[str], kinds: list[str], times: list[int]
     ) -> list[LineEvent]:
+        """Make an event of each row from its number, kind and time, and the details read here."""
         spares = dict.fromkeys(("name", "address"), values.surely_details)
         if not self._placeholders and not self._reading.account_digits:
             spares["account"] = values.surely_identifiers
@@ -190,6 +198,7 @@ class RecordRules:
             devices.append(pl.Series([None])).gather(used).to_list() or details["other"]
         )
         details["identifiers"] = self._identifiers(rows, faults)
+        # By position, in the order of the event's own fields: a billing table has millions of rows.
         columns = (details[field] for field in LineEvent._fields[3:])
         return list(map(LineEvent, numbers, kinds, times, *columns))
 
@@ -198,6 +207,7 @@ class RecordRules:
         return None if is_ours else values.identifier(text, digits)
 
     def _identifiers(self, rows: Rows, faults: Faults) -> list[str | None]:
+        """Hash each row's identifiers, from a column for each kind or from one JSON object."""
         given: dict[int, dict[str, str]] = defaultdict(dict)
         for field, column in rows.fields.items():
             if field.startswith(IDENTIFIER[:-1]) and column.null_count < len(column):
@@ -224,7 +234,7 @@ class RecordRules:
     def _handsets(
         self, rows: Rows, faults: Faults, fields: Sequence[str]
     ) -> tuple[pl.Series, Ints]:
-        """The distinct handsets, and the fields' indexes into them, if any field has a value."""
+        """Give the distinct handsets, and each field's indexes into them. Both may be empty."""
         size = len(rows.row)
         columns = [rows.fields.get(name, pa.nulls(0, pa.string())) for name in fields]
         if all(column.null_count == len(column) for column in columns):
@@ -241,7 +251,8 @@ class RecordRules:
         which = coded.indices.fill_null(NOBODY).to_numpy().astype(np.int64).reshape(-1, size)
         handsets = handset_ids(texts)
         unknown = (handsets.is_null() & texts.is_not_null()).arg_true()
-        if len(unknown := unknown.filter(~texts.gather(unknown).str.to_lowercase().is_in(NULLS))):
+        unknown = unknown.filter(~texts.gather(unknown).str.to_lowercase().is_in(NULLS))
+        if len(unknown):
             for field, indexes in zip(fields, which, strict=True):
                 if len(places := np.flatnonzero(np.isin(indexes, unknown.to_numpy()))):
                     first = texts[int(indexes[places[0]])][:40]
@@ -295,7 +306,10 @@ def _batch(
 
 
 def _without_names(numbers: pl.Series, which: Ints, faults: Faults) -> Ints:
-    """A name that faces a phone number is a sender's, and nobody. Among other ids it is one."""
+    """Replace with `NOBODY` each party that is a name, such as a bank's, facing a phone number.
+
+    Where the other party is no phone number either, the name is kept as an id like any other.
+    """
     others = (~numbers.str.starts_with("+")).arg_true()
     others = others.filter(numbers.gather(others).str.contains(r"^(?:\D*\d){0,2}\D*$"))
     if not (names := [at for at in others if is_senders_name(numbers[at])]):

@@ -14,14 +14,14 @@ EVENTS = (*get_args(Kind), "ignore")
 
 
 class Meaning(NamedTuple):
-    """What one of the operator's codes means. `reason` stands in where the row gives none."""
+    """What one of the operator's codes means. `reason` is used where the row gives none."""
 
     name: str
     reason: str | None = None
 
 
 def meaning_of(text: str, names: Sequence[str]) -> Meaning:
-    """Reads `suspended` or `suspended:fraud`. Raises ValueError unless it is one of `names`."""
+    """Read `suspended` or `suspended:fraud`. Raises ValueError unless it is one of `names`."""
     name, _, reason = text.partition(":")
     if name.strip().lower() not in names:
         raise ValueError(f"{text!r} is not one of {', '.join(names)}")
@@ -31,9 +31,10 @@ def meaning_of(text: str, names: Sequence[str]) -> Meaning:
 def events_of(
     row: LineEvent, status: Meaning, since: int | None, *, activated: bool = True
 ) -> list[LineEvent]:
-    """The events that a row stands for. `row` has its details, and its time if `activated`.
+    """Give the events that a billing row stands for.
 
-    Only an active row lacks `since`, and only one that is cut lacks its activation.
+    `row` has the line's details, and its time of activation if `activated`. `since` is when its
+    status began. Only an active row may lack `since`, and only a cut one its activation.
     """
     if since is not None and not activated:
         row = row._replace(time=since - 1)
@@ -47,7 +48,7 @@ def events_of(
         return [connected, again, LineEvent(row.number, "restored", since)]
     # A date alone may fall before the activation on the same day, and would cut an earlier line.
     since = max(since, row.time + 1)
-    # Its account leads it to its own line, should the number have been given out again.
+    # Its account ties it to its own line, should the number have been given out again.
     reason = row.reason or status.reason
     cut = LineEvent(row.number, "suspended", since, reason, row.account, debt=row.debt)
     if not activated:

@@ -18,7 +18,7 @@ from callprint_ingest.parsing.batches import CANONICAL_TIME, BadValue, check_tex
 from callprint_ingest.parsing.dates import DateOrder, Written, read_time
 from callprint_ingest.parsing.withheld import NULLS
 
-# Seconds in one count, and the count at 1970.
+# For each unit that times may be counted in: its length in seconds, and its count at 1970.
 COUNTS = {
     "epoch": (1.0, 0),
     "epoch-ms": (1e-3, 0),
@@ -64,16 +64,19 @@ def check_format(pattern: str) -> None:
 
 @dataclass(frozen=True)
 class TimeRule:
-    """ISO 8601 with its T is read under any format, so that canonical records always are."""
+    """How a column's times are read.
+
+    ISO 8601 with its T is read under any format, so that canonical records always are.
+    """
 
     format: str | None
     order: DateOrder | None
     zone: tzinfo
-    # Off where the column's name says that it is in UTC.
+    # Whether times with no offset are local. They are not if the column's name says UTC.
     is_local: bool = True
 
     def read(self, texts: pa.Array) -> tuple[Ints, dict[int, BadValue]]:
-        """The times, and the fault at each position where the time is meaningless."""
+        """Read a column of times. Returns the seconds, and the fault at each place that has one."""
         seconds, faults = self._in_any_year(texts)
         # East of Greenwich, 1900 begins on the day before.
         for at in np.flatnonzero((seconds < _EARLIEST - TICK) | (seconds >= _LATEST)).tolist():
@@ -91,9 +94,9 @@ class TimeRule:
     def read_optional(
         self, texts: pa.Array, *, ancient: bool
     ) -> tuple[Ints, dict[int, BadValue], Bools]:
-        """As `read`, and marks those that are empty or a placeholder, and so are no date.
+        """Read times as `read` does, and also mark those that are empty or a placeholder.
 
-        With `ancient`, a placeholder in the past stands, as a time long ago.
+        With `ancient`, a placeholder in the past is not marked, and is read as a time long ago.
         """
         seconds, faults = self._in_any_year(texts)
         written = pl.Series(texts).cast(pl.String).fill_null("").str.to_lowercase()
@@ -109,7 +112,7 @@ class TimeRule:
         return seconds, {at: bad for at, bad in faults.items() if not blank[at]}, blank
 
     def form_of(self, times: pa.Array) -> str | None:
-        """How the first readable time is read, in words; None if there is none."""
+        """Say in words how the first readable time is read, or return None if there is none."""
         faults = self.read(times)[1]
         first = next((at for at in range(len(times)) if at not in faults), None)
         if first is None:
@@ -123,7 +126,7 @@ class TimeRule:
         return f"{written.form}, in {self.zone}" if written.local else written.form
 
     def _typed(self, times: pa.Array) -> tuple[Ints, dict[int, BadValue]]:
-        """Times that came with a type need no format. Those with no zone are in ours."""
+        """Read a column of timestamps, which needs no format. Those with no zone are in `zone`."""
         per_second = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}[times.type.unit]
         absent = times.is_null().to_numpy(zero_copy_only=False)
         seconds = times.cast(pa.int64()).fill_null(0).to_numpy() // per_second
@@ -134,6 +137,7 @@ class TimeRule:
         return seconds, dict.fromkeys(np.flatnonzero(absent).tolist(), empty)
 
     def _all_canonical(self, texts: pa.Array) -> Ints | None:
+        """Read a column at once if every time is like 2025-04-01T09:30:00Z, or else give None."""
         # pyarrow takes other forms that `read_time` refuses, and a time's fate must not depend
         # on its batch.
         lengths = pc.binary_length(texts).to_numpy(zero_copy_only=False)
@@ -145,7 +149,7 @@ class TimeRule:
         return None
 
     def _mixed(self, texts: pl.Series) -> tuple[Ints, dict[int, BadValue]]:
-        """Common forms are read by the column, and what is left one value at a time."""
+        """Read the common forms a column at a time, and what is left one value at a time."""
         seconds = np.full(len(texts), _UNREAD)
         local = np.zeros(len(texts), dtype=np.bool_)
         left = np.arange(len(texts))
@@ -169,6 +173,7 @@ class TimeRule:
         return seconds, faults
 
     def _passes(self) -> list[tuple[_Pass, bool]]:
+        """List the column readers to try in turn, each with whether its times are local."""
         canonical = (partial(_by_shape, "T", "Z", CANONICAL_TIME), False)
         if self.format in COUNTS:
             in_days = COUNTS[self.format][0] == TICK
@@ -194,7 +199,10 @@ class TimeRule:
         return read_time(text, self.order)
 
     def _offsets(self, wall: Ints) -> Ints:
-        """A repeated or skipped hour takes the offset from before the change."""
+        """Give the zone's offset at each wall-clock time.
+
+        A repeated or skipped hour takes the offset from before the change.
+        """
         quarters, which = np.unique(wall // _QUARTER, return_inverse=True)
         clocks = [moment(quarter * _QUARTER) for quarter in quarters.tolist()]
         offsets = [(at - at.replace(tzinfo=self.zone)).total_seconds() for at in clocks]
@@ -202,7 +210,7 @@ class TimeRule:
 
 
 def _by_shape(between: str, end: str, pattern: str, texts: pl.Series) -> pl.Series:
-    """The pattern alone would take 25-04-01 for the year 25."""
+    """Read the texts that have exactly this shape. The pattern alone would accept the year 25."""
     shape = f"^[0-9]{{4}}-[0-9]{{2}}-[0-9]{{2}}{between}[0-9]{{2}}(:[0-5][0-9]){{2}}{end}$"
     fits = texts.str.contains(shape)
     if not fits.any():

@@ -31,7 +31,7 @@ _OFFSET = re.compile(r"(?:utc|gmt)? ?([+-]?)(\d{1,5})(?::([0-5]\d)(?::00)?|\.(0+
 
 
 def text(written: str) -> str | None:
-    """The text with its spaces and accents tidied, or None if it stands for a null."""
+    """Tidy a text's spaces and accents, or return None if it stands for no value."""
     check_text(written)
     # Fixed-width exports pad with NUL, and a padded reason would not be watched.
     words = " ".join(written.replace("\0", " ").split())
@@ -41,25 +41,25 @@ def text(written: str) -> str | None:
 
 
 def code(written: str) -> str:
-    """A word from a fixed list, as it is compared: in lower case, and out of its quotes."""
+    """Reduce a word from a fixed list to the form that is compared: lower case, with no quotes."""
     return (text(written) or "").strip("'\"").casefold().removesuffix(".0")
 
 
 def plain(written: str) -> str | None:
-    """As `text`, for a field in which a JSON object or list has no meaning."""
+    """Tidy a text as `text` does, but refuse a JSON object or list."""
     if written.startswith(('{"', '["', "[{")) or written in ("{}", "[]"):
         raise BadValue("bad_field", "is an object or a list; map the key inside it")
     return text(written)
 
 
 def detail(written: str) -> str | None:
-    """A name or an address. Strangers would share a placeholder."""
+    """Read a name or an address. A placeholder gives None, as strangers would share it."""
     found = plain(written)
     return None if found and is_placeholder(found) else found
 
 
 def surely_details(texts: pl.Series) -> Bools:
-    """Marks texts that `detail` would return unchanged, at a hundredth of its cost."""
+    """Mark the texts that `detail` would return unchanged, at a hundredth of its cost."""
     tidy = texts.str.contains(r"^[0-9A-Za-z][!-~]*(?: [!-~]+)*$")
     bare = texts.str.to_lowercase().str.replace_all("[^0-9a-z]", "")
     real = ~bare.str.contains(f"^(?:{FILLED_IN}|{PHRASE.pattern})$")
@@ -69,18 +69,18 @@ def surely_details(texts: pl.Series) -> Bools:
 
 
 def surely_identifiers(texts: pl.Series) -> Bools:
-    """Marks texts that `identifier` would return unchanged, if it is given no `digits`."""
+    """Mark the texts that `identifier` would return unchanged, if it is given no `digits`."""
     serial = texts.str.contains(r"^(?:[A-W][A-Z]{0,3}-?)?[0-9]{4,40}$")
     return (serial & ~texts.str.contains(f"^(?:{FILLED_IN})$")).fill_null(False).to_numpy()
 
 
 def reason(written: str) -> str | None:
-    """A cut with no reason is watched, so one that is too long is kept, as far as it fits."""
+    """Read a cut's reason. A long one is shortened, not dropped: a cut with none is watched."""
     return re.sub(r"^(\d+)\.0$", r"\1", text(written[:FIELD_LIMIT]) or "") or None
 
 
 def identifier(written: str, digits: int = 0) -> str | None:
-    """An account's or a dealer's id. One of digits alone gets zeros before it, up to `digits`."""
+    """Read an account's or a dealer's id. One of digits alone is padded with zeros to `digits`."""
     if (tidy := plain(written)) is None:
         return None
     refuse_scientific(tidy)
@@ -90,9 +90,10 @@ def identifier(written: str, digits: int = 0) -> str | None:
 
 
 def utc_offset(written: str) -> int | None:
-    """Seconds, from +05:30, or from a count that makes sense in one unit alone."""
+    """Read an offset in seconds, from +05:30 or from a count that makes sense in only one unit."""
     if not (word := code(written)) or word in ("z", "utc", "gmt"):
         return 0 if word else None
+    # Every offset that the text could mean: as hours, as HHMM, as minutes or as seconds.
     senses = set[float]()
     if found := _OFFSET.fullmatch(word):
         sign, digits, minutes, fraction = found.groups()
@@ -111,7 +112,7 @@ def utc_offset(written: str) -> int | None:
 
 
 def by_kind(written: str) -> dict[str, str]:
-    """The plain values in a JSON object. A list of them becomes one cell. Never raises."""
+    """Read a JSON object of identifiers by kind. A list becomes one cell. It never raises."""
     with suppress(ValueError, RecursionError, AttributeError):
         cells = {
             kind: [str(one) for one in _as_list(value) if type(one) in (str, int, float)]
@@ -126,13 +127,13 @@ def _as_list(value: object) -> list[object]:
 
 
 def usual_event(word: str) -> str | None:
-    """The kind of line event that a `code` is billing's usual word for."""
+    """Give the kind of line event for which `word` is billing's usual word, if there is one."""
     kinds = (kind for kind, words in _EVENT_WORDS.items() if re.fullmatch(words, word))
     return word if word in get_args(Kind) else next(kinds, None)
 
 
 def void(written: str) -> bool:
-    """True or false, in any usual spelling. Empty is false."""
+    """Read true or false, in any usual spelling. Empty is false."""
     word = code(written) or "false"
     if word not in _TRUE | _FALSE:
         raise BadValue("bad_field", f"{written!r} is neither true nor false")
@@ -140,9 +141,10 @@ def void(written: str) -> bool:
 
 
 def is_incoming(written: str, column: str, meanings: Mapping[str, str]) -> bool:
-    """Whether a direction swaps the parties. `meanings` gives "in" or "out" for the user's codes.
+    """Tell whether a call's direction is incoming, so that its parties must be swapped.
 
-    True and false answer the column's name. Empty is outgoing, as a canonical record is.
+    `meanings` gives "in" or "out" for the user's codes. True and false are read as answers to the
+    column's name. Empty is outgoing, as a canonical record is.
     """
     word = code(written)
     if word in meanings or not word:
@@ -161,7 +163,7 @@ def is_incoming(written: str, column: str, meanings: Mapping[str, str]) -> bool:
 
 
 def durations(texts: pa.Array | None, size: int) -> pl.Series:
-    """Whole seconds, from a count or from H:MM:SS; null for anything else. Never raises."""
+    """Read whole seconds from a count or from H:MM:SS. Anything else gives null."""
     if texts is None:
         return pl.repeat(None, size, dtype=pl.Int64, eager=True)
     if pa.types.is_integer(texts.type):

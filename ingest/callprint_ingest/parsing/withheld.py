@@ -37,7 +37,7 @@ _LOST_DIGITS = re.compile(r"^\+?\d(?:[.,]\d+e[+-]?|e\+)\d{1,3}$|[*#•]{2}|(?:^|
 
 
 def is_withheld(text: str) -> bool:
-    """Whether this is a null, or says in words that there is no number: "<Private Caller>"."""
+    """Tell whether text is a null, or says in words that there is no number: "<Private Caller>"."""
     if text.lower() in NULLS:
         return True
     # Without spaces, punctuation and accents.
@@ -46,12 +46,12 @@ def is_withheld(text: str) -> bool:
 
 
 def is_senders_name(party: str) -> bool:
-    """Whether this is shaped like the name on a bank's texts, and unlike a hash or a serial id."""
+    """Tell whether a party looks like the name on a bank's texts, and not like a hash or an id."""
     return len(party) <= 20 and bool(_NAME.fullmatch(party)) and sum(map(str.isdigit, party)) < 3
 
 
 def is_placeholder(text: str) -> bool:
-    """Whether this stands where an id is missing: "UNKNOWN", "0", "999-99-9999", "TBD"."""
+    """Tell whether text stands where an id is missing: "UNKNOWN", "0", "999-99-9999", "TBD"."""
     bare = "".join(filter(str.isalnum, text.casefold()))
     return is_withheld(text) or text == "-1" or bool(re.fullmatch(FILLED_IN, bare))
 

@@ -6,7 +6,7 @@ from zoneinfo import ZoneInfo
 
 
 def zone_named(name: str) -> tzinfo:
-    """An IANA zone or a fixed offset. Raises ValueError for any other name."""
+    """Give the IANA zone or the fixed offset with this name, or raise ValueError."""
     if name.upper() in ("UTC", "GMT", "Z"):
         return UTC
     with suppress(ValueError, LookupError, OSError):

@@ -62,7 +62,7 @@ def test_line_events_among_the_calls_are_recognised():
     report = check("lines.csv", "calls.csv")
     assert report == check("calls.csv", "--lines", "lines.csv")
     assert report["controls"]["controls"] == 1
-    assert "too few controls" in report["verdict"]["problems"][0]
+    assert "too few comparable lines" in report["verdict"]["problems"][0]
 
 
 def test_files_that_alert_are_ready(sample):

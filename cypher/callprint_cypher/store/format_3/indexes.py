@@ -1,4 +1,4 @@
-"""Format 3 keeps two things up as records arrive: the keys of events, and which numbers are busy."""
+"""Format 3 keeps up the keys of events, and which numbers are busy, as records arrive."""
 
 from callprint_cypher.connection import Connection
 from callprint_cypher.graph.writer import BUSY, chunks
