@@ -60,7 +60,9 @@ def _share_axis(label: str, fitting: Iterable[Series] = ()) -> Axis:
 def _q_axis(result: Result) -> Axis:
     levels = [level.q for level in result.nulls[result.null].levels]
     ticks = [q for q, after in pairwise([*levels, 9]) if after > 1.3 * q]
-    return Axis("q, the promised false share", levels[0], levels[-1], True, percent, ticks)
+    return Axis(
+        "q, the promised false share", levels[0], levels[-1], log=True, form=percent, ticks=ticks
+    )
 
 
 def _day_axis(result: Result) -> Axis:
@@ -207,8 +209,8 @@ def calibration(result: Result) -> Markup | None:
     ]
     ps = [p for p, _ in result.nulls[result.null].calibration]
     exact = Series("Calibrated", [(ps[0], ps[0]), (ps[-1], ps[-1])], "grey", dashed=True)
-    x = Axis("p-value", ps[0], ps[-1], True, charts.power)
-    y = Axis("Share of honest tests at or under it", ps[0], 1, True, charts.power)
+    x = Axis("p-value", ps[0], ps[-1], log=True, form=charts.power)
+    y = Axis("Share of honest tests at or under it", ps[0], 1, log=True, form=charts.power)
     return charts.lines("Calibration", x, y, [*series, exact])
 
 
@@ -225,7 +227,7 @@ def overlaps(result: Result) -> Markup | None:
     series.append(Series("Observed", list(enumerate(seen)), "ink", dots=True))
     x = Axis("Shared contacts", 0, max(2, len(seen) - 1), whole=True)
     low = 10.0 ** (floor(log10(seen[-1])) - 2)
-    y = Axis("Share of honest pairs with at least so many", low, 1, True, charts.power)
+    y = Axis("Share of honest pairs with at least so many", low, 1, log=True, form=charts.power)
     return charts.lines("Expected and observed overlaps", x, y, series)
 
 

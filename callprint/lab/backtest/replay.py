@@ -86,7 +86,7 @@ class Run:
         return len(trial.returners | trial.honest) if trial.is_planted else self.new_lines
 
     def without_recall(self) -> "Run":
-        """Return a copy that judges the same pairs right and wrong, but has no returners to find."""
+        """Return a copy that judges pairs as this does, but has no returners to find."""
         trial = replace(
             self.trial, truth=frozenset(), earlier=self.trial.truth | self.trial.earlier
         )

@@ -122,7 +122,7 @@ class Operator:
         return events
 
     def event_table(self) -> pl.DataFrame:
-        """Give `events` as a table, with `time` in seconds, and `debt` if the scenario has debts."""
+        """Give `events` as a table, with `time` in seconds, and `debt` if there are debts."""
         tenures = self._churn.tenures
         lines = invent_identities(self._household, self._churn, self._rng(_Stream.IDENTITIES))
         if self._handsets:
