@@ -1,4 +1,4 @@
-"""The routes of the JSON API, which docs/console.md describes.
+"""The routes of the JSON API, which docs/api.md describes.
 
 Leads are given only to those who ask for them. Each view's docstring is also its description in
 OpenAPI.

@@ -1,7 +1,6 @@
 """The kinds of message that the store keeps.
 
-A new kind is a member here, and a topic in ingest's `kafka/cluster.py`. If it has a model, listing
-it in `MATCHES` or `FOR_PROGRAMS` brings it to erasure, or to webhooks and polling.
+docs/contributing.md has the steps for adding one.
 """
 
 from enum import StrEnum
@@ -31,7 +30,7 @@ MATCHES: dict[str, type[Alert]] = {
 }
 # The revisions that closings publish. A case has one run of them over both topics.
 OF_CLOSINGS = (Kind.ALERTS, Kind.LEADS)
-# What webhooks and polling give out, beside verdicts.
+# What webhooks give out beside verdicts, and what a restored store reads back from the topics.
 FOR_PROGRAMS = (*OF_CLOSINGS, Kind.SIGNALS)
 
 
