@@ -12,6 +12,7 @@ from callprint_detector.cases.alerts import Alert, Clearance, WeightPart
 from callprint_detector.cases.signals import Signal
 from callprint_detector.cases.verdicts import Judgement, Measure
 from callprint_detector.evidence.clues import IDENTIFIER, row_of
+from callprint_detector.scoring.identifiers import NAME_AND_ADDRESS
 from callprint_detector.ticks import tick_of
 
 JUDGEMENTS: dict[Judgement, str] = {
@@ -150,15 +151,24 @@ def chance_steps(alert: Alert) -> list[ChanceStep]:
     """
     if alert.contact_chance is None:
         return []
-    circumstances = _circumstances(alert)
+    circumstances, clues = _circumstances(alert), _clues(alert)
     odds = alert.contact_chance / max(1 - alert.contact_chance, 1e-12)
     odds /= prod(factor for _, factor in circumstances)
+    # The name and the address have rows of their own, so "not both" needs one only if it counts.
+    unsaid = [
+        clue
+        for clue in clues
+        if clue.name == NAME_AND_ADDRESS and not clue.present and _effect(clue.factor) == _NO_EFFECT
+    ]
+    odds *= prod(clue.factor for clue in unsaid)
     first = "The shared contacts" if alert.p_value < 1 else "Any defaulter, before the clues"
     steps = [ChanceStep(first, "", odds / (1 + odds))]
     rows = [(words, factor, False) for words, factor in circumstances]
-    for name, words, present, factor in _clues(alert):
-        is_shared_detail = not name.startswith("called_")
-        rows.append((words, factor, is_shared_detail and present != (factor > 1)))
+    for clue in clues:
+        if clue not in unsaid:
+            is_shared_detail = not clue.name.startswith("called_")
+            is_backwards = is_shared_detail and clue.present != (clue.factor > 1)
+            rows.append((clue.words, clue.factor, is_backwards))
     for words, factor, is_backwards in rows:
         odds *= factor
         effect = _effect(factor)

@@ -5,7 +5,7 @@ from decimal import Decimal
 
 from callprint_cypher.cases.rows import add_alerts
 from callprint_detector.cases.alerts import Alert, Clue, EarlierLine, SharedContact, case_id
-from callprint_detector.records.lines import LineKey
+from callprint_detector.records.lines import LineEvent, LineKey
 from callprint_detector.ticks import TICK, moment
 from harness.histories import START
 
@@ -22,6 +22,14 @@ def new_number(n):
 
 def old_number(n):
     return f"+99922522742{n:02}"
+
+
+def event(number, kind, day, **more):
+    return LineEvent(number, kind, (START + day) * TICK, **more)
+
+
+def cut(number, debt):
+    return [event(number, "connected", -50), event(number, "suspended", 8, debt=debt)]
 
 
 def alert(n, *, old=None, debt=None, **changes):

@@ -36,7 +36,7 @@ ROUTES = {
         GET /api/v1/cases/<case_id>/for-the-customer  GET /api/v1/below-threshold
         GET /api/v1/numbers/<path:number>  GET /api/v1/similar/<path:number>  GET /api/v1/compare
         GET /dealers  GET /api/v1/dealers  GET /pack  GET /api/v1/lines  GET /cases/<case_id>/leave
-        GET /cases/<case_id>/verdicts  GET /cases/<case_id>/hold
+        GET /cases/<case_id>/verdicts  GET /cases/<case_id>/hold  GET /glossary
         GET /api/v1/signals  GET /api/v1/changes  GET /api/v1/references/<reference>
         GET /signals  GET /api/v1/settings/<settings_id>  GET /rotations  GET /api/v1/rotations""",
     "analyst": """

@@ -10,6 +10,7 @@ from callprint.cases.customers import for_customer
 from callprint.cases.explaining import Reasons, explain
 from callprint.cases.near_misses import below_threshold
 from callprint.cases.results import Results
+from callprint.cases.sentences import chance_steps
 from callprint.cli import callprint
 from callprint_cypher.cases.history import CaseHistory
 from callprint_cypher.graph.neo4j_graph import Neo4jGraph
@@ -153,6 +154,14 @@ def test_the_customers_explanation_tells_nothing_of_anyone_else():
     assert re.findall(r"\+\d+", said) == [new_number(0)]
     assert not re.search("Oldname|Old-0|4321|nonpayment|9 April|cut|same|alike", said)
     assert all(words in said for words in ("not proof", "your handset", case.id))
+
+
+def test_not_both_name_and_address_gets_a_row_only_if_it_counts():
+    for factor, is_shown in ((0.97, False), (0.5, True)):
+        absent = IdentifierClue(kind="name_and_address", present=False, factor=factor)
+        steps = chance_steps(alert(0, identifiers=(absent,)))
+        assert any("Not both" in step.evidence for step in steps) == is_shown
+        assert steps[-1].chance == pytest.approx(30 * factor / (1 + 30 * factor))
 
 
 def test_a_lead_that_rests_on_a_handset_alone_reads_as_one(store, client):

@@ -15,12 +15,12 @@ from callprint_cypher.privacy.erasing import erase
 from callprint_cypher.privacy.exporting import export
 from callprint_detector.cases.alerts import EarlierLine
 from callprint_detector.method import Method
-from callprint_detector.records.lines import LineEvent
-from callprint_detector.ticks import TICK
 from tests.callprint.console.cases import (
     START,
     add,
     alert,
+    cut,
+    event,
     form_of,
     ids,
     judge,
@@ -28,14 +28,6 @@ from tests.callprint.console.cases import (
     old_number,
     on,
 )
-
-
-def event(number, kind, day, **more):
-    return LineEvent(number, kind, (START + day) * TICK, **more)
-
-
-def cut(number, debt):
-    return [event(number, "connected", -50), event(number, "suspended", 8, debt=debt)]
 
 
 def test_the_ledger_follows_any_sequence_of_payments_restorations_and_verdicts():

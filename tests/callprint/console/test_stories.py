@@ -22,6 +22,8 @@ from tests.callprint.console.cases import (
     add,
     alert,
     cleared,
+    cut,
+    event,
     form_of,
     ids,
     judge,
@@ -29,7 +31,6 @@ from tests.callprint.console.cases import (
     old_number,
     on,
 )
-from tests.callprint.console.test_money import cut, event
 
 
 @pytest.fixture
