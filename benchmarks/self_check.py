@@ -28,7 +28,7 @@ def main(root: Path) -> None:
         report = max((c.report for c in closings), key=lambda r: (r.family_size, r.tick))
         window = window_at(method, graph.start, report.tick)
         due = graph.lines.connected(range(window.start, window.stop + 1 - method.looks[0]))
-        returns = [(line.number, truth[line.number]) for line in due if line.number in truth]
+        returns = [(number, truth[number]) for number in due.number.tolist() if number in truth]
         alerts = [a for c in closings if c.report.tick <= report.tick for a in c.alerts]
         if returns and (health := report.health) and health.recall_range:
             print(

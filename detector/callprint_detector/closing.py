@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import replace
-from operator import attrgetter
+
+import numpy as np
 
 from callprint_detector.cases.alerts import Alert
 from callprint_detector.cases.evidence import write_alert
@@ -26,6 +27,7 @@ from callprint_detector.method import Method
 from callprint_detector.nulls import NULLS, Day, Stage
 from callprint_detector.records import volumes
 from callprint_detector.scoring.looks import Look
+from callprint_detector.scoring.tables import among
 from callprint_detector.ticks import TICK
 
 
@@ -45,9 +47,7 @@ def close_tick(
     with stage("derive"):
         graph.lines.derive(tick)
         before = read_family(graph, method, start, tick)
-        cases = OpenCases(
-            graph, method, tick, [*before.lines.values(), *before.cuts.lines.values()]
-        )
+        cases = OpenCases(graph, method, tick, (before.lines, before.cuts.lines))
         stored = graph.decisions.model()
     model, null = stored if stored.method == method.id else Model(), NULLS[method.null]
     examiner = Examiner(graph, before, start, model.ranks, null.examine)
@@ -82,7 +82,7 @@ def close_tick(
             return of_day(alert, report, revision=revision, family_size=family.size)
 
         alerts, leads = revise(graph, cases, decision.findings, write, report)
-        rotations = find_rotations(graph, family, decision.model) if tallied else []
+        rotations = find_rotations(family, decision.model) if tallied else []
         if tallied:
             matches = {key: case.old_number for key, case in cases.all.items()}
             matches |= {one.case.new: one.old_number for one in (*alerts, *leads)}
@@ -111,15 +111,27 @@ def _fits(cohorts: Sequence[Examined]) -> list[Fit]:
 
 
 def read_family(graph: Graph, method: Method, start: int, tick: int) -> Family:
-    """Each line keeps just its latest look, so `tick` is the last closed one or the next."""
+    """Read the window as of `tick`.
+
+    Each line keeps just its latest look, so `tick` must be the last closed one or the next.
+    """
     window = window_at(method, start, tick)
-    lines = {line.key: line for line in graph.lines.connected(window) if method.tests(line)}
-    # In one order, so that sums of floats do not depend on the store.
-    stored = sorted(graph.decisions.looks(window), key=attrgetter("line"))
-    looks = {look.line: look for look in stored if look.line in lines}
-    fits = {(fit.since, fit.look): fit for fit in graph.decisions.fits(window)}
-    cut = graph.lines.cut_on(range(window.start - method.lookback, tick + 1))
-    return Family(method, tick, window, lines, looks, fits, Cuts(cut, method))
+    lines = graph.lines.connected(window)
+    rows = np.flatnonzero(method.tests_each(lines.number, lines.segment))
+    lines = lines.take(rows[np.argsort(lines.id[rows])])
+    looks = graph.decisions.looks(window)
+    cut_on = range(window.start - method.lookback, tick + 1)
+    return Family(
+        method=method,
+        tick=tick,
+        window=window,
+        lines=lines,
+        looks=looks.take(among(looks.id, lines.id)),
+        fits={(fit.since, fit.look): fit for fit in graph.decisions.fits(window)},
+        cuts=Cuts(graph.lines.cut_on(cut_on), cut_on, method),
+        stored_lines=graph.lines,
+        stored_looks=graph.decisions.looks_at,
+    )
 
 
 def _report(

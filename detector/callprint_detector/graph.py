@@ -15,8 +15,10 @@ from callprint_detector.deciding.findings import Finding
 from callprint_detector.deciding.report import Report
 from callprint_detector.evidence.model import Model
 from callprint_detector.evidence.rotations import Rotation
+from callprint_detector.records.lines import LineKey
 from callprint_detector.records.volumes import Sketches
 from callprint_detector.scoring.looks import Look
+from callprint_detector.scoring.tables import LookTable
 
 
 @dataclass(frozen=True)
@@ -49,8 +51,11 @@ class Overtaken(Exception):
 class Decisions(StoredCases, Protocol):
     """What closed ticks have left, and the sources' volumes that a closing reports."""
 
-    def looks(self, ticks: range) -> list[Look]:
+    def looks(self, ticks: range) -> LookTable:
         """The latest look of each line connected on these ticks, in no order."""
+
+    def looks_at(self, lines: Sequence[LineKey]) -> list[Look]:
+        """The whole of the latest look of each of these lines that has one, in no order."""
 
     def look(self, case_id: str) -> Look | None:
         """One line's latest look, by its `case_id`."""

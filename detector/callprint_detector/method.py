@@ -6,6 +6,8 @@ from functools import lru_cache
 from hashlib import sha256
 from typing import Any, Literal, Self
 
+import numpy as np
+from numpy.typing import NDArray
 from pydantic import (
     BaseModel,
     ConfigDict,
@@ -15,6 +17,7 @@ from pydantic import (
     model_validator,
 )
 
+from callprint_detector.records.calls import Bools
 from callprint_detector.records.lines import NO_REASON as NO_REASON
 from callprint_detector.records.lines import RECYCLED, Line
 from callprint_detector.records.lines import reason_code as reason_code
@@ -160,9 +163,17 @@ class Method(BaseModel):
 
     def tests(self, line: Line) -> bool:
         """Whether a line may be a probe, as a new line or as a control."""
-        return self.tests_segment(line.segment) and not self.ignores(line.number)
+        return self._tests_segment(line.segment) and not self.ignores(line.number)
 
-    def tests_segment(self, segment: str | None) -> bool:
+    def tests_each(self, numbers: NDArray[Any], segments: NDArray[Any]) -> Bools:
+        """Marks the lines that may be probes, given columns of their numbers and segments."""
+        by_segment = {segment: self._tests_segment(segment) for segment in set(segments)}
+        tested = np.fromiter(map(by_segment.__getitem__, segments), bool)
+        if self.ignore:
+            tested &= ~np.fromiter(map(self.ignores, numbers.tolist()), bool)
+        return tested
+
+    def _tests_segment(self, segment: str | None) -> bool:
         """Whether a segment is outside `ignore_segments`."""
         return not segment or reason_code(segment) not in self.ignore_segments
 

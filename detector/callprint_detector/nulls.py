@@ -1,6 +1,6 @@
 """The one seam at which a null plugs in. A null says what an honest newcomer is compared with."""
 
-from collections.abc import Callable, Container, Mapping
+from collections.abc import Callable, Collection, Mapping
 from contextlib import AbstractContextManager
 from typing import NamedTuple
 
@@ -31,7 +31,7 @@ class Day(NamedTuple):
     # Yesterday's model, today's fresh controls by look, and the lines that have had a case.
     model: Model
     ranks: Mapping[int, Ranks]
-    cases: Container[LineKey]
+    cases: Collection[LineKey]
     stage: Stage
 
 
@@ -52,11 +52,13 @@ def _by_evidence(day: Day) -> Decision:
 def _by_tails(day: Day) -> Decision:
     """A textbook null's tail is a pair's p-value, and it has no other evidence."""
     family = day.family
+    looks = family.whole(family.looks.best != 0)
+    older = family.older([suspect.line for _, look in looks for suspect in look.suspects])
     pairs = [
-        (family.lines[key], old, look, suspect)
-        for key, look in sorted(family.looks.items())
+        (new, old, look, suspect)
+        for new, look in looks
         for suspect in look.suspects
-        if (old := family.watched_for(key, suspect.line))
+        if (old := older.get(suspect.line)) and family.can_accuse(new, old)
     ]
     pairs.sort(key=lambda pair: (pair[3].tail, -pair[3].score))
     inverses = fdr.inverse(np.array([suspect.tail for *_, suspect in pairs]))

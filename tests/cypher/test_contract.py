@@ -15,7 +15,16 @@ from callprint_detector.memory import MemoryGraph
 from callprint_detector.method import Method
 from callprint_detector.records import volumes
 from callprint_detector.records.calls import Calls
-from callprint_detector.records.lines import NEVER, Line, LineEvent, LineKey, derive_lines, rank
+from callprint_detector.records.lines import (
+    NEVER,
+    Line,
+    LineEvent,
+    LineKey,
+    derive_lines,
+    line_id,
+    rank,
+)
+from callprint_detector.scoring.graph import whole_lines
 from callprint_detector.scoring.likeness import spelling
 from callprint_detector.scoring.looks import Look, Suspect
 from callprint_detector.scoring.matches import Probes, Span
@@ -52,7 +61,16 @@ def close_through(graph, last):
 
 
 def family(graph, ticks):
-    return graph.decisions.looks(ticks), graph.decisions.fits(ticks)
+    """The whole looks and the fits of the few lines that these tests examine."""
+    keys = {line_id(key): key for n in ("a", "new") for key in (LineKey(n, 100), LineKey(n, 101))}
+    table = graph.decisions.looks(ticks)
+    looks = graph.decisions.looks_at([keys[one] for one in table.id.tolist()])
+    assert sorted(table.days) == sorted(look.days for look in looks)
+    return looks, graph.decisions.fits(ticks)
+
+
+def connected(graph, ticks):
+    return whole_lines(graph.lines, graph.lines.connected(ticks).keys())
 
 
 def holders(graph, trait, value, most, cut_from=0):
@@ -88,7 +106,7 @@ def test_adding_is_a_set_union(graph):
     graph.lines.derive(START)
     assert graph.contacts.circle("a", ALL) == {"b": [100, 101, 102], "c": [101]}
     assert graph.contacts.circle("b", ALL) == {"a": [100, 101, 102]}
-    assert graph.lines.connected(ALL) == derive_lines([event("a", "connected", 1)])
+    assert connected(graph, ALL) == derive_lines([event("a", "connected", 1)])
     sizes = {
         key[1]: volumes.estimate(sketch) for key, sketch in graph.decisions.volumes(ALL).items()
     }
@@ -124,7 +142,7 @@ def test_an_empty_graph_has_empty_answers(graph):
         == {}
     )
     assert (
-        graph.lines.connected(ALL)
+        connected(graph, ALL)
         == list(graph.lines.established(START, None, 5).number)
         == graph.decisions.cases(ALL, START)
         == []
@@ -150,19 +168,19 @@ def test_lines_are_as_of_the_tick_being_closed(graph):
         graph.lines.derive(tick)
         assert graph.lines.of(["a"]) == {line.key: line for line in derive_lines(events[:known])}
         graph.decisions.close(Closing(Report(tick)))
-    assert [line.since for line in graph.lines.connected(range(102, 103))] == [102]
-    assert graph.lines.connected(range(2, 102)) == []
+    assert list(graph.lines.connected(range(102, 103)).since) == [102]
+    assert connected(graph, range(2, 102)) == []
 
 
 def test_a_late_void_removes_a_line_from_every_answer(graph):
-    connected = event("a", "connected", 1, name="Ann")
-    graph.add(events=[connected])
+    connection = event("a", "connected", 1, name="Ann")
+    graph.add(events=[connection])
     close_through(graph, 100)
     assert holders(graph, "name", "ann", 5) == 1
-    graph.add(events=[connected._replace(void=True)])
+    graph.add(events=[connection._replace(void=True)])
     graph.lines.derive(101)
     assert graph.lines.of(["a"]) == {}
-    assert graph.lines.connected(ALL) == list(graph.lines.established(101, None, 5).number) == []
+    assert connected(graph, ALL) == list(graph.lines.established(101, None, 5).number) == []
     assert holders(graph, "name", "ann", 5) == graph.lines.eligible(Span(101, 3, Method())) == 0
 
 
@@ -186,7 +204,7 @@ def test_older_lines_are_eligible_unless_cut_before_the_lookback(graph):
     graph.lines.derive(START)
     assert graph.lines.eligible(Span(90, 3, Method(lookback=10, grace=5))) == 5
     cut = graph.lines.cut_on(range(80, 95))
-    assert sorted(line.number for line in cut.line) == ["first", "last", "peer", "plain"]
+    assert sorted(cut.number) == ["first", "last", "peer", "plain"]
 
 
 def test_holders_are_counted_by_trait_and_spelling_up_to_a_limit(graph):

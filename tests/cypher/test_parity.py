@@ -10,6 +10,8 @@ from callprint_detector.closing import close_tick, read_family
 from callprint_detector.controls.textbook import overlap_curves
 from callprint_detector.memory import MemoryGraph
 from callprint_detector.method import Method
+from callprint_detector.records.lines import line_id
+from callprint_detector.scoring.graph import whole_lines
 from callprint_detector.scoring.matches import Span
 from harness.histories import History
 
@@ -75,7 +77,8 @@ def test_a_detector_reads_the_window_again_only_after_another_writer(deployment,
     erase(connection, number, tick)
     graph.lines.derive(tick + 1)
     family = read_family(graph, history.method, history.start, tick + 1)
-    assert family.looks and number not in {key.number for key in (*family.lines, *family.looks)}
+    assert family.looks and number not in family.lines.number
+    assert line_id(wanted.looks[0].line) not in graph.decisions.looks(family.window).id
 
 
 def test_the_textbook_nulls_decide_alike(deployment):
@@ -94,7 +97,8 @@ def test_the_textbook_nulls_decide_alike(deployment):
     assert any(shared.old_contact for alert in alerts for shared in alert.evidence)
 
     since = history.start + 10
-    probes, span = memory.lines.connected(range(since, since + 1)), Span(since, 4, method)
+    probes = whole_lines(memory.lines, memory.lines.connected(range(since, since + 1)).keys())
+    span = Span(since, 4, method)
     ours, theirs = (overlap_curves(graph, probes, span) for graph in graphs)
     assert len(ours["observed"]) > 2
     assert all(list(ours[name]) == list(curve) for name, curve in theirs.items())

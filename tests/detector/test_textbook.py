@@ -11,6 +11,7 @@ from pytest import approx
 from scipy import stats
 
 from callprint_detector.controls import random_graphs, textbook
+from callprint_detector.scoring.graph import whole_lines
 from callprint_detector.scoring.matches import Span
 from tests.detector.town import Town, friends
 
@@ -74,7 +75,7 @@ def test_circles_of_about_two_are_fitted_with_one_edge_a_node():
 
 def curves_of(town):
     town.close(12)
-    probes = town.graph.lines.connected(range(10, 11))
+    probes = whole_lines(town.graph.lines, town.graph.lines.connected(range(10, 11)).keys())
     return textbook.overlap_curves(town.graph, probes, Span(10, 3, town.method))
 
 

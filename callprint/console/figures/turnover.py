@@ -48,4 +48,4 @@ def read_pairs(backend: Backend) -> list[turnover.Rotation]:
         return []
     graph, method = results.graph, results.method
     family = read_family(graph, method, results.start, results.closed)
-    return turnover.listed(graph, method, find_rotations(graph, family, graph.decisions.model()))
+    return turnover.listed(graph, method, find_rotations(family, graph.decisions.model()))

@@ -19,6 +19,7 @@ from callprint_detector.live.replay import Replay
 from callprint_detector.method import Method
 from callprint_detector.records.calls import Floats
 from callprint_detector.records.lines import Line, LineKey
+from callprint_detector.scoring.graph import whole_lines
 from callprint_detector.scoring.looks import Look
 from callprint_detector.scoring.matches import Span
 from callprint_detector.ticks import tick_of
@@ -152,13 +153,14 @@ def replay(
         run.days.append(Day(tick, q_values, due, report.family_size, report.health, revisions))
         if overlap_look:
             since = tick + 1 - overlap_look
+            connected = graph.lines.connected(range(since, since + 1))
             cohort = [
                 line
-                for line in graph.lines.connected(range(since, since + 1))
+                for line in whole_lines(graph.lines, connected.keys())
                 if line.number in trial.honest and line.key in latest
                 if latest[line.key].contacts >= method.min_contacts
             ]
-            _add_overlaps(run, graph, method, sorted(cohort, key=lambda one: one.key), overlap_look)
+            _add_overlaps(run, graph, method, cohort, overlap_look)
         advance(1)
     run.new_lines = len(latest)
     lines = graph.lines.of({key.number for key in latest})

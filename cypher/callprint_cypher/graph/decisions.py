@@ -1,6 +1,6 @@
 """`callprint_detector.graph.Decisions` on Neo4j's first shard. Its methods are documented there."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from typing import TypeVar
 
@@ -13,7 +13,7 @@ from callprint_cypher.cases.rows import add_alerts
 from callprint_cypher.connection import Connection
 from callprint_cypher.graph.turn import Turn
 from callprint_cypher.graph.writer import chunks
-from callprint_detector.cases.alerts import Alert, Case
+from callprint_detector.cases.alerts import Alert, Case, case_id
 from callprint_detector.cases.erasure import ERASED
 from callprint_detector.controls.fits import Fit
 from callprint_detector.evidence.model import Model
@@ -21,6 +21,7 @@ from callprint_detector.graph import Closing
 from callprint_detector.records.lines import LineKey
 from callprint_detector.records.volumes import Sketches
 from callprint_detector.scoring.looks import Look
+from callprint_detector.scoring.tables import LookTable
 
 T = TypeVar("T")
 
@@ -31,15 +32,23 @@ class Neo4jDecisions:
     def __init__(self, connection: Connection, turn: Turn) -> None:
         self._connection, self._turn = connection, turn
 
-    def looks(self, ticks: range) -> list[Look]:
-        return self._turn.window.looks.on(ticks, partial(self._read, "decisions/looks", rows.LOOK))
+    def looks(self, ticks: range) -> LookTable:
+        return self._turn.window.looks.on(ticks, self._look_table)
+
+    def looks_at(self, lines: Sequence[LineKey]) -> list[Look]:
+        # A closing asks for the same lines again and again.
+        known = {} if self._turn.answers is None else self._turn.answers.setdefault(self, {})
+        for some in chunks(line for line in lines if line not in known):
+            bodies = self._connection.value("decisions/looks_at", ids=list(map(case_id, some)))
+            known.update((look.line, look) for look in map(rows.LOOK.validate_json, bodies))
+        return [known[line] for line in lines if line in known]
 
     def look(self, case_id: str) -> Look | None:
         body = self._connection.value("decisions/look", id=case_id)
         return rows.LOOK.validate_json(body) if body else None
 
     def fits(self, ticks: range) -> list[Fit]:
-        return self._turn.window.fits.on(ticks, partial(self._read, "decisions/fits", rows.FIT))
+        return self._turn.window.fits(ticks, partial(self._read, "decisions/fits", rows.FIT))
 
     def model(self) -> Model:
         body = self._connection.value("decisions/calibration")
@@ -47,20 +56,11 @@ class Neo4jDecisions:
 
     def cases(self, ticks: range, touched: int) -> list[Case]:
         cases, ahead = [], []
-        for (
-            case_id,
-            is_ahead,
-            number,
-            since,
-            old_number,
-            old_cut,
-            tier,
-            revision,
-        ) in self._connection.stream(
-            "decisions/cases", touched=touched, erased=ERASED, **rows.bounds(ticks)
-        ):
+        limits = {"touched": touched, "erased": ERASED, **rows.bounds(ticks)}
+        for row in self._connection.stream("decisions/cases", **limits):
+            name, is_ahead, number, since, old_number, old_cut, tier, revision = row
             if is_ahead:
-                ahead.append(case_id)
+                ahead.append(name)
             else:
                 cases.append(Case(LineKey(number, since), old_number, old_cut, tier, revision))
         return cases + [one.case for one in as_last_closed(self._connection, ahead).values()]
@@ -68,11 +68,11 @@ class Neo4jDecisions:
     def alerts(self, case_ids: Sequence[str]) -> Mapping[str, Alert]:
         pages = (self._connection.read("decisions/alerts", ids=some) for some in chunks(case_ids))
         found, ahead = {}, []
-        for case_id, is_ahead, body in (row for page in pages for row in page):
+        for name, is_ahead, body in (row for page in pages for row in page):
             if is_ahead:
-                ahead.append(case_id)
+                ahead.append(name)
             else:
-                found[case_id] = Alert.model_validate_json(body)
+                found[name] = Alert.model_validate_json(body)
         return found | as_last_closed(self._connection, ahead)
 
     def volumes(self, ticks: range) -> Sketches:
@@ -97,10 +97,13 @@ class Neo4jDecisions:
                 fits=list(map(rows.fit_row, closing.fits)),
                 calibration=rows.MODEL.dump_json(closing.model).decode(),
             )
-            self._turn.window.looks.replace(closing.looks)
-            self._turn.window.fits.replace(closing.fits)
+            self._turn.window.note_closing(closing.looks, closing.fits)
         self._turn.end()
 
-    def _read(self, query: str, kind: TypeAdapter[T], ticks: range) -> list[T]:
+    def _look_table(self, ticks: range) -> LookTable:
+        looks = self._read("decisions/looks", rows.LOOK, ticks)
+        return LookTable.join([LookTable.of([]), *map(LookTable.of, chunks(looks))])
+
+    def _read(self, query: str, kind: TypeAdapter[T], ticks: range) -> Iterator[T]:
         found = self._connection.stream(query, **rows.bounds(ticks))
-        return [kind.validate_json(body) for (body,) in found]
+        return (kind.validate_json(body) for (body,) in found)

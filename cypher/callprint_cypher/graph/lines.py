@@ -1,10 +1,9 @@
 """`callprint_detector.graph.Lines` on Neo4j. Its methods are documented there."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from functools import partial
-from itertools import chain
 
 from callprint_cypher import rows
 from callprint_cypher.connection import Connection, Row, Transaction
@@ -25,8 +24,9 @@ from callprint_detector.records.lines.renumbering import MOST_NUMBERS
 from callprint_detector.scoring.graph import Trait
 from callprint_detector.scoring.identifiers import HANDSET
 from callprint_detector.scoring.likeness import trait_key
-from callprint_detector.scoring.matches import CutLines, Probes, Span
+from callprint_detector.scoring.matches import Probes, Span
 from callprint_detector.scoring.shards import homes
+from callprint_detector.scoring.tables import LineTable
 from callprint_detector.ticks import TICK
 
 _NUMBERS_AT_ONCE = 2000
@@ -101,16 +101,16 @@ class Neo4jLines:
         found = self._connection.read("lines/unsettled", **rows.bounds(ticks))
         return {tuple(reasons): count for reasons, count in found}
 
-    def connected(self, ticks: range) -> list[Line]:
+    def connected(self, ticks: range) -> LineTable:
         return self._turn.window.connected.on(ticks, partial(self._on, "lines/connected"))
 
     def established(self, before: int, after: str | None, count: int) -> Probes:
         place = rank(after) if after else -1
         limits = {"before": before, "count": count, "never": NEVER, "rank": place}
-        return Probes.of(self._read("lines/established", **limits))
+        return Probes.of(list(self._read("lines/established", **limits)))
 
-    def cut_on(self, ticks: range) -> CutLines:
-        return CutLines.of(self._turn.window.cut.on(ticks, partial(self._on, "lines/cut_on")))
+    def cut_on(self, ticks: range) -> LineTable:
+        return self._turn.window.cut.on(ticks, partial(self._on, "lines/cut_on"))
 
     def eligible(self, span: Span) -> int:
         cut_from = span.since - span.method.lookback
@@ -128,11 +128,12 @@ class Neo4jLines:
             )
         }
 
-    def _on(self, query: str, ticks: range) -> list[Line]:
-        return self._read(query, **rows.bounds(ticks))
+    def _on(self, query: str, ticks: range) -> LineTable:
+        lines = self._read(query, **rows.bounds(ticks))
+        return LineTable.join([LineTable.of([]), *map(LineTable.of, chunks(lines))])
 
-    def _read(self, query: str, **parameters: object) -> list[Line]:
-        return [rows.line_of(row) for (row,) in self._connection.stream(query, **parameters)]
+    def _read(self, query: str, **parameters: object) -> Iterator[Line]:
+        return (rows.line_of(row) for (row,) in self._connection.stream(query, **parameters))
 
     def _derive(self, tick: int, write: Callable[[], AbstractContextManager[Transaction]]) -> None:
         taken, end = _NUMBERS_AT_ONCE, (tick + 1) * TICK
@@ -161,8 +162,7 @@ class Neo4jLines:
             }
             for (number, own), home in zip(lines.items(), where, strict=True)
         ]
-        for recent in (self._turn.window.connected, self._turn.window.cut):
-            recent.replace(chain.from_iterable(lines.values()), lines)
+        self._turn.window.note_lines(lines)
         first.run("lines/set_lines", numbers=derived, shard=0, tick=next_tick)
         for at in sorted(set(where) - {0}):
             with shards[at].write() as copy:

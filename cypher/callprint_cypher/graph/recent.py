@@ -1,55 +1,93 @@
 """Caches the window's lines and decisions, so that a closing need not read them again."""
 
-from collections.abc import Callable, Hashable, Iterable
-from operator import attrgetter
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Generic, TypeVar
 
+import numpy as np
+
 from callprint_detector.controls.fits import Fit
+from callprint_detector.records.calls import Ints
 from callprint_detector.records.lines import NEVER, Line
+from callprint_detector.scoring.columns import Columns
 from callprint_detector.scoring.looks import Look
+from callprint_detector.scoring.tables import LineTable, LookTable
 
-T = TypeVar("T")
+_Table = TypeVar("_Table", bound=Columns)
 
 
-class Recent(Generic[T]):
-    """A cache of one kind of stored row, from some tick on.
+class Recent(Generic[_Table]):
+    """A table of stored rows, from some tick on.
 
     The rows are read once, and then kept up to date with the detector's own writes.
     """
 
-    def __init__(self, tick: str, *key: str) -> None:
-        """`tick` and `key` name the attributes of a row that give its tick and identify it.
+    def __init__(self, ticks_of: Callable[[_Table], Ints]) -> None:
+        """`ticks_of` gives the column by which rows are asked for."""
+        self._ticks_of, self._start = ticks_of, NEVER
+        self.table: _Table | None = None
 
-        A later row replaces one with the same key.
+    def on(self, ticks: range, read: Callable[[range], _Table]) -> _Table:
+        """The rows of these ticks. Rows of earlier ticks leave the cache.
+
+        `read` fetches rows when the cache does not go back far enough.
         """
-        self._tick: Callable[[T], int] = attrgetter(tick)
-        self._key: Callable[[T], Hashable] = attrgetter(*key)
-        self._rows: list[T] = []
-        self._start = NEVER
-
-    def on(self, ticks: range, read: Callable[[range], Iterable[T]]) -> list[T]:
-        """The rows of these ticks.
-
-        Rows of earlier ticks leave the cache. `read` fetches rows when the cache does not go back
-        far enough.
-        """
-        rows = read(range(ticks.start, NEVER)) if ticks.start < self._start else self._rows
-        self._start = ticks.start
-        self._rows = [row for row in rows if ticks.start <= self._tick(row) < NEVER]
-        return [row for row in self._rows if self._tick(row) < ticks.stop]
-
-    def replace(self, rows: Iterable[T], keys: Iterable[Hashable] = ()) -> None:
-        """Note that these rows were written, and that those with further `keys` were deleted."""
-        if self._start < NEVER:
-            rows = list(rows)
-            gone = {*keys, *map(self._key, rows)}
-            self._rows = [row for row in self._rows if self._key(row) not in gone] + rows
+        if self.table is None or ticks.start < self._start:
+            self.table = read(range(ticks.start, NEVER))
+        self._start, days = ticks.start, self._ticks_of(self.table)
+        self.table = self.table.take((days >= ticks.start) & (days < NEVER))
+        is_wanted = self._ticks_of(self.table) < ticks.stop
+        return self.table if is_wanted.all() else self.table.take(is_wanted)
 
 
 class Window:
     """The caches of all that a closing reads of earlier days' decisions and lines."""
 
     def __init__(self) -> None:
-        self.connected, self.cut = Recent[Line]("since", "number"), Recent[Line]("cut", "number")
-        self.looks = Recent[Look]("line.since", "line")
-        self.fits = Recent[Fit]("since", "since", "look")
+        self._connected = Recent[LineTable](lambda lines: lines.since)
+        self._cut = Recent[LineTable](lambda lines: lines.cut)
+        # Numbers with their new lines. They wait, so that the tables are copied once a day.
+        self._derived: dict[str, Sequence[Line]] = {}
+        self.looks = Recent[LookTable](lambda looks: looks.since)
+        self._fits: dict[tuple[int, int], Fit] = {}
+        self._fits_from = NEVER
+
+    @property
+    def connected(self) -> Recent[LineTable]:
+        """The lines, by their tick of connection."""
+        self._catch_up()
+        return self._connected
+
+    @property
+    def cut(self) -> Recent[LineTable]:
+        """The lines, by their tick of cut."""
+        self._catch_up()
+        return self._cut
+
+    def fits(self, ticks: range, read: Callable[[range], Iterable[Fit]]) -> list[Fit]:
+        """The fits of these connection ticks. `read` is as in `Recent.on`."""
+        is_cached = ticks.start >= self._fits_from
+        fits = self._fits.values() if is_cached else read(range(ticks.start, NEVER))
+        self._fits = {(fit.since, fit.look): fit for fit in fits if fit.since >= ticks.start}
+        self._fits_from = ticks.start
+        return [fit for fit in self._fits.values() if fit.since < ticks.stop]
+
+    def note_lines(self, lines: Mapping[str, Sequence[Line]]) -> None:
+        """Note that these are now all the lines of these numbers."""
+        if self._connected.table is not None or self._cut.table is not None:
+            self._derived.update(lines)
+
+    def note_closing(self, looks: Sequence[Look], fits: Sequence[Fit]) -> None:
+        """Note that these looks and fits were stored."""
+        if self.looks.table is not None:
+            self.looks.table = self.looks.table.with_later(LookTable.of(looks))
+        self._fits.update(((fit.since, fit.look), fit) for fit in fits)
+
+    def _catch_up(self) -> None:
+        derived, self._derived = self._derived, {}
+        if not derived:
+            return
+        fresh = LineTable.of([line for lines in derived.values() for line in lines])
+        for recent in (self._connected, self._cut):
+            if (table := recent.table) is not None:
+                is_stale = np.fromiter(map(derived.__contains__, table.number.tolist()), bool)
+                recent.table = LineTable.join([table.take(~is_stale), fresh])

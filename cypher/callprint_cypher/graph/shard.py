@@ -15,8 +15,9 @@ from callprint_cypher.rows import bounds
 from callprint_detector.method import Method
 from callprint_detector.records.calls import Ints
 from callprint_detector.records.lines import LineKey, line_id, owner_id
+from callprint_detector.scoring.columns import objects
 from callprint_detector.scoring.links import Circles, circles_of
-from callprint_detector.scoring.matches import PRECISION, Candidates, Probes, Span, objects
+from callprint_detector.scoring.matches import PRECISION, Candidates, Probes, Span
 from callprint_detector.scoring.shards import Circle, Degrees, Shard
 
 T = TypeVar("T")

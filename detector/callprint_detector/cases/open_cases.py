@@ -9,7 +9,9 @@ from callprint_detector.deciding.findings import Finding
 from callprint_detector.deciding.report import NearMiss
 from callprint_detector.method import Method
 from callprint_detector.records.lines import Line, LineKey, by_number
+from callprint_detector.scoring.graph import whole_lines
 from callprint_detector.scoring.people import People
+from callprint_detector.scoring.tables import LineTable
 from callprint_detector.ticks import TICK
 
 Pair = tuple[Line, Line]
@@ -19,7 +21,9 @@ _NEAR_MISSES = 200
 class OpenCases:
     """The cases that a closing checks: recent lines', and those whose lines had an event today."""
 
-    def __init__(self, graph: CaseGraph, method: Method, tick: int, near: Iterable[Line]) -> None:
+    def __init__(
+        self, graph: CaseGraph, method: Method, tick: int, near: Iterable[LineTable]
+    ) -> None:
         """`near` are the new and the cut lines, whose `related` events join people too."""
         self._related = _related(graph, near)
         self._graph, self._method = graph, method
@@ -79,12 +83,13 @@ class OpenCases:
         )
 
 
-def _related(graph: CaseGraph, lines: Iterable[Line]) -> list[Pair]:
+def _related(graph: CaseGraph, tables: Iterable[LineTable]) -> list[Pair]:
     """The (later, earlier) lines that were declared to be one person's, in order."""
-    declaring = {line.key: line for line in lines if line.related}
-    others = {number for line in declaring.values() for number in line.related}
+    keys = {key for table in tables for key in table.keys(table.related)}
+    declaring = whole_lines(graph.lines, keys)
+    others = {number for line in declaring for number in line.related}
     tenures, pairs = by_number(graph.lines.of(others).values()) if others else {}, {}
-    for line in declaring.values():
+    for line in declaring:
         for number in tenures.keys() & line.related:
             # Of a number's lines, it is the one whose time lies nearest to this one's.
             other = min(

@@ -44,14 +44,10 @@ class Established:
         return max(since - self._method.lookback - self._method.grace, self._start + 1)
 
     def _read(self, count: int) -> None:
-        method, last = self._method, self._probes.number[-1] if len(self._probes) else None
+        last = self._probes.number[-1] if len(self._probes) else None
         more = self._lines.established(self._before(self._tick), last, count)
-        by_segment = {segment: method.tests_segment(segment) for segment in set(more.segment)}
-        tested = np.fromiter(map(by_segment.__getitem__, more.segment), bool)
-        if method.ignore:
-            tested &= ~np.fromiter(map(method.ignores, more.number), bool)
         self._probes, self._exhausted = Probes.join([self._probes, more]), len(more) < count
-        self._tested = np.append(self._tested, tested)
+        self._tested = np.append(self._tested, self._method.tests_each(more.number, more.segment))
 
 
 class Kept(NamedTuple):

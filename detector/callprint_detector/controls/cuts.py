@@ -1,7 +1,6 @@
 """The lines that were cut lately: which are watched for a new line, and how long ago each was."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
 from functools import cache
 
 import numpy as np
@@ -11,8 +10,9 @@ from callprint_detector.controls.fits import Fit
 from callprint_detector.controls.ranks import bin_of
 from callprint_detector.method import Method
 from callprint_detector.records.calls import Bools, Ints
-from callprint_detector.records.lines import NEVER, Line, LineKey
-from callprint_detector.scoring.matches import CutLines
+from callprint_detector.records.lines import NEVER, Line
+from callprint_detector.scoring.columns import Objects, objects
+from callprint_detector.scoring.tables import LineTable
 
 # An account with so many cut lines is a fleet. A household's lines rarely resemble a fleet's, so
 # the two kinds are counted apart. Arrays by kind have households first.
@@ -28,17 +28,18 @@ class Cuts:
     A *gap* is the days from a cut to a connection. Arrays by gap begin at `1 - grace`.
     """
 
-    def __init__(self, lines: CutLines, method: Method) -> None:
+    def __init__(self, lines: LineTable, ticks: range, method: Method) -> None:
+        """`lines` are all those that were cut on these `ticks`."""
+        self.lines, self._ticks, self._method = lines, ticks, method
         # The last row is no line's, and has the largest id, so that every search ends on a row.
-        nobody = replace(CutLines.of([Line("", NEVER)]), id=np.array([2**63 - 1]))
-        self._method = method
-        self.lines: Mapping[LineKey, Line] = dict(zip(lines.key, lines.line, strict=True))
-        lines = CutLines.join([lines.take(np.argsort(lines.id)), nobody])
-        self._id, self._since, self._cut = lines.id, lines.since, lines.cut
-        watches = np.fromiter(map(cache(method.watches), lines.reasons), bool)
-        self._owed, self._harmless = watches & ~lines.settled, ~watches
+        order = np.argsort(lines.id)
+        self._id = np.append(lines.id[order], 2**63 - 1)
+        self._since, self._cut = (np.append(c[order], NEVER) for c in (lines.since, lines.cut))
+        self._reasons = np.append(lines.reasons[order], objects([()]))
+        watches = np.fromiter(map(cache(method.watches), self._reasons), bool)
+        self._owed, self._harmless = watches & ~np.append(lines.settled[order], True), ~watches
         owners, which, lines_of = np.unique(lines.owner, return_inverse=True, return_counts=True)
-        self._kind = (lines_of[which] >= FLEET).astype(np.int64)
+        self._kind = np.append(lines_of[which[order]] >= FLEET, False).astype(np.int64)
         # The `owner_id` of each fleet.
         self.fleets = frozenset(owners[lines_of >= FLEET].tolist())
         # By the `id` of a fit's `strong`, which is held here so that no other gets it.
@@ -46,9 +47,19 @@ class Cuts:
         self._counts: dict[int, Ints] = {}
         self._harmless_counts: dict[int, int] = {}
 
+    def __contains__(self, line: Line | None) -> bool:
+        return line is not None and line.cut in self._ticks
+
+    def reasons(self, ids: Ints) -> tuple[Bools, Objects]:
+        """Marks the `line_id`s that are among these cuts, and gives the reasons of just those."""
+        rows = np.searchsorted(self._id, ids)
+        is_cut = self._id[rows] == ids
+        return is_cut, self._reasons[rows[is_cut]]
+
     def watched(self, since: int | Ints, ids: Ints) -> Bools:
         """Marks the `line_id`s that are watched for a line connected on `since`."""
-        return self._among(since, ids, self._owed)
+        rows = np.searchsorted(self._id, ids)
+        return np.asarray((self._id[rows] == ids) & self._owed[rows] & self._within(since, rows))
 
     def counts(self, since: int) -> Ints:
         """The lines that are watched for one connected on `since`, by kind and gap."""
@@ -101,10 +112,6 @@ class Cuts:
             places = np.flatnonzero((self._id[rows] == fit.strong_ids) & self._owed[rows])
             found = self._owing[id(fit.strong)] = places, rows[places], fit.strong
         return found[:2]
-
-    def _among(self, since: int | Ints, ids: Ints, marked: Bools) -> Bools:
-        rows = np.searchsorted(self._id, ids)
-        return np.asarray((self._id[rows] == ids) & marked[rows] & self._within(since, rows))
 
     def _within(self, since: int | Ints, rows: Ints | slice) -> Bools:
         gap, method = since - self._cut[rows], self._method

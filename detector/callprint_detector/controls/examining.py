@@ -3,17 +3,20 @@
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 
+import numpy as np
+
 from callprint_detector.controls.cohort import Cohort, Established, Examined, Kept
 from callprint_detector.controls.family import Family
 from callprint_detector.controls.keeping import is_steady, sample_size
 from callprint_detector.controls.ranks import Ranks
-from callprint_detector.records.lines import Line, LineKey
+from callprint_detector.records.lines import Line, LineKey, line_id
 from callprint_detector.scoring.clues import with_clues
 from callprint_detector.scoring.graph import RecordGraph
 from callprint_detector.scoring.looks import Look
 from callprint_detector.scoring.matches import Span
 from callprint_detector.scoring.people import People
 from callprint_detector.scoring.rings import Scorer
+from callprint_detector.scoring.tables import among
 
 
 class Examiner:
@@ -29,8 +32,9 @@ class Examiner:
     ) -> None:
         """`family` is yesterday's, `ranks` each look's last controls, and `examine` the null's."""
         self._examine, self._due = examine, family.due()
-        today = {line.key for lines in self._due.values() for line in lines}
-        self._size = len(family.looks.keys() | today)
+        self._lines = {line.key: line for lines in self._due.values() for line in lines}
+        ids = np.fromiter(map(line_id, self._lines), np.int64)
+        self._size = len(family.looks) + int(np.count_nonzero(~among(ids, family.looks.id)))
         self._graph, self._family, self._start, self._ranks = graph, family, start, ranks
         self._hubs: dict[int, frozenset[str]] = {}
         self._checked: dict[tuple[LineKey, ...], Look] = {}
@@ -73,7 +77,7 @@ class Examiner:
         pairs = list(map(pair, looks))
         fresh = {at: look for at, look in zip(pairs, looks, strict=True) if at not in self._checked}
         if fresh:
-            checked = with_clues(self._graph, self._family.lines, list(fresh.values()), span)
+            checked = with_clues(self._graph, self._lines, list(fresh.values()), span)
             self._checked.update(zip(fresh, checked, strict=True))
         return [
             self._checked[at] if at in fresh else look.with_clues_of(self._checked[at])

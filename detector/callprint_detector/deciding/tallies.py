@@ -8,10 +8,16 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+import numpy as np
+
 from callprint_detector.controls.family import Family
 from callprint_detector.evidence.rotations import Rotation
-from callprint_detector.records.lines import Line, LineKey
+from callprint_detector.records.calls import Bools
+from callprint_detector.records.lines import Line, LineKey, line_id
+from callprint_detector.scoring.columns import Objects, objects
+from callprint_detector.scoring.graph import whole_lines
 from callprint_detector.scoring.looks import circle_size
+from callprint_detector.scoring.tables import among
 from callprint_detector.ticks import day_of
 
 By = Literal["month", "dealer", "segment", "region", "circle"]
@@ -47,24 +53,43 @@ def tally(
 
     A change of number that billing knows of is neither a new line nor a disconnection.
     """
+    lines, cut = family.lines, family.cuts.lines
+    contacts = np.zeros(len(lines), np.int64)
+    contacts[family.line_rows] = family.looks.contacts
+    sizes = objects(map(circle_size, range(contacts.max(initial=0) + 1)))
+    groups: dict[By, Objects] = {
+        "month": np.full(len(lines), "", object),
+        "dealer": lines.dealer,
+        "segment": lines.segment,
+        "region": lines.region,
+        "circle": sizes[contacts],
+    }
+
+    def marking(keys: Iterable[LineKey]) -> Bools:
+        return among(lines.id, np.fromiter(map(line_id, keys), np.int64))
+
+    has_case, likely = marking(matches), [one for one in rotations if one.chance >= LIKELY]
+    with_cases = whole_lines(family.stored_lines, lines.keys(has_case))
+    marks = {
+        "new": np.ones(len(lines), bool),
+        "cases": has_case,
+        "mistaken": marking(one.key for one in with_cases if matches[one.key] in one.unrelated),
+        "after_silence": marking(one.new.key for one in likely if one.how == "silent"),
+        "after_disconnection": marking(one.new.key for one in likely if one.how != "silent"),
+    }
+
     counts: dict[tuple[str, By, str, bool], Counter[str]] = defaultdict(Counter)
     months = {day: f"{day_of(day):%Y-%m}" for day in family.window}
     leaving = family.tick + 1 - family.method.window
-    rotated = {one.new.key: one.how for one in rotations if one.chance >= LIKELY}
-    for key, line in family.lines.items():
-        if line.continues:
-            continue
-        found = ["new"]
-        if key in matches:
-            found += ["cases", "mistaken"] if matches[key] in line.unrelated else ["cases"]
-        if key in rotated:
-            found.append("after_silence" if rotated[key] == "silent" else "after_disconnection")
-        look = family.looks.get(key)
-        for by, group in groups_of(line, look.contacts if look else 0).items():
-            counts[months[key.since], by, group, key.since == leaving].update(found)
-    for line in family.cuts.lines.values():
-        if line.until in months and not line.continued_by:
-            counts[months[line.until], "month", "", line.until == leaving]["disconnected"] += 1
+    for name, marked in marks.items():
+        rows = np.flatnonzero(marked & ~lines.continues)
+        days = lines.since[rows].tolist()
+        for by, column in groups.items():
+            for (day, group), count in Counter(zip(days, column[rows], strict=True)).items():
+                counts[months[day], by, group, day == leaving][name] += count
+    for day, count in Counter(cut.until[~cut.continued_by].tolist()).items():
+        if day in months:
+            counts[months[day], "month", "", day == leaving]["disconnected"] += count
     return tuple(
         Tally(month, by, group, is_final, **counted)
         for (month, by, group, is_final), counted in sorted(counts.items())

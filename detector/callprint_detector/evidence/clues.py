@@ -10,7 +10,7 @@ from functools import lru_cache
 from typing import NamedTuple, Self
 
 from callprint_detector.scoring.identifiers import HANDSET, NAME_AND_ADDRESS
-from callprint_detector.scoring.looks import Suspect
+from callprint_detector.scoring.looks import Checked, Suspect
 
 
 class Clue(NamedTuple):
@@ -79,12 +79,13 @@ def row_of(clue: str) -> Clue:
 
 def pattern_of(suspect: Suspect) -> Pattern:
     """What was checked for a pair. A shared name and address count as one clue, and not three."""
-    return _pattern(tuple(suspect.clues.items()), tuple(suspect.identifiers.items()))
+    return pattern_from(suspect.checked)
 
 
 @lru_cache(maxsize=1 << 12)
-def _pattern(clues: Pattern, identifiers: Pattern) -> Pattern:
-    """Thousands of pairs show only a few dozen patterns, so each is worked out once."""
+def pattern_from(given: Checked) -> Pattern:
+    """The pattern of a suspect's `checked`. Thousands of pairs show only a few dozen patterns."""
+    clues, identifiers = given
     checked = dict(clues)
     found = {IDENTIFIER + kind: shared for kind, shared in sorted(identifiers)}
     found |= {clue: checked[clue] for clue in CLUES if clue in checked}

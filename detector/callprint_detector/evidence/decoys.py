@@ -6,17 +6,20 @@ as it may be the same person's last line.
 """
 
 from collections import Counter
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Self
 
+import numpy as np
 import scipy
 
 from callprint_detector.controls.cuts import SURPRISE
 from callprint_detector.controls.family import Family
-from callprint_detector.evidence.clues import HonestRates, pattern_of
-from callprint_detector.records.lines import Line, LineKey, reason_code
-from callprint_detector.scoring.looks import STRONG, Suspect
+from callprint_detector.evidence.clues import HonestRates, Pattern, pattern_from
+from callprint_detector.records.lines import LineKey, line_id, reason_code
+from callprint_detector.scoring.looks import STRONG, Checked
+from callprint_detector.scoring.tables import among
 
 # Among matches this close, most honest ones are partners, who share more than other relatives do.
 CLOSEST = 0.01
@@ -46,26 +49,28 @@ class Decoys:
     expected: tuple[float, ...] = (0.0, 0.0, 0.0)
 
     @classmethod
-    def learn(cls, family: Family, cases: Container[LineKey]) -> Self:
+    def learn(cls, family: Family, cases: Collection[LineKey]) -> Self:
         """`cases` are the lines that have had one: a returner's old line may have been restored."""
-        days, cut = min(_DAYS, family.method.looks[-1]), family.cuts.lines
-        found: list[list[Suspect]] = [[], [], []]
+        days, looks = min(_DAYS, family.method.looks[-1]), family.looks
+        has_case = among(looks.id, np.fromiter(map(line_id, cases), np.int64))
+        looks = looks.take(family.is_matched & (looks.days >= days) & ~has_case)
+        is_cut, reasons = family.cuts.reasons(looks.best)
+        is_decoy = ~looks.is_silent
+        is_decoy[is_cut] = list(map(cannot_return, reasons))
+        groups = looks.tail > STRONG, looks.tail <= STRONG, looks.tail <= CLOSEST
+        found = [Counter(looks.checked[is_decoy & group].tolist()) for group in groups]
+
         expected = [0.0, 0.0, 0.0]
         for (since, look_days), tested in family.tested.items():
             if look_days < days:
                 continue
-            for look in family.cohorts[since, look_days]:
-                for best in look.suspects:
-                    if _is_another_person(best, cut) and look.line not in cases:
-                        found[group_of(best.tail)].append(best)
             fit = family.fits[since, look_days]
             for group, tail in (_STRONG, STRONG), (_CLOSEST, CLOSEST):
                 # A new line may also beat the last control that has any match at all.
                 with_match = (len(fit.strong) + 1) / (1 + fit.controls)
                 expected[group] += tested * (tail if fit.is_full else min(tail, with_match))
-        found[_STRONG] += found[_CLOSEST]
-        rates = tuple(HonestRates.of(Counter(map(pattern_of, some))) for some in found)
-        return cls(rates, tuple(map(len, found)), tuple(expected))
+        rates = tuple(HonestRates.of(_by_pattern(some)) for some in found)
+        return cls(rates, tuple(some.total() for some in found), tuple(expected))
 
     def rates_for(self, group: int) -> Sequence[HonestRates]:
         """The rates that speak for a match of this group, widest first."""
@@ -82,10 +87,14 @@ class Decoys:
         return self.counts[_CLOSEST], self.expected[_CLOSEST]
 
 
-def _is_another_person(best: Suspect, cut: Mapping[LineKey, Line]) -> bool:
-    return cannot_return(cut[best.line]) if best.line in cut else not best.is_silent
+def _by_pattern(counts: Mapping[Checked, int]) -> Counter[Pattern]:
+    patterns = Counter[Pattern]()
+    for checked, count in counts.items():
+        patterns[pattern_from(checked)] += count
+    return patterns
 
 
-def cannot_return(line: Line) -> bool:
-    """Whether a line's customer has died, so that whoever calls like it is somebody else."""
-    return "deceased" in map(reason_code, line.reasons)
+@lru_cache(maxsize=1 << 10)
+def cannot_return(reasons: tuple[str, ...]) -> bool:
+    """Whether a line was cut as its customer died, so that whoever calls like it is another."""
+    return "deceased" in map(reason_code, reasons)

@@ -1,6 +1,6 @@
 """Learning the day's model from the window, with no label."""
 
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -37,7 +37,7 @@ def learn(
     family: Family,
     before: Model,
     ranks: Mapping[int, Ranks],
-    cases: Container[LineKey],
+    cases: Collection[LineKey],
 ) -> Weighed:
     """`before` is yesterday's model, `ranks` today's controls, and `cases` the lines with one.
 
@@ -67,7 +67,7 @@ def learn(
     lessons[family.window.start] = model.lesson_for(family.window.start)
 
     shown = {at: shown_by(model, at[0], family.fits[at].found) for at in family.tested}
-    listed = other_matches(graph, family)
+    listed = other_matches(family)
     watchlist = Watchlist.learn(graph, family, listed, lambda at: shown.get(at, 0.0))
     model = replace(model, lessons=dict(sorted(lessons.items())), share=share, watchlist=watchlist)
     others = [
@@ -101,7 +101,7 @@ def _of_honest_lines(
     before: Model,
     ranks: Mapping[int, Ranks],
     pairs: Sequence[Pair],
-    cases: Container[LineKey],
+    cases: Collection[LineKey],
 ) -> Model:
     strong = [pair for pair in pairs if pair.is_strong]
     return Model(

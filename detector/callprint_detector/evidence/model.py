@@ -28,7 +28,7 @@ from callprint_detector.evidence.decoys import Decoys, group_of
 from callprint_detector.evidence.lesson import Lesson
 from callprint_detector.evidence.pairs import Pair
 from callprint_detector.evidence.watched import Watched
-from callprint_detector.evidence.watchlist import Watchlist, leads
+from callprint_detector.evidence.watchlist import Watchlist, indexed_clues
 from callprint_detector.fdr import Rule
 from callprint_detector.records.lines import owner_id
 
@@ -140,7 +140,7 @@ class Model:
     def _by_watchlist(self, pair: Pair, lesson: Lesson, found: float) -> tuple[float, Factor]:
         """The ratio of any one defaulter, and the strongest of the clues that lead to this one."""
         options = []
-        for clue in leads(pair.suspect):
+        for clue in indexed_clues(pair.suspect):
             keep_it = lesson.clues.get(clue, Count()).rate(row_of(clue).returners)
             anyone, factor = self.watchlist.ratio(
                 clue, keep_it, self.share, found, is_old=pair.suspect.is_old

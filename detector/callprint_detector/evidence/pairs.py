@@ -7,6 +7,7 @@ from dataclasses import replace
 from callprint_detector.controls.family import Family
 from callprint_detector.controls.ranks import Curves, bin_of
 from callprint_detector.method import Method
+from callprint_detector.records.calls import Bools
 from callprint_detector.records.lines import Line, LineKey
 from callprint_detector.scoring.graph import RecordGraph
 from callprint_detector.scoring.looks import STRONG, Look, Suspect
@@ -57,29 +58,37 @@ def best_matches(graph: RecordGraph, family: Family) -> list[Pair]:
 
     Who is watched is read afresh each day, so a later cut needs no rescoring.
     """
-    pairs, cut = [], family.cuts.lines
-    for at in family.tested:
-        for look in family.cohorts[at]:
-            if not look.suspects or (best := look.suspects[0].line) not in cut:
-                continue
-            if old := family.watched_for(look.line, best):
-                new, curves = family.lines[look.line], family.fits[at].curves
-                pairs.append(Pair.of_best_match(new, old, look, curves))
-    pairs.sort(key=lambda pair: pair.new.key)
-    new_numbers = {key.number for key in family.lines}
+    is_watched = family.cuts.watched(family.looks.since, family.looks.best)
+    pairs = [
+        pair
+        for pair in with_best_match(family, is_watched)
+        if family.can_accuse(pair.new, pair.old)
+    ]
+    new_numbers = set(family.lines.number.tolist())
     ticks = range(family.window.start, family.tick + 1)
     return with_housemates(graph, pairs, new_numbers, ticks, family.method)
 
 
-def other_matches(graph: RecordGraph, family: Family) -> list[Pair]:
-    """The defaulters that handsets and identifiers lead to, as far back as the watchlist goes."""
-    rows = [(look, one) for look in family.led for one in look.others]
-    listed = graph.lines.of({one.line.number for _, one in rows if one.is_old})
+def with_best_match(family: Family, marked: Bools) -> list[Pair]:
+    """Pair each marked look that has a best match with that line, in order of new line."""
+    looks = [(new, look) for new, look in family.whole(marked & family.is_matched) if look.suspects]
+    older = family.older([look.suspects[0].line for _, look in looks])
     return [
-        Pair(family.lines[look.line], old, look, one)
-        for look, one in rows
-        if (old := listed.get(one.line) or family.cuts.lines.get(one.line))
-        if family.method.suspects(family.lines[look.line], old)
+        Pair.of_best_match(new, old, look, family.fits[new.since, look.days].curves)
+        for new, look in looks
+        if (old := older.get(look.suspects[0].line))
+    ]
+
+
+def other_matches(family: Family) -> list[Pair]:
+    """The defaulters that handsets and identifiers lead to, as far back as the watchlist goes."""
+    older = family.older([one.line for _, look in family.sharing for one in look.others])
+    return [
+        Pair(new, old, look, one)
+        for new, look in family.sharing
+        for one in look.others
+        if (old := older.get(one.line)) and (one.is_old or old in family.cuts)
+        if family.method.suspects(new, old)
     ]
 
 
@@ -90,7 +99,7 @@ def with_housemates(
     ticks: range,
     method: Method,
 ) -> list[Pair]:
-    """Mark the new lines that match one old line together, as a family that joins does.
+    """Mark the new lines that match one old line together, as a household that joins does.
 
     The score cannot see this: a runner-up is an older line, so such relatives are not each other's.
     """

@@ -14,10 +14,9 @@ from callprint_detector.evidence.clues import PRIOR_NEW_LINES, Pattern, pattern_
 from callprint_detector.evidence.decoys import cannot_return, group_of
 from callprint_detector.evidence.lesson import ROUNDS
 from callprint_detector.evidence.model import Model
-from callprint_detector.evidence.pairs import Pair
+from callprint_detector.evidence.pairs import Pair, with_best_match
 from callprint_detector.records.lines import Line
-from callprint_detector.scoring.graph import RecordGraph
-from callprint_detector.scoring.looks import STRONG, Look
+from callprint_detector.scoring.looks import STRONG
 
 
 class Rotation(NamedTuple):
@@ -29,13 +28,13 @@ class Rotation(NamedTuple):
     chance: float
 
 
-def find_rotations(graph: RecordGraph, family: Family, model: Model) -> list[Rotation]:
+def find_rotations(family: Family, model: Model) -> list[Rotation]:
     """The window's lines whose strong best match is gone and owes nothing, in order of line.
 
     Billing does not say how many lines are silent. So the share of honest lines that match a gone
     one by chance is fitted too: their tails are spread evenly, and rotations' crowd towards 0.
     """
-    pairs = _pairs(graph, family)
+    pairs = _pairs(family)
 
     @cache
     def clues(since: int, pattern: Pattern, group: int) -> float:
@@ -60,31 +59,20 @@ def find_rotations(graph: RecordGraph, family: Family, model: Model) -> list[Rot
     ]
 
 
-def _pairs(graph: RecordGraph, family: Family) -> list[Pair]:
-    cut = family.cuts.lines
-    looks = [
-        (look, family.fits[at].curves)
-        for at in family.tested
-        for look in family.cohorts[at]
-        if look.suspects and look.tail <= STRONG
-        if look.suspects[0].is_silent or look.suspects[0].line in cut
-    ]
-    older = graph.lines.of({look.suspects[0].line.number for look, _ in looks})
-    pairs = [
-        Pair.of_best_match(family.lines[look.line], old, look, curves)
-        for look, curves in looks
-        if (old := older.get(look.suspects[0].line))
-        if _may_continue(family, look, old)
-    ]
-    return sorted((pair for pair in pairs if not pair.called_before), key=lambda one: one.new.key)
+def _pairs(family: Family) -> list[Pair]:
+    looks = family.looks
+    is_cut, _ = family.cuts.reasons(looks.best)
+    pairs = with_best_match(family, (looks.tail <= STRONG) & (looks.is_silent | is_cut))
+    return [pair for pair in pairs if not pair.called_before and _may_continue(family, pair)]
 
 
-def _may_continue(family: Family, look: Look, old: Line) -> bool:
+def _may_continue(family: Family, pair: Pair) -> bool:
     """Whether the old line owes nothing, and billing does not know better whose each line is."""
-    new, is_cut = family.lines[look.line], old.key in family.cuts.lines
-    owes = is_cut and (family.method.is_owed(old) or (not old.settled and float(old.debt or 0) > 0))
+    new, old = pair.new, pair.old
+    has_debt = not old.settled and float(old.debt or 0) > 0
+    owes = old in family.cuts and (family.method.is_owed(old) or has_debt)
     is_known = new.continues or old.continued_by or old.is_unrelated_to(new)
-    return not (owes or is_known or cannot_return(old))
+    return not (owes or is_known or cannot_return(old.reasons))
 
 
 def _is_silent(pair: Pair) -> bool:

@@ -4,12 +4,13 @@ New lines that it leads to a line in use are honest, and tell how often it does 
 Recent cuts and the watchlist's older ones are counted apart, so old entries take nothing from new.
 """
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Container, Mapping, Sequence
 from dataclasses import dataclass, field
-from operator import attrgetter
 from statistics import fmean
 from typing import NamedTuple, Self
+
+import numpy as np
 
 from callprint_detector.controls.family import At, Family
 from callprint_detector.evidence.clues import (
@@ -25,7 +26,7 @@ from callprint_detector.evidence.clues import (
 )
 from callprint_detector.evidence.decoys import is_clearly_over
 from callprint_detector.evidence.pairs import Pair
-from callprint_detector.records.lines import LineKey
+from callprint_detector.records.lines import Line, LineKey
 from callprint_detector.scoring.graph import RecordGraph
 from callprint_detector.scoring.identifiers import HANDSET
 from callprint_detector.scoring.looks import Suspect
@@ -33,7 +34,6 @@ from callprint_detector.scoring.matches import Span
 
 # For each returner who comes within the lookback, so many are taken to come after it.
 _LATE = 0.25
-_sort = attrgetter("has_handset", "kinds", "hypotheses")
 
 
 class Period(NamedTuple):
@@ -73,28 +73,28 @@ class Watchlist:
         cls, graph: RecordGraph, family: Family, pairs: Sequence[Pair], found: Callable[[At], float]
     ) -> Self:
         """`pairs` are the `other_matches`. `found` is the share of returners that a look finds."""
-        lines, missed = Counter[str](), defaultdict[str, float](float)
-        for at, looks in family.cohorts.items():
-            for (has_handset, kinds, tested), count in Counter(map(_sort, looks)).items():
-                had = [IDENTIFIER + kind for kind in kinds]
-                for clue in [HANDSET, *had] if has_handset else had:
-                    lines[clue] += count
-                    missed[clue] += count * (1 - found(at) if tested else 1)
+        lines, missed = _with_each_clue(family, found)
 
         # Each new line counts once for each clue, however many lines that leads it to.
-        to_defaulters = {(c, p.suspect.is_old, p.new.key) for p in pairs for c in leads(p.suspect)}
+        to_defaulters = {
+            (clue, pair.suspect.is_old, pair.new.key)
+            for pair in pairs
+            for clue in indexed_clues(pair.suspect)
+        }
         listed = {pair.old.key for pair in pairs}
+        looks = [look for _, look in family.sharing]
+        older = family.older([one.line for look in looks for one in (*look.suspects, *look.others)])
         in_use, patterns = set(), Counter[Pattern]()
         to_leavers = set[tuple[str, bool, LineKey]]()
-        for look in family.sharing:
-            for suspect in (*look.suspects, *look.others):
-                if not (suspect.line in family.cuts.lines or suspect.is_old or suspect.is_silent):
-                    for clue in leads(suspect):
+        for look in looks:
+            for one in (*look.suspects, *look.others):
+                if not (older.get(one.line) in family.cuts or one.is_old or one.is_silent):
+                    for clue in indexed_clues(one):
                         in_use.add((clue, look.line))
-                        patterns[starting_with(clue, pattern_of(suspect))] += 1
-            for suspect in look.others:
-                if _has_left(suspect, family, listed):
-                    to_leavers.update((c, suspect.is_old, look.line) for c in leads(suspect))
+                        patterns[starting_with(clue, pattern_of(one))] += 1
+            for one in look.others:
+                if _has_left(one, older.get(one.line), family, listed):
+                    to_leavers.update((clue, one.is_old, look.line) for clue in indexed_clues(one))
 
         honest = Counter(clue for clue, _ in in_use)
         owing, left = (Counter(mark[:2] for mark in some) for some in (to_defaulters, to_leavers))
@@ -138,25 +138,46 @@ class Watchlist:
         return unseen / defaulters, keep_it * defaulters / honest
 
 
-def leads(suspect: Suspect) -> list[str]:
+def indexed_clues(suspect: Suspect) -> list[str]:
     """The clues of a pair that are looked up among all lines, and so could have led to it."""
     shared = [IDENTIFIER + kind for kind, is_shared in suspect.identifiers.items() if is_shared]
     return [HANDSET, *shared] if suspect.clues.get(HANDSET) else shared
 
 
-def _has_left(suspect: Suspect, family: Family, listed: Container[LineKey]) -> bool:
-    """Whether a line was cut for a harmless reason. An old cut was, unless it is listed."""
+def _with_each_clue(
+    family: Family, found: Callable[[At], float]
+) -> tuple[Counter[str], dict[str, float]]:
+    """For the handset and each kind of identifier, `Led.lines` and `Led.missed`."""
+    looks = family.looks
+    cohort, unseen = np.zeros(len(looks), np.int64), []
+    for place, (at, rows) in enumerate(family.cohorts.items()):
+        cohort[rows] = place
+        unseen.append(1 - found(at))
+    having = {HANDSET: looks.has_handset}
+    for kind in {kind for kinds in set(looks.kinds) for kind in kinds}:
+        having[IDENTIFIER + kind] = np.fromiter((kind in kinds for kinds in looks.kinds), bool)
+    lines, missed = Counter[str](), {}
+    for clue, marked in having.items():
+        if count := int(np.count_nonzero(marked)):
+            tested = np.bincount(cohort[marked & (looks.hypotheses > 0)], minlength=len(unseen))
+            lines[clue], missed[clue] = count, float(count - tested.sum() + tested @ unseen)
+    return lines, missed
+
+
+def _has_left(
+    suspect: Suspect, line: Line | None, family: Family, listed: Container[LineKey]
+) -> bool:
+    """Whether a suspect's line was cut for a harmless reason. An old cut was, unless listed."""
     if suspect.is_old:
         return suspect.line not in listed
-    cut = family.cuts.lines.get(suspect.line)
-    return cut is not None and not family.method.watches(cut.reasons)
+    return line is not None and line in family.cuts and not family.method.watches(line.reasons)
 
 
 def _periods(graph: RecordGraph, family: Family) -> tuple[Period, Period]:
     method, cuts, tick = family.method, family.cuts, family.tick
     days = Counter[int]()
-    for (since, _), looks in family.cohorts.items():
-        days[since] += len(looks)
+    for (since, _), rows in family.cohorts.items():
+        days[since] += len(rows)
     days = days or Counter([tick])
     recent = Period(
         defaulters=fmean([cuts.counts(day).sum() for day in days], days.values()),

@@ -8,8 +8,10 @@ from callprint_detector.controls.fits import Fit
 from callprint_detector.evidence.model import Model
 from callprint_detector.graph import Closing, Overtaken
 from callprint_detector.memory.lines import MemoryLines
+from callprint_detector.records.lines import LineKey
 from callprint_detector.records.volumes import Sketch, Sketches
 from callprint_detector.scoring.looks import Look
+from callprint_detector.scoring.tables import LookTable
 
 
 class MemoryDecisions:
@@ -24,15 +26,19 @@ class MemoryDecisions:
         self._lines = lines
         # By connection tick, and then by `case_id`.
         self._looks: dict[int, dict[str, Look]] = defaultdict(dict)
+        self._table = LookTable.of([])
         self._fits: dict[tuple[int, int], Fit] = {}
         self._model = Model()
         self._alerts: dict[str, Alert] = {}
         self._cases: dict[str, Case] = {}
 
-    def looks(self, ticks: range) -> list[Look]:
-        return [
-            look for since, some in self._looks.items() if since in ticks for look in some.values()
-        ]
+    def looks(self, ticks: range) -> LookTable:
+        since = self._table.since
+        return self._table.take((since >= ticks.start) & (since < ticks.stop))
+
+    def looks_at(self, lines: Sequence[LineKey]) -> list[Look]:
+        found = (self._looks[line.since].get(case_id(line)) for line in lines)
+        return list(filter(None, found))
 
     def look(self, case_id: str) -> Look | None:
         return next((some[case_id] for some in self._looks.values() if case_id in some), None)
@@ -62,6 +68,7 @@ class MemoryDecisions:
             raise Overtaken
         for look in closing.looks:
             self._looks[look.line.since][case_id(look.line)] = look
+        self._table = self._table.with_later(LookTable.of(closing.looks))
         self._fits.update(((fit.since, fit.look), fit) for fit in closing.fits)
         self._alerts.update((alert.id, alert) for alert in closing.revisions)
         self._cases.update((alert.id, alert.case) for alert in closing.revisions)
@@ -72,4 +79,5 @@ class MemoryDecisions:
         """Drop the volumes, looks and fits of earlier ticks."""
         self.sketches = {key: sketch for key, sketch in self.sketches.items() if key[1] >= before}
         self._looks = defaultdict(dict, {s: one for s, one in self._looks.items() if s >= before})
+        self._table = self._table.take(self._table.since >= before)
         self._fits = {key: fit for key, fit in self._fits.items() if fit.since >= before}

@@ -1,6 +1,6 @@
 """`callprint_detector.graph.Lines` in memory. Its methods are documented there."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import islice
 from operator import attrgetter
@@ -10,20 +10,20 @@ import numpy as np
 from callprint_detector.memory.codes import encode
 from callprint_detector.memory.events import MemoryEvents
 from callprint_detector.memory.growing import Sorted, appended
-from callprint_detector.records.calls import Bools
+from callprint_detector.records.calls import Bools, Ints
 from callprint_detector.records.lines import (
     NEVER,
     Line,
     LineEvent,
     LineKey,
     derive_from,
-    line_id,
-    owner_id,
     rank,
 )
+from callprint_detector.scoring.columns import objects
 from callprint_detector.scoring.graph import Trait
 from callprint_detector.scoring.likeness import spelling
-from callprint_detector.scoring.matches import CutLines, Probes, Span, objects
+from callprint_detector.scoring.matches import Probes, Span
+from callprint_detector.scoring.tables import LineTable
 from callprint_detector.ticks import TICK
 
 
@@ -38,15 +38,13 @@ class MemoryLines:
         # Rows by the hash of a trait's spelling, and by their numbers' `rank`.
         self._by_trait: dict[Trait, Sorted] = defaultdict(Sorted)
         self._by_rank = Sorted()
-        # Each row's place in `_reasons`.
-        self._reasons: dict[tuple[str, ...], int] = {}
-        self._reason = np.zeros(0, np.int32)
         # The last tick that was derived, and the numbers whose events it took.
         self.touched: set[str] = set()
         self.tick: int | None = None
-        self._lines = self.key = self._numbers = self._segments = self._accounts = objects(())
-        self.code = self.since = self.cut = self.id = self.owner = np.zeros(0, np.int64)
-        self.present = self._settled = np.zeros(0, bool)
+        # One row a line, in every one of these.
+        self.table = LineTable.of([])
+        self._lines = self.key = self._numbers = self._accounts = objects(())
+        self.code, self.present = np.zeros(0, np.int64), np.zeros(0, bool)
         self.add(events)
 
     def add(self, events: Iterable[LineEvent]) -> None:
@@ -86,45 +84,31 @@ class MemoryLines:
         return self._events.numbers_with(keys, stop * TICK, most)
 
     def unsettled(self, ticks: range) -> Mapping[tuple[str, ...], int]:
-        inside = self.present & (self.cut >= ticks.start) & (self.cut < ticks.stop)
-        counts = np.bincount(self._reason[inside & ~self._settled]).tolist()
-        return {reasons: n for reasons, n in zip(self._reasons, counts, strict=False) if n}
+        table = self.table
+        return Counter(table.reasons[self._on(table.cut, ticks) & ~table.settled].tolist())
 
-    def connected(self, ticks: range) -> list[Line]:
-        inside = self.present & (self.since >= ticks.start) & (self.since < ticks.stop)
-        return list(self._lines[inside])
+    def connected(self, ticks: range) -> LineTable:
+        return self.table.take(self._on(self.table.since, ticks))
 
     def established(self, before: int, after: str | None, count: int) -> Probes:
         first = np.searchsorted(self._by_rank.keys, rank(after) if after else -1, "right")
-        left, rows = self._by_rank.rows[first:], np.zeros(0, np.int64)
+        table, left, rows = self.table, self._by_rank.rows[first:], np.zeros(0, np.int64)
         while len(left) and len(rows) < count:
             some, left = left[: 2 * count], left[2 * count :]
-            wanted = self.present[some] & (self.cut[some] == NEVER) & (self.since[some] < before)
+            wanted = self.present[some] & (table.cut[some] == NEVER) & (table.since[some] < before)
             rows = np.append(rows, some[wanted])[:count]
-        # An uncut line has no end.
         return Probes(
             number=self._numbers[rows],
-            segment=self._segments[rows],
+            segment=table.segment[rows],
             account=self._accounts[rows],
-            since=self.since[rows],
-            until=self.cut[rows],
-            id=self.id[rows],
-            owner=self.owner[rows],
+            since=table.since[rows],
+            until=table.until[rows],
+            id=table.id[rows],
+            owner=table.owner[rows],
         )
 
-    def cut_on(self, ticks: range) -> CutLines:
-        rows = np.flatnonzero(self.present & (self.cut >= ticks.start) & (self.cut < ticks.stop))
-        reasons = objects(self._reasons)[self._reason[rows]]
-        return CutLines(
-            line=self._lines[rows],
-            key=self.key[rows],
-            id=self.id[rows],
-            owner=self.owner[rows],
-            since=self.since[rows],
-            cut=self.cut[rows],
-            reasons=reasons,
-            settled=self._settled[rows],
-        )
+    def cut_on(self, ticks: range) -> LineTable:
+        return self.table.take(self._on(self.table.cut, ticks))
 
     def eligible(self, span: Span) -> int:
         return int(np.count_nonzero(self.candidates(span)))
@@ -137,16 +121,16 @@ class MemoryLines:
         if len(more := self._lines[len(index) :]):
             values = map(attrgetter(trait), more)
             index.add(np.fromiter((hash(v and spelling(trait, v)) for v in values), np.int64))
-        found = {}
+        found, cuts = {}, self.table.cut
         for spelt, rows in zip(spellings, index.find(list(map(hash, spellings))), strict=True):
-            wanted = (row for row in rows if self.present[row] and self.cut[row] >= cut_from)
+            wanted = (row for row in rows if self.present[row] and cuts[row] >= cut_from)
             found[spelt] = [self._lines[row] for row in islice(wanted, most)]
         return {spelt: lines for spelt, lines in found.items() if lines}
 
     def candidates(self, span: Span) -> Bools:
         """Marks the rows of the lines that may be candidates for this span."""
-        recent = self.cut >= span.since - span.method.lookback
-        marked: Bools = self.present & (self.since < span.since) & recent
+        recent = self.table.cut >= span.since - span.method.lookback
+        marked: Bools = self.present & (self.table.since < span.since) & recent
         return marked
 
     def _rows(self, number: str) -> range:
@@ -157,25 +141,19 @@ class MemoryLines:
             first -= 1
         return range(first, last + 1)
 
+    def _on(self, days: Ints, ticks: range) -> Bools:
+        """Marks the rows in use whose day is among these ticks."""
+        return np.asarray(self.present & (days >= ticks.start) & (days < ticks.stop))
+
     def _append(self, lines: list[Line]) -> None:
-        keys, numbers, codes = (
-            [one.key for one in lines],
-            [one.number for one in lines],
-            self._reasons,
+        numbers, more = [line.number for line in lines], vars(LineTable.of(lines))
+        self.table = LineTable(
+            **{name: appended(column, more[name]) for name, column in vars(self.table).items()}
         )
-        accounts = [one.account for one in lines]
         self._lines = appended(self._lines, objects(lines))
-        self.key = appended(self.key, objects(keys))
+        self.key = appended(self.key, objects(line.key for line in lines))
         self._numbers = appended(self._numbers, objects(numbers))
-        self._segments = appended(self._segments, objects(one.segment for one in lines))
-        self._accounts = appended(self._accounts, objects(accounts))
+        self._accounts = appended(self._accounts, objects(line.account for line in lines))
         self.code = appended(self.code, encode(numbers))
-        self.since = appended(self.since, [one.since for one in lines])
-        self.cut = appended(self.cut, [one.cut for one in lines])
-        self.id = appended(self.id, list(map(line_id, keys)))
-        self.owner = appended(self.owner, list(map(owner_id, keys, accounts)))
-        reasons = [codes.setdefault(one.reasons, len(codes)) for one in lines]
-        self._reason = appended(self._reason, reasons)
-        self._settled = appended(self._settled, [one.settled for one in lines])
         self.present = appended(self.present, np.ones(len(lines), bool))
         self._by_rank.add(np.fromiter(map(rank, numbers), np.int64))

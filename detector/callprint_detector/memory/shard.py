@@ -101,20 +101,22 @@ class MemoryShard:
         others = _threads(os.getpid()).map(share, parts[1:], self._scratch[1:])
         found = [share(parts[0], self._scratch[0]), *others]
         probe, row, overlap, score = np.concatenate(found).T
-        return Candidates(probe, lines.key[row], lines.id[row], lines.owner[row], overlap, score)
+        return Candidates(
+            probe, lines.key[row], lines.table.id[row], lines.table.owner[row], overlap, score
+        )
 
     def degrees(self, span: Span) -> Degrees:
         lines, method, hubs = self.lines, span.method, encode(list(span.hubs))
         rows = np.flatnonzero(lines.candidates(span) & ~np.isin(lines.code, hubs))
         if method.ignore:
             rows = rows[[not method.ignores(key.number) for key in lines.key[rows]]]
-        end = np.minimum(span.since, lines.cut[rows])
-        begin = np.maximum(lines.since[rows], end - method.history)
+        end = np.minimum(span.since, lines.table.cut[rows])
+        begin = np.maximum(lines.table.since[rows], end - method.history)
         place, contact, _ = self._reader(method).read(self.pairs.find(lines.code[rows]), begin, end)
         codes = self.pairs.codes[contact]
         plain = ~np.isin(codes, hubs)
         sizes = np.bincount(place[plain], minlength=len(rows))
-        cut = lines.cut[rows] < span.since + method.grace
+        cut = lines.table.cut[rows] < span.since + method.grace
         by_line = dict(zip(lines.key[rows[cut]], sizes[cut].tolist(), strict=True))
         contacts, memberships = np.unique(codes[plain], return_counts=True)
         return Degrees(
@@ -186,6 +188,8 @@ class MemoryShard:
             oldest = np.maximum.accumulate(np.arange(len(node), dtype=np.int32) * begins)
             self._tenures = (
                 key,
-                scoring.Tenures(latest, oldest, node, lines.since, lines.cut, lines.owner),
+                scoring.Tenures(
+                    latest, oldest, node, lines.table.since, lines.table.cut, lines.table.owner
+                ),
             )
         return self._tenures[1]

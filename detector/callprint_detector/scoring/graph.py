@@ -8,8 +8,9 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import Literal, Protocol
 
 from callprint_detector.records.lines import Line, LineEvent, LineKey
-from callprint_detector.scoring.matches import CutLines, Probes, Span
+from callprint_detector.scoring.matches import Probes, Span
 from callprint_detector.scoring.shards import ShardedContacts
+from callprint_detector.scoring.tables import LineTable
 
 Trait = Literal["name", "address", "device"]
 
@@ -35,7 +36,7 @@ class Lines(Protocol):
     def unsettled(self, ticks: range) -> Mapping[tuple[str, ...], int]:
         """How many lines were cut on these ticks and are not settled, by their reasons."""
 
-    def connected(self, ticks: range) -> list[Line]:
+    def connected(self, ticks: range) -> LineTable:
         """The lines connected on these ticks, in no order."""
 
     def established(self, before: int, after: str | None, count: int) -> Probes:
@@ -44,7 +45,7 @@ class Lines(Protocol):
         They come in order of `rank`. To read on, pass the last one's number as `after`.
         """
 
-    def cut_on(self, ticks: range) -> CutLines:
+    def cut_on(self, ticks: range) -> LineTable:
         """The lines whose cut is on these ticks, in no order."""
 
     def eligible(self, span: Span) -> int:
@@ -54,6 +55,12 @@ class Lines(Protocol):
         self, trait: Trait, spellings: Sequence[str], cut_from: int, most: int
     ) -> Mapping[str, list[Line]]:
         """For each name, address or device, any `most` of its lines not cut before `cut_from`."""
+
+
+def whole_lines(lines: Lines, keys: Collection[LineKey]) -> list[Line]:
+    """Read the lines with these keys, in order of key. One that no longer exists is left out."""
+    found = lines.of({key.number for key in keys})
+    return [found[key] for key in sorted(keys) if key in found]
 
 
 class RecordGraph(Protocol):

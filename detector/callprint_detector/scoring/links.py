@@ -6,9 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from callprint_detector.records.calls import Bools, Ints
+from callprint_detector.records.calls import Ints
 from callprint_detector.records.lines import ALWAYS, NEVER
-from callprint_detector.scoring.matches import Columns, Probes, Span
+from callprint_detector.scoring.columns import Columns
+from callprint_detector.scoring.matches import Probes, Span
+from callprint_detector.scoring.tables import among
 
 # Turns numbers into the integers by which a kind of shard knows them.
 Encode = Callable[[Sequence[str]], Ints]
@@ -56,7 +58,7 @@ def circles_of(
     total = np.bincount(probe, weight, len(probes)).astype(np.int64)
     keep = contacts[probe] >= span.method.min_contacts
     if span.hubs:
-        keep &= ~_among(contact, encode(list(span.hubs)))
+        keep &= ~among(contact, encode(list(span.hubs)))
     probe, contact, weight = probe[keep], contact[keep], weight[keep]
     size = len(probe)
     links = Links(
@@ -72,19 +74,13 @@ def circles_of(
     return Circles(probes, contacts, total, links)
 
 
-def _among(many: Ints, few: Ints) -> Bools:
-    """As `np.isin`, which would sort the many."""
-    few = np.sort(few)
-    return np.asarray(few[np.searchsorted(few[:-1], many)] == many)
-
-
 def _with_aliases(links: Links, probes: Probes, span: Span, encode: Encode) -> Links:
     """A contact who has had other numbers is looked for under each, with their weights added."""
     persons = span.persons
     numbers = list({alias.number: 0 for aliases in span.aliases.values() for alias in aliases})
     code_of = dict(zip(numbers, encode(numbers).tolist(), strict=True))
     number_of = {code_of[number]: number for number in persons}
-    known = _among(links.contact, np.fromiter(number_of, np.int64))
+    known = among(links.contact, np.fromiter(number_of, np.int64))
     if not known.any():
         return links
     found = links.take(known)

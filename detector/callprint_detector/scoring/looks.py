@@ -10,6 +10,8 @@ from callprint_detector.values import stored_as, value
 STRONG = 0.05
 # The classes by which results are shown, each with the fewest contacts that it takes.
 CIRCLE_SIZES = {0: "0 to 3 contacts", 4: "4 to 7 contacts", 8: "8 to 15 contacts", 16: "16 or more"}
+# The items of a suspect's `clues`, and those of its `identifiers`.
+Checked = tuple[tuple[tuple[str, bool], ...], tuple[tuple[str, bool], ...]]
 
 
 def circle_size(contacts: int) -> str:
@@ -41,6 +43,11 @@ class Suspect:
     def is_shared(self) -> bool:
         """Whether the two lines have a handset or an identifier in common."""
         return self.clues.get("handset", False) or True in self.identifiers.values()
+
+    @property
+    def checked(self) -> Checked:
+        """Its `clues` and its `identifiers`, in a form that can be counted."""
+        return tuple(self.clues.items()), tuple(self.identifiers.items())
 
 
 @stored_as(last_user="last_holder", sharing="carriers")
@@ -108,6 +115,11 @@ class Look:
     def others(self) -> tuple[Suspect, ...]:
         """The suspects that a handset or an identifier led to, and not the contacts."""
         return (self.last_user, *self.sharing) if self.last_user else self.sharing
+
+    @property
+    def is_sharing(self) -> bool:
+        """Whether it shares a handset or an identifier with an older line, best match or not."""
+        return bool(self.others or (self.suspects and self.suspects[0].is_shared))
 
     @property
     def tail(self) -> float:

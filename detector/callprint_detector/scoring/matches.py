@@ -9,22 +9,21 @@ each decayed by its age. With k shared contacts,
 where U and V are the circles' total weights, each leaving out the other line's number.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, fields
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from callprint_detector.method import Method
 from callprint_detector.records.calls import Bools, Floats, Ints
 from callprint_detector.records.lines import Line, LineKey, line_id, owner_id
+from callprint_detector.scoring.columns import Columns, Objects, objects
 from callprint_detector.scoring.people import Alias, People
 
 # Scores are ranked as whole multiples of 1 / PRECISION, so that the order of a sum decides nothing.
 PRECISION = 10**9
-Objects = NDArray[np.object_]
 
 
 @dataclass(frozen=True)
@@ -59,38 +58,6 @@ class Span:
         }
 
 
-def objects(values: Iterable[object]) -> Objects:
-    """A column of objects, in which a tuple stays one value."""
-    return np.fromiter(values, object)
-
-
-@dataclass(frozen=True)
-class Columns:
-    """A table whose fields are arrays of one length."""
-
-    def __len__(self) -> int:
-        return len(next(iter(vars(self).values())))
-
-    def take(self, rows: Ints | Bools) -> Self:
-        """These rows, by position or by mask."""
-        rows = np.flatnonzero(rows) if rows.dtype == bool else rows
-        return type(self)(**{name: column[rows] for name, column in vars(self).items()})
-
-    def updated(self, rows: Ints, values: Self) -> Self:
-        """A copy with other values in these rows."""
-        order = np.arange(len(self))
-        order[rows] = len(self) + np.arange(len(rows))
-        return self.join([self, values]).take(order)
-
-    @classmethod
-    def join(cls, parts: Sequence[Self]) -> Self:
-        """The rows of one or more tables, in order."""
-        if len(parts) == 1:
-            return parts[0]
-        names = [column.name for column in fields(cls)]
-        return cls(**{name: np.concatenate([getattr(p, name) for p in parts]) for name in names})
-
-
 @dataclass(frozen=True)
 class Probes(Columns):
     """Lines whose circles are to be matched: new lines, or controls."""
@@ -114,36 +81,6 @@ class Probes(Columns):
             until=np.array([line.until for line in lines], np.int64),
             id=np.array([line_id(line.key) for line in lines], np.int64),
             owner=np.array([owner_id(line.key, line.account) for line in lines], np.int64),
-        )
-
-
-@dataclass(frozen=True)
-class CutLines(Columns):
-    """Lines that have been cut, as columns, so that all can be filtered at once."""
-
-    line: Objects
-    key: Objects
-    id: Ints
-    owner: Ints
-    since: Ints
-    cut: Ints
-    # Each line's tuple of reasons.
-    reasons: Objects
-    settled: Bools
-
-    @classmethod
-    def of(cls, lines: Sequence[Line]) -> Self:
-        """Make the table from lines, one a row."""
-        probes = Probes.of(lines)
-        return cls(
-            line=objects(lines),
-            key=objects(line.key for line in lines),
-            id=probes.id,
-            owner=probes.owner,
-            since=probes.since,
-            cut=np.array([line.cut for line in lines], np.int64),
-            reasons=objects(line.reasons for line in lines),
-            settled=np.array([line.settled for line in lines], bool),
         )
 
 

@@ -19,6 +19,7 @@ from callprint_detector.cases.alerts import IdentifierClue, Likeness
 from callprint_detector.closing import close_tick
 from callprint_detector.memory import MemoryGraph
 from callprint_detector.records.lines import LineEvent
+from callprint_detector.scoring.graph import whole_lines
 from callprint_detector.ticks import TICK, tick_of
 from harness.histories import History
 from tests.callprint.console.cases import START, add, alert, judge, listed, new_number, old_number
@@ -206,7 +207,8 @@ def test_every_step_of_the_method_has_its_reason():
         for tick in history.ticks:
             close_tick(graph, method, history.start, tick)
             reasons = Reasons(graph, method, history.start, tick)
-            said |= set(map(reasons.for_line, graph.lines.connected(range(tick - 3, tick + 1))))
+            young = graph.lines.connected(range(tick - 3, tick + 1)).keys()
+            said |= set(map(reasons.for_line, whole_lines(graph.lines, young)))
     for words in (
         "first examined when",
         "ignore list",

@@ -1,0 +1,3 @@
+UNWIND $ids AS id
+MATCH (k:CallprintLook {id: id})
+RETURN collect(k.body)

@@ -1,0 +1,128 @@
+"""The window's lines and looks as columns: just what a closing counts over all of them.
+
+A large operator has millions, and few of those matter on any one day. The columns say which, and
+only those are then read whole.
+"""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any, Self, TypeVar
+
+import numpy as np
+from numpy.dtypes import StringDType
+from numpy.typing import NDArray
+
+from callprint_detector.records.calls import Bools, Floats, Ints
+from callprint_detector.records.lines import Line, LineKey, line_id, owner_id
+from callprint_detector.scoring.columns import Columns, Objects, objects
+from callprint_detector.scoring.looks import Look
+
+_Value = TypeVar("_Value", bound=Hashable)
+
+
+@lru_cache(maxsize=1 << 16)
+def _shared(value: _Value) -> _Value:
+    """One object for all equal values, so that a column of them holds little but pointers."""
+    return value
+
+
+@dataclass(frozen=True)
+class LineTable(Columns):
+    """Lines, one a row. A column that is named for a field of `Line` holds that field."""
+
+    number: NDArray[Any]
+    # The line's `line_id` and `owner_id`.
+    id: Ints
+    owner: Ints
+    since: Ints
+    until: Ints
+    cut: Ints
+    reasons: Objects
+    settled: Bools
+    # These three are empty where the line has none.
+    segment: Objects
+    dealer: Objects
+    region: Objects
+    # These three say only whether the field names any number.
+    related: Bools
+    continues: Bools
+    continued_by: Bools
+
+    @classmethod
+    def of(cls, lines: Sequence[Line]) -> Self:
+        """Make the table from lines."""
+        return cls(
+            number=np.array([line.number for line in lines], StringDType()),
+            id=np.array([line_id(line.key) for line in lines], np.int64),
+            owner=np.array([owner_id(line.key, line.account) for line in lines], np.int64),
+            since=np.array([line.since for line in lines], np.int64),
+            until=np.array([line.until for line in lines], np.int64),
+            cut=np.array([line.cut for line in lines], np.int64),
+            reasons=objects([_shared(line.reasons) for line in lines]),
+            settled=np.array([line.settled for line in lines], bool),
+            segment=objects([_shared(line.segment or "") for line in lines]),
+            dealer=objects([_shared(line.dealer or "") for line in lines]),
+            region=objects([_shared(line.region or "") for line in lines]),
+            related=np.array([bool(line.related) for line in lines], bool),
+            continues=np.array([bool(line.continues) for line in lines], bool),
+            continued_by=np.array([bool(line.continued_by) for line in lines], bool),
+        )
+
+    def keys(self, rows: Ints | Bools | slice = slice(None)) -> list[LineKey]:
+        """The keys of these rows' lines, or of all."""
+        return list(map(LineKey, self.number[rows].tolist(), self.since[rows].tolist()))
+
+
+@dataclass(frozen=True)
+class LookTable(Columns):
+    """Looks, one a row. A column that is named for a field of `Look` holds that field."""
+
+    # The new line's `line_id`, and its tick of connection.
+    id: Ints
+    since: Ints
+    days: Ints
+    contacts: Ints
+    hypotheses: Ints
+    controls: Ints
+    tail: Floats
+    has_handset: Bools
+    kinds: Objects
+    # The `line_id` of the first suspect, or 0 if there is none, and two of that suspect's fields.
+    best: Ints
+    is_silent: Bools
+    checked: Objects
+    # It shares a handset or an identifier with an older line, whether its best match or not.
+    is_sharing: Bools
+
+    @classmethod
+    def of(cls, looks: Sequence[Look]) -> Self:
+        """Make the table from looks."""
+        best = [look.suspects[0] if look.suspects else None for look in looks]
+        return cls(
+            id=np.array([line_id(look.line) for look in looks], np.int64),
+            since=np.array([look.line.since for look in looks], np.int64),
+            days=np.array([look.days for look in looks], np.int64),
+            contacts=np.array([look.contacts for look in looks], np.int64),
+            hypotheses=np.array([look.hypotheses for look in looks], np.int64),
+            controls=np.array([look.controls for look in looks], np.int64),
+            tail=np.array([look.tail for look in looks], np.float64),
+            has_handset=np.array([look.has_handset for look in looks], bool),
+            kinds=objects([_shared(look.kinds) for look in looks]),
+            best=np.array([line_id(one.line) if one else 0 for one in best], np.int64),
+            is_silent=np.array([bool(one and one.is_silent) for one in best], bool),
+            checked=objects([_shared(one.checked) if one else None for one in best]),
+            is_sharing=np.array([look.is_sharing for look in looks], bool),
+        )
+
+    def with_later(self, later: Self) -> Self:
+        """These looks, with each of the `later` ones in place of its line's earlier one."""
+        return self.join([self.take(~among(self.id, later.id)), later])
+
+
+def among(many: Ints, few: Ints) -> Bools:
+    """Marks the values of `many` that are in `few`. `np.isin` would sort the many."""
+    if not len(few):
+        return np.zeros(len(many), bool)
+    few = np.sort(few)
+    return np.asarray(few[np.searchsorted(few[:-1], many)] == many)
