@@ -67,11 +67,11 @@ DIGEST = "9f86d081884c7d659a2feaa0c55ad015"
 def test_verdicts_are_the_same_both_ways(trait, new, old, verdict):
     lines = Line("a", **{trait: new}), Line("b", **{trait: old})
     for pair in (lines, lines[::-1]):
-        assert compare(*pair, ()) == {trait: verdict}
+        assert compare(*pair) == {trait: verdict}
 
 
 def test_a_trait_that_one_line_lacks_is_left_out():
-    assert compare(Line("a", name="Ann"), Line("b", device="1"), ()) == {}
+    assert compare(Line("a", name="Ann"), Line("b", device="1")) == {}
 
 
 @pytest.mark.parametrize(

@@ -118,10 +118,10 @@ class Neo4jLines:
 
     def spelt(
         self, trait: Trait, spellings: Sequence[str], cut_from: int, most: int
-    ) -> Mapping[str, list[Line]]:
+    ) -> Mapping[str, list[LineKey]]:
         spelt = {trait_key(trait, one): one for one in spellings}
         return {
-            spelt[key]: list(map(rows.line_of, lines))
+            spelt[key]: [LineKey(number, since) for number, since in lines]
             for keys in chunks(spelt)
             for key, lines in self._connection.value(
                 "lines/spelt", keys=keys, cut_from=cut_from, most=most

@@ -18,7 +18,7 @@ from callprint_detector.records.lines import LineKey, line_id, owner_id
 from callprint_detector.scoring.columns import objects
 from callprint_detector.scoring.links import Circles, circles_of
 from callprint_detector.scoring.matches import PRECISION, Candidates, Probes, Span
-from callprint_detector.scoring.shards import Circle, Degrees, Shard
+from callprint_detector.scoring.shards import Circle, Degrees, Ends, Shard
 
 T = TypeVar("T")
 # A candidate's whole circle is read once a query, so larger queries repeat less.
@@ -59,6 +59,14 @@ class Neo4jShard:
 
     def days(self, numbers: Sequence[str], ticks: range) -> Mapping[str, Circle]:
         return self._days("contacts/days", "numbers", numbers, **bounds(ticks))
+
+    def between(self, pairs: Sequence[Ends], ticks: range) -> Mapping[Ends, list[int]]:
+        found = {}
+        for some in chunks(pairs):
+            ends = {"ones": [one for one, _ in some], "others": [other for _, other in some]}
+            for at, days in self._connection.value("contacts/between", **ends, **bounds(ticks)):
+                found[some[at]] = sorted(days)
+        return found
 
     def handsets(self, numbers: Sequence[str], ticks: range) -> Mapping[str, Circle]:
         return self._days("contacts/handsets", "numbers", numbers, **bounds(ticks))

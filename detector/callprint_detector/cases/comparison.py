@@ -77,10 +77,10 @@ def compare(
         )
         for term, contact, first, new_ticks, old_ticks in sorted(terms, key=lambda t: -t[0])
     )
-    common = likeness.common_among(graph.lines, method, span.since, [(new, old)])
+    [verdicts] = likeness.compare_all(graph.lines, method, span.since, [(new, old)])
     alike = tuple(
         Likeness(field=trait, new=getattr(new, trait), old=getattr(old, trait), verdict=verdict)
-        for trait, verdict in likeness.compare(new, old, common).items()
+        for trait, verdict in verdicts.items()
     )
     rounded = int(score * PRECISION + 0.5) / PRECISION
     return Comparison(new, old, ticks, rounded, len(now), len(past), evidence, alike)

@@ -6,7 +6,7 @@ always judged by the lesson from before its connection, so it never teaches the 
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Self
 
 import numpy as np
@@ -14,7 +14,7 @@ import numpy as np
 from callprint_detector.controls.returners import KEEPS
 from callprint_detector.evidence.clues import Count, count_clues, pattern_of
 from callprint_detector.evidence.pairs import Pair
-from callprint_detector.records.calls import Floats, Ints
+from callprint_detector.records.calls import Floats
 from callprint_detector.records.lines import owner_id
 
 # Gaps this many days apart count as alike: the SD of a Gaussian kernel. Wider ones gained nothing.
@@ -75,21 +75,28 @@ class Lesson:
         """The share of returners of each kind."""
         return tuple(_mix(np.array(self.keeps)).tolist())
 
-    def gap_curve(self, gaps: Ints, honest: Floats) -> Floats:
+    def gap_curve(self, first_gap: int, honest: Floats) -> Floats:
         """How much likelier a returner is at each gap. It averages 1 over the `honest` gaps."""
-        guess = 2 ** (-np.abs(gaps) / _HALF_LIFE)
-        seen, expected = self._smoothed
-        # The guess weighs as much as one returner near each gap, or several in all.
-        curve = (seen + guess / guess.mean()) / (expected + 1)
+        curve = _gap_shape(self.gaps, self.even_gaps, first_gap, len(honest))
         return np.asarray(_EVEN + (1 - _EVEN) * curve / (curve @ honest))
 
-    @cached_property
-    def _smoothed(self) -> Floats:
-        if not self.gaps:
-            return np.zeros((2, 1))
-        days = np.arange(len(self.gaps))
-        kernel = np.exp(-((np.subtract.outer(days, days) / _WIDTH) ** 2) / 2)
-        return np.asarray(np.array([self.gaps, self.even_gaps]) @ kernel)
+
+@lru_cache(maxsize=256)
+def _gap_shape(
+    seen: tuple[float, ...], even: tuple[float, ...], first_gap: int, count: int
+) -> Floats:
+    """A lesson's `gaps` over its `even_gaps`, smoothed. Each lesson serves for a whole window."""
+    days = np.arange(count)
+    guess = 2 ** (-np.abs(first_gap + days) / _HALF_LIFE)
+    near_seen, near_even = np.array([seen, even]) @ _kernel(count) if seen else (0.0, 0.0)
+    # The guess weighs as much as one returner near each gap, or several in all.
+    return np.asarray((near_seen + guess / guess.mean()) / (near_even + 1))
+
+
+@lru_cache(maxsize=1)
+def _kernel(count: int) -> Floats:
+    days = np.arange(count)
+    return np.asarray(np.exp(-((np.subtract.outer(days, days) / _WIDTH) ** 2) / 2))
 
 
 def _half(counts: Sequence[float]) -> Floats | float:

@@ -13,7 +13,7 @@ from callprint_detector.controls.family import Family
 from callprint_detector.controls.ranks import bin_of
 from callprint_detector.evidence.clues import PRIOR_LINES
 from callprint_detector.evidence.lesson import Lesson
-from callprint_detector.records.calls import Floats, Ints
+from callprint_detector.records.calls import Floats
 from callprint_detector.scoring.looks import Look
 
 # No more than this share of returners is taken to come from a fleet, however many of its lines are
@@ -114,10 +114,15 @@ class Watched:
         """The share of honest matches at each gap, once fleets are weighed down."""
         return np.asarray(self.kinds @ np.array(self.lines))
 
+    @cached_property
+    def _hits(self) -> tuple[Floats, int]:
+        """The `hits` at each gap once fleets are weighed down, and their plain count."""
+        hits = np.array(self.hits)
+        return self.kinds @ hits, int(hits.sum())
+
     def gap_factors(self, lesson: Lesson) -> Floats:
         """Each gap's likelihood ratio. With `kinds`, it averages at most 1 for honest lines."""
-        days: Ints = self.first_gap + np.arange(len(self.gaps))
-        curve, hits = lesson.gap_curve(days, self.gaps), np.array(self.hits)
+        curve, (weighed, hits) = lesson.gap_curve(self.first_gap, self.gaps), self._hits
         # Circles drift, so honest matches may favour recent cuts too. The controls show how far.
-        among_controls = (self.kinds @ hits @ curve + PRIOR_LINES) / (hits.sum() + PRIOR_LINES)
+        among_controls = (weighed @ curve + PRIOR_LINES) / (hits + PRIOR_LINES)
         return np.asarray(curve / max(1.0, among_controls))

@@ -19,7 +19,7 @@ from callprint_detector.records.lines import LineEvent
 from callprint_detector.scoring.graph import Lines
 from callprint_detector.scoring.links import circles_of
 from callprint_detector.scoring.matches import Candidates, Probes, Span
-from callprint_detector.scoring.shards import Circle, ShardedContacts
+from callprint_detector.scoring.shards import Circle, Ends, ShardedContacts
 from callprint_detector.ticks import TICK
 
 
@@ -130,6 +130,10 @@ class _Known(ShardedContacts):
 
     def days(self, numbers: Collection[str], ticks: range) -> Mapping[str, Circle]:
         return self._with(self._all.days(numbers, self._past(ticks)), numbers, self._contacts)
+
+    def between(self, pairs: Sequence[Ends], ticks: range) -> Mapping[Ends, list[int]]:
+        days = self.days({one for one, _ in pairs}, ticks)
+        return {(one, other): days[one][other] for one, other in pairs if other in days[one]}
 
     def handsets(self, numbers: Collection[str], ticks: range) -> Mapping[str, Circle]:
         return self._with(self._all.handsets(numbers, self._past(ticks)), numbers, self._handsets)

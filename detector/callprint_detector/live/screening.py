@@ -16,9 +16,9 @@ from callprint_detector.scoring.identifiers import (
     handset_identifier,
     identifiers_of,
     kind_of,
-    lines_with,
 )
 from callprint_detector.scoring.looks import Look, Suspect
+from callprint_detector.scoring.sharing import lines_with
 
 
 class Listed(NamedTuple):
@@ -48,7 +48,7 @@ def search(graph: RecordGraph, method: Method, applicant: Line) -> Search:
     """Look up the applicant's handset and identifiers, by indexes alone."""
     today, limit = applicant.since, method.common_limit
     handsets = [handset_identifier(applicant.device)] if applicant.device else []
-    held = lines_with(graph.lines, [*identifiers_of(applicant), *handsets], NEVER, limit)
+    held = lines_with(graph.lines, [*identifiers_of(applicant), *handsets], limit)
     searched = {kind_of(identifier) or HANDSET for identifier in held}
     matched: dict[Line, set[str]] = defaultdict(set)
     for identifier, lines in held.items():
@@ -86,7 +86,7 @@ def listed(searched: Search, model: Model, method: Method, applicant: Line) -> l
         if not numbers.isdisjoint(line.continued_by):
             continue
         both = searched.kinds & set(map(kind_of, identifiers_of(line)))
-        alike = likeness.compare(applicant, line, (), ("name", "address"))
+        alike = likeness.compare(applicant, line, ("name", "address"))
         if applicant.address and NAME_AND_ADDRESS not in searched.kinds:
             # The name is too common to count.
             alike.pop("name", None)

@@ -51,7 +51,7 @@ class MemoryEvents:
         if more := self.every[len(self._by_account) :]:
             self._by_account.add(np.fromiter((hash(event.account) for event in more), np.int64))
         for account, rows in zip(asked, self._by_account.find(list(map(hash, asked))), strict=True):
-            events = map(self.every.__getitem__, rows.tolist())
+            events = map(self.every.__getitem__, rows)
             own = [event for event in events if event.account == account and event.time < end]
             held = {event.number for event in own}
             if len(held) > 1 and any(self._disconnected.get(number, end) < end for number in held):
@@ -66,11 +66,14 @@ class MemoryEvents:
             )
             self._by_key.add(*np.fromiter(rows, np.dtype((np.int64, 2))).T)
             self._keyed = len(self.every)
-        found: dict[int, set[str]] = defaultdict(set)
+        found = {}
         for key, own in zip(keys, self._by_key.find(keys), strict=True):
+            numbers = set()
             for event in map(self.every.__getitem__, own):
                 if event.time < end:
-                    found[key].add(event.number)
-                    if len(found[key]) == most:
+                    numbers.add(event.number)
+                    if len(numbers) == most:
                         break
-        return {key: list(numbers) for key, numbers in found.items()}
+            if numbers:
+                found[key] = list(numbers)
+        return found

@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from callprint_detector.memory.codes import Ints32
 from callprint_detector.records.calls import Ints
 
 
@@ -36,7 +35,8 @@ class Sorted:
         self.rows = np.insert(self.rows, places, order + len(self) if rows is None else rows[order])
         self.keys = np.insert(self.keys, places, keys[order])
 
-    def find(self, keys: ArrayLike) -> list[Ints32]:
-        """Each key's rows."""
+    def find(self, keys: ArrayLike) -> list[memoryview]:
+        """Each key's rows, as a view that gives plain integers, which are quicker to go through."""
         ends = (self.keys.searchsorted(keys, side).tolist() for side in ("left", "right"))
-        return [self.rows[lo:hi] for lo, hi in zip(*ends, strict=True)]
+        rows = self.rows.data
+        return [rows[lo:hi] for lo, hi in zip(*ends, strict=True)]

@@ -33,8 +33,10 @@ class MemoryLines:
     def __init__(self, events: Iterable[LineEvent] = ()) -> None:
         self._events = MemoryEvents()
         self._pending: dict[int, list[str]] = defaultdict(list)
-        # Each number's latest row. Its earlier tenures are the rows just before.
+        # Each number's latest row. Its earlier lines are the rows just before.
         self._latest: dict[str, int] = {}
+        # The earliest row of each number that has several.
+        self._earliest: dict[str, int] = {}
         # Rows by the hash of a trait's spelling, and by their numbers' `rank`.
         self._by_trait: dict[Trait, Sorted] = defaultdict(Sorted)
         self._by_rank = Sorted()
@@ -65,13 +67,17 @@ class MemoryLines:
         lines: list[Line] = []
         for number in sorted(derived):
             self._latest.pop(number, None)
-            for line in derived[number]:
-                self._latest[number] = len(self._lines) + len(lines)
-                lines.append(line)
+            self._earliest.pop(number, None)
+            if len(derived[number]) > 1:
+                self._earliest[number] = len(self._lines) + len(lines)
+            if derived[number]:
+                lines += derived[number]
+                self._latest[number] = len(self._lines) + len(lines) - 1
         self._append(lines)
 
     def of(self, numbers: Collection[str]) -> Mapping[LineKey, Line]:
-        return {self.key[row]: self._lines[row] for number in numbers for row in self._rows(number)}
+        rows = [row for number in numbers for row in self._rows(number)]
+        return dict(zip(self.key[rows].tolist(), self._lines[rows].tolist(), strict=True))
 
     def events(self, numbers: Collection[str]) -> list[LineEvent]:
         return self._events.events_before(numbers, (NEVER + 1) * TICK)
@@ -115,17 +121,19 @@ class MemoryLines:
 
     def spelt(
         self, trait: Trait, spellings: Sequence[str], cut_from: int, most: int
-    ) -> Mapping[str, list[Line]]:
+    ) -> Mapping[str, list[LineKey]]:
         index = self._by_trait[trait]
         # Spelling is slow, so it waits for a need. These hashes never leave the process.
         if len(more := self._lines[len(index) :]):
             values = map(attrgetter(trait), more)
             index.add(np.fromiter((hash(v and spelling(trait, v)) for v in values), np.int64))
-        found, cuts = {}, self.table.cut
+        found: dict[str, list[LineKey]] = {}
+        present, cuts = self.present.data, self.table.cut.data
         for spelt, rows in zip(spellings, index.find(list(map(hash, spellings))), strict=True):
-            wanted = (row for row in rows if self.present[row] and cuts[row] >= cut_from)
-            found[spelt] = [self._lines[row] for row in islice(wanted, most)]
-        return {spelt: lines for spelt, lines in found.items() if lines}
+            wanted = (self.key[row] for row in rows if present[row] and cuts[row] >= cut_from)
+            if keys := list(islice(wanted, most)):
+                found[spelt] = keys
+        return found
 
     def candidates(self, span: Span) -> Bools:
         """Marks the rows of the lines that may be candidates for this span."""
@@ -134,12 +142,9 @@ class MemoryLines:
         return marked
 
     def _rows(self, number: str) -> range:
-        first = last = self._latest.get(number, -1)
-        if last < 0:
+        if (last := self._latest.get(number)) is None:
             return range(0)
-        while first and self._numbers[first - 1] == number and self.present[first - 1]:
-            first -= 1
-        return range(first, last + 1)
+        return range(self._earliest.get(number, last), last + 1)
 
     def _on(self, days: Ints, ticks: range) -> Bools:
         """Marks the rows in use whose day is among these ticks."""

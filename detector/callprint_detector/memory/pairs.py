@@ -11,7 +11,7 @@ from callprint_detector.memory.codes import MISSING, Index, Ints32, decode, enco
 from callprint_detector.memory.compiled import compiled, inner, prefetch
 from callprint_detector.records.calls import Calls, Ints
 from callprint_detector.records.contacts import LAST_TICK, Pair
-from callprint_detector.scoring.shards import Circle
+from callprint_detector.scoring.shards import Circle, Ends
 
 Ticks = NDArray[np.uint16]
 _LOW = 2**32 - 1
@@ -139,6 +139,16 @@ class PairTicks:
         for at, name, lo, hi in met:
             found.setdefault(names[at], {})[name] = days[lo:hi]
         return dict(found)
+
+    def between(self, pairs: Sequence[Ends], ticks: range) -> dict[Ends, list[int]]:
+        """For each pair of names that met on these ticks, when."""
+        ones, others = (self.find(encode(names)) for names in zip(*pairs, strict=True))
+        place, other, tick = _days(self.adjacency, ones, ticks.start, ticks.stop, _LOW)
+        is_theirs = other == others[place]
+        found: dict[int, list[int]] = {}
+        for at, day in zip(place[is_theirs].tolist(), tick[is_theirs].tolist(), strict=True):
+            found.setdefault(at, []).append(day)
+        return {pairs[at]: days for at, days in found.items()}
 
     def page(self, first: int, count: int) -> Iterator[Pair]:
         """So many of the pairs, less those with no tick. Each has its smaller name first.

@@ -17,7 +17,7 @@ from callprint_detector.records.calls import Floats, Ints
 from callprint_detector.records.contacts import HANDSET
 from callprint_detector.scoring.links import Circles, circles_of
 from callprint_detector.scoring.matches import Candidates, Probes, Span
-from callprint_detector.scoring.shards import Circle, Degrees
+from callprint_detector.scoring.shards import Circle, Degrees, Ends
 
 _NAMES_AT_ONCE = 100_000
 _BYTES_OF_TOTALS = 32 << 20
@@ -61,6 +61,9 @@ class MemoryShard:
 
     def days(self, numbers: Sequence[str], ticks: range) -> Mapping[str, Circle]:
         return self.pairs.days(numbers, ticks)
+
+    def between(self, pairs: Sequence[Ends], ticks: range) -> Mapping[Ends, list[int]]:
+        return self.pairs.between(pairs, ticks)
 
     def handsets(self, numbers: Sequence[str], ticks: range) -> Mapping[str, Circle]:
         found = self._uses.days(numbers, ticks).items()

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from itertools import filterfalse
 from typing import Literal, NamedTuple
 
 from callprint_detector.scoring.words import in_ascii, is_within, slips_allowed
@@ -40,7 +41,8 @@ _SPACED_POSTCODE = re.compile(
 _DUTCH_POSTCODE = re.compile(r"(?<= \d{4})(?=[a-z]{2}\b)")
 # Those are slow to look for, and an address with no digit past its start has none.
 _LATER_DIGIT = re.compile(r"\D\d")
-_JOINED_TYPE = re.compile(r"(?<=[a-z]{3})(str|strasse|straat|platz|weg|gatan|vagen)\b")
+# The place before the type in "Hauptstrasse".
+_JOINED_TYPE = re.compile(r"(?<=[a-z]{3})(?=(?:str|strasse|straat|platz|weg|gatan|vagen)\b)")
 _TOKEN = re.compile(r"[a-z0-9]+|,")
 _HOUSE = re.compile(r"(\d{1,5})([a-z]?)")
 # Longer addresses are cut short, so that a comparison stays quick.
@@ -72,7 +74,7 @@ def parse_address(text: str) -> Address:
     if _LATER_DIGIT.search(plain):
         plain = _SPACED_POSTCODE.sub(lambda code: code[0].replace(" ", ""), plain)
         plain = _DUTCH_POSTCODE.sub(" ", plain)
-    tokens = _TOKEN.findall(_JOINED_TYPE.sub(r" \1", plain))[:_MOST_TOKENS]
+    tokens = _TOKEN.findall(_JOINED_TYPE.sub(" ", plain))[:_MOST_TOKENS]
     tokens = [_TYPES.get(token, token) for token in tokens if token not in _FILLERS]
     house, letter, first = _take_house(tokens)
     street = _street_from(tokens, first)
@@ -84,16 +86,25 @@ def parse_address(text: str) -> Address:
         pointing.append(after.pop(0))
     street = [_DIRECTIONS.get(word, word) for word in street if word not in pointing]
     rest = [word for word in (*before, *after) if word != ","]
+    long_words = [word for word in rest if len(word) > 3]
     return Address(
         flat=flat or letter,
         house=house,
-        street="".join(word for word in street if word not in _TYPES),
-        type="".join(word for word in street if word in _TYPES),
-        direction="".join(_DIRECTIONS[word] for word in pointing),
-        places=tuple(word for word in rest if word.isalpha() and len(word) > 3),
-        codes=tuple(word for word in rest if not word.isalpha() and len(word) > 3),
+        street="".join([word for word in street if word not in _TYPES]),
+        type="".join([word for word in street if word in _TYPES]),
+        direction="".join(map(_DIRECTIONS.__getitem__, pointing)),
+        places=tuple(filter(str.isalpha, long_words)),
+        codes=tuple(filterfalse(str.isalpha, long_words)),
         words=(*street, *rest),
     )
+
+
+def is_another_house(one: str, other: str) -> bool:
+    """Whether the house number of one address is nowhere in the other, which is not parsed.
+
+    Most addresses that are compared are strangers', and this tells them apart at little cost.
+    """
+    return parse_address(one).house not in in_ascii(other).replace(" ", "")
 
 
 def closeness(one: str, other: str) -> Closeness:
@@ -115,31 +126,44 @@ def closeness(one: str, other: str) -> Closeness:
 
 def _take_house(tokens: list[str]) -> tuple[str, str, int]:
     """Remove the house's number. Returns it, its letter, and where its street begins."""
-    start = next((at for at, token in enumerate(tokens) if token != ","), 0)
-    numbers = {at: found for at, token in enumerate(tokens) if (found := _HOUSE.fullmatch(token))}
+    start = 0
+    while start < len(tokens) and tokens[start] == ",":
+        start += 1
     # A long number is a postcode, unless it comes first and there is no shorter one.
-    short = (at for at, found in numbers.items() if len(found[1]) < (5 if at == start else 4))
-    if (at := next(short, start)) not in numbers:
-        return "", "", start
+    at, number = start, None
+    for place in range(start, len(tokens)):
+        if found := _HOUSE.fullmatch(tokens[place]):
+            is_short = len(found[1]) < (5 if place == start else 4)
+            if is_short or place == start:
+                at, number = place, found
+            if is_short:
+                break
+    if number is None:
+        return "", "", start if start < len(tokens) else 0
     del tokens[at]
-    first = max((comma + 1 for comma in range(at) if tokens[comma] == ","), default=0)
+    first = at
+    while first and tokens[first - 1] != ",":
+        first -= 1
     if first < at:
         # As in "Via Roma 12", the street came first, and ends here.
         tokens.insert(at, ",")
     elif tokens[at : at + 1] in ([], [","]):
         # The number stands alone, before its street or after it.
         first = at + 1 if at == start else start
-    return numbers[at][1].lstrip("0"), numbers[at][2], first
+    return number[1].lstrip("0"), number[2], first
 
 
 def _street_from(tokens: Sequence[str], first: int) -> list[str]:
     """The words up to a comma, a postcode, or the type that follows a name."""
     street: list[str] = []
+    is_named = False
     for token in tokens[first:]:
         if token == "," or (street and token.isdecimal()):
             break
         street.append(token)
-        if token in _TYPES and any(word not in _TYPES for word in street):
+        if token not in _TYPES:
+            is_named = True
+        elif is_named:
             break
     return street
 

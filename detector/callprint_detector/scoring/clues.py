@@ -1,138 +1,126 @@
 """Checking a cohort's matches for clues. What each is worth is learnt in `evidence`."""
 
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from callprint_detector.records.lines import NEVER, Line, LineKey
 from callprint_detector.scoring import likeness
 from callprint_detector.scoring.graph import RecordGraph, Trait
 from callprint_detector.scoring.handsets import Handsets
-from callprint_detector.scoring.identifiers import identifiers_of, kind_of, lines_with
 from callprint_detector.scoring.looks import STRONG, Look, Suspect
 from callprint_detector.scoring.matches import Span
+from callprint_detector.scoring.sharing import Identifiers
 from callprint_detector.scoring.silence import DAYS_OF_SILENCE, silent_among
 
-# Of the lines that share a trace with a new one, a look keeps so many.
-_MOST_CARRIERS = 4
 _TRAITS: tuple[Trait, ...] = ("name", "address")
+
+
+class _Pair(NamedTuple):
+    """A new line, an older one that it led to, and what is known of the two so far."""
+
+    new: Line
+    old: Line
+    suspect: Suspect
 
 
 def with_clues(
     graph: RecordGraph, lines: Mapping[LineKey, Line], looks: Sequence[Look], span: Span
 ) -> list[Look]:
-    """The looks of one span, with their matches' clues, and whom handsets and traces lead to."""
-    method, new = span.method, [lines[look.line] for look in looks]
-    older = graph.lines.of({suspect.line.number for look in looks for suspect in look.suspects})
-    traces = {look.line: identifiers_of(line) for look, line in zip(looks, new, strict=True)}
-    every = {trace for own in traces.values() for trace in own}
-    held = lines_with(graph.lines, every, span.stop, method.common_limit) if every else {}
-    traces = {key: [trace for trace in own if trace in held] for key, own in traces.items()}
-    sharing = {k: _likeliest(lines[k], [held[t] for t in own], span) for k, own in traces.items()}
-    shared = [line for some in sharing.values() for line in some]
-    handsets = Handsets(graph, new, [*older.values(), *shared], span)
-    holders = {key: handsets.last_user(lines[key]) for key in traces}
-    matched = [k.line.number for k in looks if k.suspects or holders[k.line] or sharing[k.line]]
-    ticks = range(span.since - method.lookback - method.history, span.stop)
-    circles = graph.contacts.days(matched, ticks)
-    pairs = [
-        (line, old)
-        for look, line in zip(looks, new, strict=True)
-        for old in (
-            *(older.get(s.line) for s in look.suspects),
-            holders[look.line],
-            *sharing[look.line],
-        )
-        if old
-    ]
-    common = likeness.common_among(graph.lines, method, span.since, pairs, _TRAITS)
+    """Add clues to the looks of one span, and the lines that handsets and identifiers lead to.
 
-    def checked(suspect: Suspect, new: Line, old: Line) -> Suspect:
-        clues: dict[str, bool] = {}
-        if (same := handsets.shared(new, old)) is not None:
-            clues["handset"] = same
-        for trait, verdict in likeness.compare(new, old, common, _TRAITS).items():
+    `lines` has the new lines. The graph is asked about all of them at once.
+    """
+    new = [lines[look.line] for look in looks]
+    matched = graph.lines.of({suspect.line.number for look in looks for suspect in look.suspects})
+    identifiers, handsets = Identifiers(graph.lines, new, span), Handsets(graph, new, span)
+    last_users, sharing = map(handsets.last_user, new), map(identifiers.sharing, new)
+    rows = list(zip(new, looks, last_users, sharing, strict=True))
+
+    pairs: dict[tuple[LineKey, LineKey], _Pair] = {}
+    for line, look, last_user, others in rows:
+        # A best match may have been voided since the last closing, which only a signal can see.
+        for suspect in look.suspects:
+            if old := matched.get(suspect.line):
+                pairs[look.line, suspect.line] = _Pair(line, old, suspect)
+        for old in filter(None, (last_user, *others)):
+            pairs.setdefault((look.line, old.key), _Pair(line, old, Suspect(old.key)))
+    checked = _checked(graph, list(pairs.values()), identifiers, handsets, span)
+    suspects = dict(zip(pairs, _with_silence(graph, checked, span), strict=True))
+
+    # Each suspect is taken once, in the first role that it has.
+    found = []
+    for _, look, last_user, others in rows:
+        best = [suspects.pop((look.line, one.line), None) for one in look.suspects]
+        last = suspects.pop((look.line, last_user.key), None) if last_user else None
+        rest = [suspects.pop((look.line, old.key), None) for old in others]
+        found.append(
+            look.with_clues(
+                suspects=tuple(filter(None, best)),
+                has_handset=handsets.known(look.line),
+                last_user=last,
+                kinds=identifiers.kinds(look.line),
+                sharing=tuple(filter(None, rest)),
+            )
+        )
+    return found
+
+
+def _checked(
+    graph: RecordGraph,
+    pairs: Sequence[_Pair],
+    identifiers: Identifiers,
+    handsets: Handsets,
+    span: Span,
+) -> list[_Pair]:
+    """The pairs, each with every clue that can be checked for its two lines."""
+    method, lines = span.method, [(pair.new, pair.old) for pair in pairs]
+    ticks = range(span.since - method.lookback - method.history, span.stop)
+    calls = graph.contacts.between([(new.number, old.number) for new, old in lines], ticks)
+    likenesses = likeness.compare_all(graph.lines, method, span.since, lines, _TRAITS)
+    checked = []
+    for pair, alike, handset in zip(pairs, likenesses, handsets.shared(lines), strict=True):
+        new, old, suspect = pair
+        clues = {} if handset is None else {"handset": handset}
+        for trait, verdict in alike.items():
             if verdict != "common":
                 clues[trait] = verdict != "different"
-        ticks = [t for t in circles[new.number].get(old.number, ()) if old.since <= t < old.until]
-        if old.cut > span.since:
-            clues["called_each_other"] = any(new.since <= tick < new.until for tick in ticks)
-        clues["called_before"] = any(tick < new.since for tick in ticks)
-        ours, theirs = traces[new.key], identifiers_of(old)
-        both = set(map(kind_of, ours)) & set(map(kind_of, theirs))
-        alike = {kind_of(trace) for trace in ours if old in held[trace]}
-        kinds = {kind: kind in alike for kind in sorted(both)}
-        return Suspect(
+        clues |= _calls_between(new, old, calls.get((new.number, old.number), ()), span)
+        suspect = Suspect(
             line=suspect.line,
             score=suspect.score,
             overlap=suspect.overlap,
             tail=suspect.tail,
             clues=clues,
-            identifiers=kinds,
+            identifiers=identifiers.compare(new, old),
             is_old=old.cut < span.since - method.lookback,
         )
-
-    found = []
-    for look, line in zip(looks, new, strict=True):
-        # A best match may have been voided since the last closing, which only a signal can see.
-        best = tuple(checked(s, line, older[s.line]) for s in look.suspects if s.line in older)
-        known, holder = {suspect.line for suspect in best}, holders[look.line]
-        last = (
-            checked(Suspect(holder.key), line, holder)
-            if holder and holder.key not in known
-            else None
-        )
-        known |= {last.line} if last else set()
-        others = (
-            checked(Suspect(o.key), line, o) for o in sharing[look.line] if o.key not in known
-        )
-        kinds = tuple(sorted(set(map(kind_of, traces[look.line]))))
-        found.append(look.with_clues(best, handsets.known(line), last, kinds, tuple(others)))
-    uncut = {old.key for _, old in pairs if old.cut == NEVER}
-    return _with_silence(graph, found, uncut, span)
+        checked.append(_Pair(new, old, suspect))
+    return checked
 
 
-def _with_silence(
-    graph: RecordGraph, looks: Sequence[Look], uncut: Container[LineKey], span: Span
-) -> list[Look]:
-    """Mark the matches that have gone out of use, among those that may be the same person's."""
+def _calls_between(new: Line, old: Line, ticks: Sequence[int], span: Span) -> dict[str, bool]:
+    """The clues in the ticks on which two lines' numbers were in contact."""
+    before = since = False
+    for tick in ticks:
+        if old.since <= tick < old.until:
+            before |= tick < new.since
+            since |= new.since <= tick < new.until
+    if old.cut > span.since:
+        return {"called_each_other": since, "called_before": before}
+    return {"called_before": before}
+
+
+def _with_silence(graph: RecordGraph, pairs: Sequence[_Pair], span: Span) -> list[Suspect]:
+    """The pairs' suspects, of which those that have gone out of use are marked.
+
+    Only those that may be the same person's are checked.
+    """
     is_long = span.days >= min(DAYS_OF_SILENCE, span.method.looks[-1])
     asked = {
         suspect.line
-        for look in looks
-        for suspect in (*look.suspects, *look.others)
-        if suspect.line in uncut and ((is_long and suspect.tail <= STRONG) or suspect.is_shared)
+        for _, old, suspect in pairs
+        if old.cut == NEVER and ((is_long and suspect.tail <= STRONG) or suspect.is_shared)
     }
     silent = silent_among(graph, asked, span)
-
-    def marked(suspect: Suspect) -> Suspect:
-        return replace(suspect, is_silent=True) if suspect.line in silent else suspect
-
-    return [
-        replace(
-            look,
-            suspects=tuple(map(marked, look.suspects)),
-            last_user=marked(look.last_user) if look.last_user else None,
-            sharing=tuple(map(marked, look.sharing)),
-        )
-        if any(suspect.line in silent for suspect in (*look.suspects, *look.others))
-        else look
-        for look in looks
-    ]
-
-
-def _likeliest(new: Line, carrying: Sequence[Sequence[Line]], span: Span) -> list[Line]:
-    """Of the lines that carry each of a line's traces: defaulters first, and the latest cut."""
-    method = span.method
-    found = {
-        old.key: old
-        for some in carrying
-        for old in some
-        if old.since < new.since and old.number != new.number and not old.shares_account(new)
-        if old.cut >= new.since - method.lookback or method.is_listed(old, new.since)
-        if not method.ignores(old.number)
-    }
-
-    def place(old: Line) -> tuple[bool, int, LineKey]:
-        return old.cut == NEVER or not method.is_owed(old), -old.cut, old.key
-
-    return sorted(found.values(), key=place)[:_MOST_CARRIERS]
+    return [replace(one, is_silent=True) if one.line in silent else one for *_, one in pairs]

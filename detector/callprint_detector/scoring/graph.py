@@ -53,7 +53,7 @@ class Lines(Protocol):
 
     def spelt(
         self, trait: Trait, spellings: Sequence[str], cut_from: int, most: int
-    ) -> Mapping[str, list[Line]]:
+    ) -> Mapping[str, list[LineKey]]:
         """For each name, address or device, any `most` of its lines not cut before `cut_from`."""
 
 

@@ -1,16 +1,14 @@
-"""Identifiers: values that tie a new line to an older one with no call, and the lines with them.
+"""Identifiers: values that tie a new line to an older one with no call.
 
 An identifier is `KIND:VALUE`. Its value is a keyed hash, and must match exactly. A name with an
 address counts as one too: a few keys find its candidates, which are then compared closely.
 """
 
-from collections.abc import Collection, Iterable, Mapping
 from functools import lru_cache
 from hashlib import blake2b
 
-from callprint_detector.records.lines import Line, LineEvent, by_number
+from callprint_detector.records.lines import Line, LineEvent
 from callprint_detector.scoring.addresses import parse_address
-from callprint_detector.scoring.graph import Lines
 from callprint_detector.scoring.likeness import same_name_and_address, spelling
 from callprint_detector.scoring.names import folded, name_words
 from callprint_detector.scoring.words import DIGEST
@@ -54,55 +52,18 @@ def event_kinds(event: LineEvent) -> list[str]:
     return sorted(kinds | {HANDSET} if event.device else kinds)
 
 
-def lines_with(
-    lines: Lines, identifiers: Collection[str], stop: int, limit: int
-) -> dict[str, list[Line]]:
-    """The lines that had each identifier before the tick `stop`.
-
-    An identifier on over `limit` numbers ties nobody, and is left out. So is such a name,
-    whatever the address: shops type one filler for many customers.
-    """
-    keys = {identifier: _keys(identifier) for identifier in identifiers}
-    rare = _rare(lines, (key for own in keys.values() for key in own), stop, limit)
-    numbers = {
-        identifier: sorted({number for key in own for number in rare.get(key, ())})
-        for identifier, own in keys.items()
-        if own[0] in rare
-    }
-    tenures = by_number(lines.of({number for some in numbers.values() for number in some}).values())
-    found = {
-        identifier: [
-            line for number in some for line in tenures.get(number, ()) if _has(line, identifier)
-        ]
-        for identifier, some in numbers.items()
-    }
-    # A rare spelling may be alike to a common name.
-    named = [identifier for identifier in found if kind_of(identifier) == NAME_AND_ADDRESS]
-    theirs = {
-        line.name: _person_keys(line.name or "", "")[0]
-        for identifier in named
-        for line in found[identifier]
-    }
-    rare |= _rare(lines, set(theirs.values()) - rare.keys(), stop, limit)
-    for identifier in named:
-        found[identifier] = [line for line in found[identifier] if theirs[line.name] in rare]
-    return found
-
-
-def _rare(lines: Lines, keys: Iterable[int], stop: int, limit: int) -> dict[int, list[str]]:
-    """The numbers of each of these keys that has no more than `limit`."""
-    asked = list(set(keys))
-    found: Mapping[int, list[str]] = lines.numbers_with(asked, stop, limit + 1) if asked else {}
-    return {key: found.get(key, []) for key in asked if len(found.get(key, ())) <= limit}
-
-
-def _keys(identifier: str) -> list[int]:
+def keys_of(identifier: str) -> list[int]:
     """The hashes by which a store finds an identifier. The first tells whether it is common."""
     kind, _, value = identifier.partition(":")
     if kind != NAME_AND_ADDRESS:
         return [_hashed(identifier)]
     name, _, address = value.partition("\n")
     return _person_keys(name, address)
+
+
+def name_key(name: str) -> int:
+    """The key by which a store counts the numbers that have a name."""
+    return _person_keys(name, "")[0]
 
 
 def _person_keys(name: str, address: str) -> list[int]:
@@ -150,7 +111,8 @@ def _hashed(text: str) -> int:
     return int.from_bytes(blake2b(text.encode(), digest_size=8).digest(), signed=True)
 
 
-def _has(line: Line, identifier: str) -> bool:
+def has_identifier(line: Line, identifier: str) -> bool:
+    """Whether a line has this identifier, or a name and an address that are close to it."""
     kind, _, value = identifier.partition(":")
     if kind == NAME_AND_ADDRESS:
         name, _, address = value.partition("\n")

@@ -1,14 +1,14 @@
 """Whether two lines carry the same name, address or device."""
 
 import re
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 from hashlib import blake2b
 from typing import Literal, get_args
 
 from callprint_detector.method import Method
 from callprint_detector.records.lines import Line
-from callprint_detector.scoring.addresses import closeness, parse_address
+from callprint_detector.scoring.addresses import closeness, is_another_house, parse_address
 from callprint_detector.scoring.graph import Lines, Trait
 from callprint_detector.scoring.names import folded, is_part_of_name, name_words, names_alike
 from callprint_detector.scoring.words import DIGEST
@@ -39,47 +39,45 @@ def trait_key(trait: Trait, spelt: str) -> int:
     return int.from_bytes(blake2b(f"{trait}\n{spelt}".encode(), digest_size=7).digest())
 
 
-def common_among(
-    lines: Lines,
-    method: Method,
-    since: int,
-    pairs: Iterable[tuple[Line, Line]],
-    traits: Sequence[Trait] = TRAITS,
-) -> set[tuple[Trait, str]]:
-    """Of the spellings that these pairs share, those that over `common_limit` lines carry.
-
-    Lines that were cut before the lookback do not count.
-    """
-    shared: dict[Trait, set[str]] = {trait: set() for trait in traits}
-    for new, old in pairs:
-        for trait, verdict in compare(new, old, (), traits).items():
-            if verdict != "different":
-                shared[trait] |= {spelling(trait, getattr(line, trait)) for line in (new, old)}
-    most, cut_from = method.common_limit + 1, since - method.lookback
-    return {
-        (trait, spelt)
-        for trait, some in shared.items()
-        if some
-        for spelt, found in lines.spelt(trait, list(some), cut_from, most).items()
-        if len(found) == most
-    }
-
-
-def compare(
-    new: Line, old: Line, common: Container[tuple[Trait, str]], traits: Sequence[Trait] = TRAITS
-) -> dict[Trait, Resemblance]:
-    """Each of these traits that both lines have."""
+def compare(new: Line, old: Line, traits: Sequence[Trait] = TRAITS) -> dict[Trait, Resemblance]:
+    """How far two lines agree in each of these traits that both have."""
     found: dict[Trait, Resemblance] = {}
     for trait in traits:
         ours, theirs = getattr(new, trait), getattr(old, trait)
         if not (ours and theirs):
             continue
-        if ours != theirs and not _alike(trait, ours, theirs):
-            found[trait] = "different"
-        elif any((trait, spelling(trait, value)) in common for value in (ours, theirs)):
-            found[trait] = "common"
+        if ours == theirs:
+            found[trait] = "same"
         else:
-            found[trait] = "same" if ours == theirs else "alike"
+            found[trait] = "alike" if _alike(trait, ours, theirs) else "different"
+    return found
+
+
+def compare_all(
+    lines: Lines,
+    method: Method,
+    since: int,
+    pairs: Sequence[tuple[Line, Line]],
+    traits: Sequence[Trait] = TRAITS,
+) -> list[dict[Trait, Resemblance]]:
+    """`compare` each pair. A spelling that over `common_limit` lines have makes a trait "common".
+
+    Lines that were cut before the lookback of the tick `since` do not count towards that.
+    """
+    found = [compare(new, old, traits) for new, old in pairs]
+    most, cut_from = method.common_limit + 1, since - method.lookback
+    for trait in traits:
+        agreeing = {
+            at: {spelling(trait, getattr(line, trait)) for line in pairs[at]}
+            for at, verdicts in enumerate(found)
+            if verdicts.get(trait, "different") != "different"
+        }
+        if not agreeing:
+            continue
+        counted = lines.spelt(trait, list(set().union(*agreeing.values())), cut_from, most)
+        for at, spellings in agreeing.items():
+            if any(len(counted.get(spelt, ())) == most for spelt in spellings):
+                found[at][trait] = "common"
     return found
 
 
@@ -100,6 +98,8 @@ def same_name_and_address(name: str, address: str, line: Line) -> bool:
 
 @lru_cache(maxsize=1 << 14)
 def _alike(trait: Trait, ours: str, theirs: str) -> bool:
+    if trait == "address" and is_another_house(ours, theirs):
+        return False
     if spelling(trait, ours) == spelling(trait, theirs):
         return True
     if trait == "device" or DIGEST.fullmatch(ours) or DIGEST.fullmatch(theirs):

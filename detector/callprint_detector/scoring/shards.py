@@ -21,8 +21,11 @@ from callprint_detector.scoring.links import Circles
 from callprint_detector.scoring.matches import Candidates, Probes, Span
 
 T = TypeVar("T")
+_Item = TypeVar("_Item")
 # Each contact's ticks, in order.
 Circle = Mapping[str, list[int]]
+# Two numbers that may have been in contact.
+Ends = tuple[str, str]
 
 
 def homes(numbers: Iterable[str], shards: int) -> Ints:
@@ -59,6 +62,9 @@ class Shard(Protocol):
 
     def days(self, numbers: Sequence[str], ticks: range) -> Mapping[str, Circle]:
         """The circle on these ticks of each number that has one."""
+
+    def between(self, pairs: Sequence[Ends], ticks: range) -> Mapping[Ends, list[int]]:
+        """The ticks of each pair that met on these ticks. Its first number is at home here."""
 
     def handsets(self, numbers: Sequence[str], ticks: range) -> Mapping[str, Circle]:
         """The handsets on these ticks of each number that has one, with their ticks."""
@@ -104,7 +110,8 @@ class ShardedContacts:
     def days(self, numbers: Collection[str], ticks: range) -> Mapping[str, Circle]:
         """Each number's contacts on these ticks, with their ticks in order. It may have none."""
         found: dict[str, Circle] = {number: {} for number in numbers}
-        for part in self._ask_homes(list(found), lambda shard, some: shard.days(some, ticks)):
+        asked = list(found)
+        for part in self._ask_homes(asked, lambda shard, some: shard.days(some, ticks), asked):
             found.update(part)
         return found
 
@@ -112,9 +119,17 @@ class ShardedContacts:
         """One number's contacts on these ticks, each with its ticks."""
         return self.days([number], ticks)[number]
 
+    def between(self, pairs: Sequence[Ends], ticks: range) -> Mapping[Ends, list[int]]:
+        """The ticks, in order, of each pair of numbers that was in contact on these ticks."""
+        parts = self._ask_homes(
+            pairs, lambda shard, some: shard.between(some, ticks), [one for one, _ in pairs]
+        )
+        return {pair: days for part in parts for pair, days in part.items()}
+
     def handsets(self, numbers: Collection[str], ticks: range) -> Mapping[str, Circle]:
         """The handsets on these ticks of each number that has one, with their ticks in order."""
-        parts = self._ask_homes(list(numbers), lambda shard, some: shard.handsets(some, ticks))
+        asked = list(numbers)
+        parts = self._ask_homes(asked, lambda shard, some: shard.handsets(some, ticks), asked)
         return {number: used for part in parts for number, used in part.items()}
 
     def users(self, handsets: Sequence[str], ticks: range, most: int) -> Mapping[str, Circle]:
@@ -162,10 +177,15 @@ class ShardedContacts:
     def _ask_all(self, question: Callable[[Shard], T]) -> list[T]:
         return self._shards.ask([(at, question) for at in range(len(self._shards))])
 
-    def _ask_homes(self, numbers: Sequence[str], ask: Callable[[Shard, list[str]], T]) -> list[T]:
+    def _ask_homes(
+        self, items: Sequence[_Item], ask: Callable[[Shard, list[_Item]], T], numbers: Sequence[str]
+    ) -> list[T]:
+        """Ask each shard about the items whose number, given for each, is at home there."""
+        if len(self._shards) == 1 and items:
+            return self._shards.ask([(0, partial(_with, ask, list(items)))])
         groups = defaultdict(list)
-        for number, home in zip(numbers, homes(numbers, len(self._shards)).tolist(), strict=True):
-            groups[home].append(number)
+        for item, home in zip(items, homes(numbers, len(self._shards)).tolist(), strict=True):
+            groups[home].append(item)
         return self._shards.ask(
             [(home, partial(_with, ask, some)) for home, some in groups.items()]
         )
@@ -182,5 +202,5 @@ def _circles(probes: Probes, span: Span, shard: Shard) -> Circles:
     return shard.circles(probes, span)
 
 
-def _with(ask: Callable[[Shard, list[str]], T], numbers: list[str], shard: Shard) -> T:
-    return ask(shard, numbers)
+def _with(ask: Callable[[Shard, list[_Item]], T], items: list[_Item], shard: Shard) -> T:
+    return ask(shard, items)

@@ -8,5 +8,5 @@ CALL (key) {
   WITH l WHERE l.cut >= $cut_from
   RETURN l LIMIT $most
 }
-WITH key, collect(properties(l)) AS lines
+WITH key, collect([l.number, l.since]) AS lines
 RETURN collect([key, lines])
