@@ -32,13 +32,12 @@ class Parquet:
         self._file = file
         with file.open("rb") as raw, pq.ParquetFile(raw) as parquet:
             self._metadata, schema = parquet.metadata, parquet.schema_arrow
-            texts = [one.path for one in parquet.schema if one.physical_type == "BYTE_ARRAY"]
+            self._coded = _repetitive(self._metadata)
             # As a dictionary, a long value that stands in every row is stored once.
-            coded = pq.ParquetFile(raw, metadata=self._metadata, read_dictionary=texts)
+            coded = pq.ParquetFile(raw, metadata=self._metadata, read_dictionary=self._coded)
             first = next(coded.iter_batches(SAMPLE), None)
             # Spark and Hive write instants in UTC in this type, which has no room to say so.
             in_utc = {one.path for one in parquet.schema if one.physical_type == "INT96"}
-        self._coded = _repetitive(self._metadata)
         self._typed = _Typed(str(file), fields, schema.names, first, in_utc)
         self.layout = self._typed.columns.layout("Parquet")
 
@@ -199,8 +198,10 @@ def _repetitive(metadata: pq.FileMetaData) -> list[str]:
 def _shown(column: pa.Array) -> list[str]:
     """Give a column's values as short text, for the sample in which columns are found."""
     if pa.types.is_dictionary(column.type):
-        texts = _shown(column.dictionary)
-        return ["" if at is None else texts[at] for at in column.indices.to_pylist()]
+        # The dictionary may be the whole file's, of which the sample uses little.
+        used = column.indices.dictionary_encode()
+        texts = _shown(column.dictionary.take(used.dictionary))
+        return ["" if at is None else texts[at] for at in used.indices.to_pylist()]
     try:
         short = pc.utf8_slice_codeunits(column.cast(pa.string()), 0, FIELD_LIMIT)
     except pa.ArrowException:
