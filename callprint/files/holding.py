@@ -36,7 +36,7 @@ class Held(Protocol):
         """Forget the contacts and handsets of earlier ticks."""
 
     def shards(self, lines: MemoryLines, events: Sequence[LineEvent]) -> Shards:
-        """The contacts, with lines that follow `lines`, which are made of these events."""
+        """The contacts as shards. Their lines follow `lines`, which are made of these events."""
 
     def pair_count(self) -> int:
         """About how many `pairs` there are."""
@@ -98,7 +98,10 @@ class HeldHere:
 
 
 def _give_back_memory() -> None:
-    """Allocators keep what reading has freed, a fifth of all, which closings cannot use."""
+    """Return freed memory to the system.
+
+    Allocators keep what reading has freed, a fifth of all, and closings cannot use it.
+    """
     pa.default_memory_pool().release_unused()
     # Only glibc has it.
     if trim := getattr(ctypes.pythonapi, "malloc_trim", None):

@@ -64,10 +64,12 @@ class SubscribersSeen:
             self._marks[tick] = np.union1d(self._marks.get(tick, fresh[:0]), fresh)
 
     def events(self, ticks: Sequence[int], start: int, rule: Inference) -> Iterator[LineEvent]:
-        """Each event is dated on the tick that first shows it, so later calls change none.
+        """Guess line events from the calls that have been added.
+
+        Each is dated on the tick that first shows it, so later calls change none. A cut is a
+        suspension, so that a line that calls again clears its case.
 
         `ticks` are those with any call: a day missing from the export is nobody's silence.
-        A cut is a suspension, so that a line that calls again clears its case.
         """
         numbers = np.array(list(self._index), object)
         state = np.full(len(numbers), _UNSEEN)

@@ -73,7 +73,7 @@ class Spool(TemporaryDirectory[str]):
                 self._parts.append((tick, len(self._parts), path))
 
     def send(self, sender: Sender, track: Track = untracked, stop: int = NEVER) -> None:
-        """The unsent calls before the tick `stop`, in order. Returns once all have arrived."""
+        """Send the unsent calls before the tick `stop`, in order, and wait for Kafka."""
         due = sorted(part for part in self._parts if part[0] < stop)
         self._parts = [part for part in self._parts if part[0] >= stop]
         advance = track("calls", sum(self.calls_by_tick[tick] for tick in {t for t, *_ in due}))
@@ -101,7 +101,7 @@ def check_against_store(intake: Intake, settings: Settings) -> range:
 
 
 def warn_of_late(spool: Spool, closed: range) -> None:
-    """Log it if many of the calls are on these ticks."""
+    """Log a warning if many of the calls are on ticks that are `closed` already."""
     late = sum(n for tick, n in spool.calls_by_tick.items() if tick in closed)
     if late and late >= LARGE_LATE_SHARE * spool.count:
         log.warning(

@@ -44,7 +44,7 @@ _PATIENCE_SECONDS = 60
 
 @contextmanager
 def on_dask(workers: int | None, scheduler: str | None) -> Iterator["Workers"]:
-    """So many workers of our own, which nobody else can reach, or else a running cluster's."""
+    """Start so many Dask workers, which nobody else can reach, or else use a running cluster."""
     with ExitStack() as stack:
         stack.enter_context(warnings.catch_warnings())
         # Line events travel inside the tasks, so that a lost shard can be made again.
@@ -96,7 +96,7 @@ def _own_cluster(workers: int | None) -> Iterator[Any]:
 
 
 def _require_same_code(client: Any) -> None:
-    """Other code would score in another way, with no sign of it."""
+    """Refuse workers that run other code, as they would score differently with no sign of it."""
 
     # Nested, so that Dask sends its code: a worker's callprint may lack it, or be missing.
     def digest() -> str:
@@ -153,7 +153,7 @@ class Workers:
         return held, (one for future in futures[count + len(groups) :] for one in future.result())
 
     def submit(self, at: int, function: Callable[..., object], *arguments: object) -> Any:
-        """A future, from the worker of a shard if that is still there."""
+        """Start a function on the worker of shard `at`, or on any if that one has gone."""
         where = {"workers": [self._addresses[at]], "allow_other_workers": True}
         return self._client.submit(function, *arguments, pure=False, **where)
 
@@ -228,7 +228,7 @@ def _grouped(pieces: Sequence[Piece]) -> list[list[Piece]]:
 
 
 def _read(pieces: Sequence[Piece], read: Callable[[Piece, Add], T], shards: int) -> list[object]:
-    """Each shard's share, then the sketches, and then the pieces' results."""
+    """Read some pieces. Returns each shard's share, the sketches, and then the pieces' results."""
     held = HeldHere(shards)
     results = [read(piece, held.add) for piece in pieces]
     return [*held.shares, held.sketches, results]
@@ -262,7 +262,7 @@ def _answer(shard: MemoryShard, tick: int | None, question: Callable[[Shard], T]
 
 
 def _own_page(share: Share, first: int, uses: bool, at: int, shards: int) -> list[Pair]:
-    """A pair is on two shards, and is taken from the home of its smaller number."""
+    """One page of a shard's pairs. A pair is on two shards, so only its smaller end's gives it."""
     page = share.page(first, PAIRS_A_PAGE, uses=uses)
     where = homes((number for number, *_ in page), shards).tolist()
     return [pair for pair, home in zip(page, where, strict=True) if home == at]

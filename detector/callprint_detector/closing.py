@@ -1,4 +1,7 @@
-"""Closing a tick: records, score, weigh and decide, cases. Every read is as of that tick."""
+"""Closing a tick: derive its lines, score them, weigh and decide, and revise the cases.
+
+Every read is as of that tick, so the same records always give the same result.
+"""
 
 from collections.abc import Sequence
 from contextlib import nullcontext

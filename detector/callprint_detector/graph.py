@@ -23,7 +23,7 @@ from callprint_detector.scoring.tables import LookTable
 
 @dataclass(frozen=True)
 class Closing:
-    """Stored all together, or not at all."""
+    """All that closing one tick produces. It is stored all together, or not at all."""
 
     report: Report
     looks: Sequence[Look] = ()

@@ -50,7 +50,7 @@ def _by_evidence(day: Day) -> Decision:
 
 
 def _by_tails(day: Day) -> Decision:
-    """A textbook null's tail is a pair's p-value, and it has no other evidence."""
+    """Decide under a textbook null, where a pair's tail is its p-value and its only evidence."""
     family = day.family
     looks = family.whole(family.looks.best != 0)
     older = family.older([suspect.line for _, look in looks for suspect in look.suspects])
@@ -62,10 +62,10 @@ def _by_tails(day: Day) -> Decision:
     ]
     pairs.sort(key=lambda pair: (pair[3].tail, -pair[3].score))
     inverses = fdr.inverse(np.array([suspect.tail for *_, suspect in pairs]))
-    verdicts = by_p_values(inverses, family.size, family.method)
+    outcomes = by_p_values(inverses, family.size, family.method)
     tested = [
         Finding(new, old, look, suspect, suspect.tail, q_value, tier)
-        for (new, old, look, suspect), (q_value, tier) in zip(pairs, verdicts, strict=True)
+        for (new, old, look, suspect), (q_value, tier) in zip(pairs, outcomes, strict=True)
     ]
     strongest = {finding.new.key: finding for finding in reversed(tested)}
     return Decision(

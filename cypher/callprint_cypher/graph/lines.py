@@ -49,7 +49,7 @@ class _Events:
 
 
 class Neo4jLines:
-    """The first shard has every line, and each other a copy of its own numbers' lines."""
+    """The lines in Neo4j. The first shard has them all, and each other its own numbers'."""
 
     def __init__(self, connection: Connection, turn: Turn, through: int | None = None) -> None:
         self._connection, self._turn, self._through = connection, turn, through
@@ -149,7 +149,11 @@ class Neo4jLines:
             taken = len(numbers)
 
     def _set(self, first: Transaction, history: History, tick: int) -> None:
-        """The copies commit first. If a crash follows, the events are still to be taken."""
+        """Write derived lines to the first shard's transaction, and to their homes.
+
+        The copies at their homes commit first. If a crash follows, the events are still to be
+        taken.
+        """
         shards, next_tick = self._connection.shards, first.state["closed"] + 1
         lines, idle = history.lines, Counter(event.number for event in history.idle)
         where = homes(lines, len(shards)).tolist()

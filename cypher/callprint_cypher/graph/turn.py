@@ -34,7 +34,7 @@ class Turn:
         self._erasures, self.answers = None, {}
 
     def end(self) -> None:
-        """Read the store afresh until the next turn."""
+        """End the turn. Until the next one, nothing is kept from one read to another."""
         self.answers = None
 
     @contextmanager

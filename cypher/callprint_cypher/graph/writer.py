@@ -100,7 +100,7 @@ class ShardWriter:
 
     @contextmanager
     def transaction(self) -> Iterator[Transaction]:
-        """Under the shard's own lock, with `tombstones` up to date."""
+        """Open a transaction under the shard's own lock, with `tombstones` up to date."""
         with self._shard.write() as transaction:
             if transaction.state["epoch"] != self._epoch:
                 raise Outage("the store was replaced")
@@ -110,7 +110,7 @@ class ShardWriter:
             yield transaction
 
     def write(self, changes: Changes) -> dict[str, Any]:
-        """Merge them, less what was forgotten, and give the store node's properties.
+        """Store the changes, less those of erased numbers, and give the store's state.
 
         It is one statement, since each further exchange would cost a small batch a tenth more.
         """
@@ -147,7 +147,10 @@ class Writer:
         events: Sequence[LineEvent] = (),
         positions: Sequence[rows.Properties] = (),
     ) -> list[Part]:
-        """What these records add to the earlier ones. Drop the writer if it is not then stored."""
+        """Work out what these records add to the earlier ones, for `store` to write.
+
+        The writer remembers them as stored, so drop it if that fails.
+        """
         pairs, uses, sketches = list[Pair](), list[Pair](), dict[tuple[str, int], volumes.Sketch]()
         if calls is not None:
             contacts = in_history(calls, self._start)
@@ -194,5 +197,8 @@ def by_number(pairs: Sequence[Pair]) -> list[list[object]]:
 
 
 def to_check(pairs: Sequence[Pair]) -> list[str]:
-    """The numbers for `mark_busy`. Ask for all written pairs, and no closing has to seek hubs."""
+    """Pick the numbers that `mark_busy` is to count, from a sample of these pairs.
+
+    Every written pair must be offered, so that no closing has to search all numbers for hubs.
+    """
     return list({number for pair in pairs if random() * _ONE_IN < 1 for number in pair[:2]})

@@ -23,7 +23,7 @@ def chain_of(graph: CaseGraph, people: People, new: Line, old: Line) -> tuple[Ea
 
 
 def earlier_lines(alert: Alert) -> tuple[EarlierLine, ...]:
-    """An alert's chain. One that was raised before there were chains has its old line alone."""
+    """An alert's chain, or just its old line if it was raised with none."""
     old = EarlierLine(
         number=alert.old_number, connected=alert.old_connected, cut=alert.old_cut, debt=None
     )

@@ -12,7 +12,7 @@ A = TypeVar("A", bound=Alert)
 
 
 def from_look(look: Look, number: str) -> Look | None:
-    """None for the number's own look. Another line's stays in the family."""
+    """Take a number out of a look, or give None if it is the number's own look."""
     if look.line.number == number:
         return None
     second, user = look.runner_up_line, look.last_user
@@ -26,7 +26,10 @@ def from_look(look: Look, number: str) -> Look | None:
 
 
 def from_alert(alert: Alert, number: str) -> Alert:
-    """For another new line's alert. An old line goes with its account, debt, traits and circle."""
+    """Take a number out of another line's alert.
+
+    If it is the old line, its account, debt, traits and circle go too.
+    """
 
     def hidden(value: str | None) -> str | None:
         return ERASED if value == number else value

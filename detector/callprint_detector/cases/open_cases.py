@@ -53,7 +53,10 @@ class OpenCases:
                 self.pairs[case.new] = new, old
 
     def people(self, findings: Sequence[Finding] = ()) -> People:
-        """Who is who, by `related` events and recent alerts. Today's replace earlier ones."""
+        """Work out who is who, from `related` events and recent alerts.
+
+        An alert among today's `findings` replaces its line's earlier one.
+        """
         today = {f.new.key: (f.new, f.old) for f in findings if f.tier == "alert"}
         alerted = {
             key: pair
@@ -102,7 +105,7 @@ def _related(graph: CaseGraph, tables: Iterable[LineTable]) -> list[Pair]:
 
 
 def _fault(case: Case, new: Line, old: Line, method: Method) -> Clearance | None:
-    """Why the lines no longer support their case."""
+    """Why the lines no longer support their case, or None if they still do."""
     if old.settled:
         return "settled"
     moved_away = old.cut != case.old_cut and not method.is_listed(old, new.since)

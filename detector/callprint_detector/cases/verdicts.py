@@ -16,7 +16,10 @@ FREE_TEXT = {"note": LONGEST_NOTE, "ticket": LONGEST_TICKET}
 
 
 class Verdict(BaseModel):
-    """Never changed: a second thought is a new verdict, and a pair of lines shows its latest."""
+    """An analyst's judgement of a match.
+
+    It is never changed: a second thought is a new verdict, and a pair of lines shows its latest.
+    """
 
     model_config = ConfigDict(
         frozen=True, serialize_by_alias=True, validate_by_name=True, use_attribute_docstrings=True
@@ -53,7 +56,7 @@ class Verdict(BaseModel):
 
     @property
     def id(self) -> str:
-        """Equal for a repeat, however its JSON is laid out."""
+        """A hash of its content, which is equal for a repeat however the JSON is laid out."""
         parts = [self.case_id, self.analyst, repr(self.time.timestamp()), self.verdict, self.note]
         if self.recovered is not None:
             parts.append(f"{self.recovered:.4f}")

@@ -30,7 +30,7 @@ class Established:
         self._exhausted = False
 
     def page(self, span: Span, skip: int, count: int) -> tuple[Probes, Bools]:
-        """Up to `count` of those established for a span, and which of them may be probes."""
+        """Up to `count` established lines after the first `skip`, and which may be probes."""
         while True:
             rows = np.flatnonzero(self._probes.since < self._before(span.since))[
                 skip : skip + count
@@ -51,7 +51,10 @@ class Established:
 
 
 class Kept(NamedTuple):
-    """An earlier cohort's controls of the same look, which serve if so many fresh ones agree."""
+    """An earlier cohort's controls of the same look.
+
+    They serve again if a `sample` of so many fresh controls agrees with them.
+    """
 
     fit: Fit
     ranks: Ranks

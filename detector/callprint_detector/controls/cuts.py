@@ -62,33 +62,36 @@ class Cuts:
         return np.asarray((self._id[rows] == ids) & self._owed[rows] & self._within(since, rows))
 
     def counts(self, since: int) -> Ints:
-        """The lines that are watched for one connected on `since`, by kind and gap."""
+        """Count the lines that are watched for one connected on `since`, by kind and gap."""
         if since not in self._counts:
             rows = np.flatnonzero(self._within(since, slice(None)) & self._owed)
             self._counts[since] = self._tally(since, rows)
         return self._counts[since]
 
     def count_harmless(self, since: int) -> int:
-        """How many lines were cut at such a time, for a reason that is not watched."""
+        """Count the lines that would be watched for `since`, but whose reason is not watched."""
         if since not in self._harmless_counts:
             marked = self._within(since, slice(None)) & self._harmless
             self._harmless_counts[since] = int(np.count_nonzero(marked))
         return self._harmless_counts[since]
 
     def hits(self, fits: Sequence[Fit]) -> Ints:
-        """As `counts`, among the matches of these fits' strong controls."""
+        """Count how often these fits' strong controls matched a watched line, by kind and gap."""
         each = [self._owing_among(fit)[1] for fit in fits]
         since, rows = np.repeat([fit.since for fit in fits], list(map(len, each))), np.hstack(each)
         watched = self._within(since, rows)
         return self._tally(since[watched], rows[watched])
 
     def watched_chance(self, since: int, strong: Ints, eligible: int) -> float:
-        """A first estimate of π, from one cohort's `strong` controls alone."""
+        """Estimate π, the chance that an honest line's best match is watched, from one cohort.
+
+        `strong` are the matches of its strong controls, and `eligible` counts its candidates.
+        """
         among_strong = (1 + int(self.watched(since, strong).sum())) / (1 + len(strong))
         return max(int(self.counts(since).sum()) / max(1, eligible), among_strong)
 
     def floors(self, fit: Fit, usual: float) -> tuple[float, ...]:
-        """π for the first bins of rank, as far as it is clearly over the `usual` one.
+        """The least π for each of the first bins of rank, if one is clearly over the `usual` π.
 
         If some honest people inherit a cut line's circle, the very best matches are watched far
         more often than the strong ones at large. The controls that rank as high show how often.
@@ -106,7 +109,10 @@ class Cuts:
         return tuple(np.maximum.accumulate(shares[::-1])[::-1].tolist())
 
     def _owing_among(self, fit: Fit) -> tuple[Ints, Ints]:
-        """The places and rows of the matches that are owed. Several cohorts share one `strong`."""
+        """Find the fit's strong matches that owe: their places in `strong`, and their rows here.
+
+        The answer is kept, as several cohorts share one `strong`.
+        """
         if (found := self._owing.get(id(fit.strong))) is None:
             rows = np.searchsorted(self._id, fit.strong_ids)
             places = np.flatnonzero((self._id[rows] == fit.strong_ids) & self._owed[rows])

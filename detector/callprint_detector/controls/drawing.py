@@ -27,7 +27,10 @@ _SHARE_TO_ALERT = 0.0005
 
 
 def examine(cohort: Cohort) -> Examined:
-    """A look for each of a cohort's lines, and its controls, unless no line could be tested."""
+    """Give each of a cohort's lines a look, ranked among controls.
+
+    No controls are scored if no line has enough contacts to be tested.
+    """
     span = cohort.span
     matches = cohort.scorer.match(Probes.of(cohort.lines), span)
     if not (matches.contacts >= span.method.min_contacts).any():
@@ -74,7 +77,7 @@ def looks_of(
 
 
 def _rank(controls: Matches) -> tuple[Ranks, Ints]:
-    """Also gives the `line_id` of the strong controls' best matches, strongest first."""
+    """Rank the controls, and list the `line_id` of the strong ones' matches, strongest first."""
     ranks = Ranks.of(controls.statistic, controls.contacts)
     values = ranks.scaled(controls.statistic, controls.contacts)
     top = np.argsort(-values, kind="stable")[: min(ceil(STRONG * len(values)), MOST_STRONG)]
@@ -82,6 +85,7 @@ def _rank(controls: Matches) -> tuple[Ranks, Ints]:
 
 
 def _wanted(cohort: Cohort, strong: Ints, eligible: int) -> int:
+    """How many controls it takes for the best rank to be enough for an alert."""
     watched_chance = cohort.cuts.watched_chance(cohort.span.since, strong, eligible)
     method = cohort.span.method
     smallest_p_value = method.q * max(1 / cohort.family_size, _SHARE_TO_ALERT)
@@ -104,6 +108,7 @@ def _kept(cohort: Cohort, pool: "_Pool", eligible: int) -> tuple[Fit, Ranks] | N
 
 
 def _fit(cohort: Cohort, pool: "_Pool", eligible: int) -> tuple[Fit, Ranks]:
+    """Score fresh controls until there are enough, and sum up what they show."""
     span, method = cohort.span, cohort.span.method
     wanted = method.controls
     while True:

@@ -20,7 +20,10 @@ from callprint_detector.scoring.tables import among
 
 
 class Examiner:
-    """Serves one tick. It keeps what it has read, so a second pass costs little."""
+    """Examines the lines that are due on one tick.
+
+    It keeps what it has read, so a second pass on the same tick costs little.
+    """
 
     def __init__(
         self,
@@ -43,7 +46,7 @@ class Examiner:
         self._established = Established(graph.lines, family.method, start, family.tick)
 
     def examine(self, people: People) -> list[Examined]:
-        """Each of the cohorts that are due today, in order."""
+        """Examine each cohort that is due today, in order, given who is known to be who."""
         return [self._cohort(lines, self.span(*at, people)) for at, lines in self._due.items()]
 
     def span(self, since: int, days: int, people: People) -> Span:
@@ -69,7 +72,7 @@ class Examiner:
         return Kept(fit, ranks, 0 if agreed else sample) if fit else None
 
     def _with_clues(self, looks: Sequence[Look], span: Span) -> list[Look]:
-        """Clues depend on the two lines alone, so a second pass checks only the new matches."""
+        """Add clues to some looks. A second pass checks only the pairs that are new to it."""
 
         def pair(look: Look) -> tuple[LineKey, ...]:
             return look.line, *(suspect.line for suspect in look.suspects)

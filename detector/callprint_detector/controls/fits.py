@@ -66,9 +66,9 @@ class Fit:
 
     @property
     def is_full(self) -> bool:
-        """Whether there were more strong controls than `strong` has room for."""
+        """Whether `strong` was cut short, as there were more strong controls than it keeps."""
         return len(self.strong) == MOST_STRONG
 
     def histogram_for(self, contacts: int) -> tuple[int, ...]:
-        """The controls, as a line with so many contacts is compared with them."""
+        """The controls' histogram, on the scale of a line with so many contacts."""
         return self.histograms[bisect_left(self.sizes, contacts)] if self.sizes else self.histogram

@@ -29,7 +29,7 @@ def erdos_renyi_fit(degrees: Ints) -> float:
 
 
 def watts_strogatz_tail(s: Ints, n: int, k: int, p: float) -> Floats:
-    """For a ring with `k` neighbours a side, each edge rewired with chance `p`.
+    """P(S ≥ s) on a ring with `k` neighbours a side, each edge rewired with chance `p`.
 
     It mixes over the pair's distance on the ring, and takes the other nodes as independent.
     """
@@ -60,13 +60,16 @@ def ring_neighbours(n: int, k: int, distance: int) -> tuple[int, int, int]:
 
 
 def watts_strogatz_fit(mean_degree: float, variance: float) -> tuple[int, float]:
-    """k and p by the moments of the degrees, whose variance is k·p·(2 − p)."""
+    """Estimate k and p from the moments of the degrees, whose variance is k·p·(2 − p)."""
     k = max(1, round(mean_degree / 2))
     return k, 1 - sqrt(max(0.0, 1 - variance / k))
 
 
 def rewiring_from_clustering(transitivity: float, k: int) -> float:
-    """Tighter than the variance for p from 0.1 to 0.5, and biased low near 1."""
+    """Estimate the chance of rewiring from a ring's transitivity.
+
+    This is tighter than the variance for p from 0.1 to 0.5, and biased low near 1.
+    """
     if k < 2:
         raise ValueError("a ring with under two neighbours a side has no triangles")
     lattice = 3 * (k - 1) / (2 * (2 * k - 1))
@@ -80,7 +83,7 @@ def bollobas_riordan_overlap(i: Ints, j: Ints) -> Floats:
 
 
 def bollobas_riordan_tail(s: Ints, n: int) -> Floats:
-    """For a pair whose arrival ranks are not known."""
+    """P(S ≥ s) in a tree of `n` nodes, for a pair whose arrival ranks are not known."""
     j = np.arange(2, n + 1)
     constants, slopes = map(np.cumsum, _earlier_terms(j - 1))
     total = float(_later_factor(j) @ (constants + slopes * digamma(j)))
@@ -88,18 +91,21 @@ def bollobas_riordan_tail(s: Ints, n: int) -> Floats:
 
 
 def chung_lu_tail(s: Ints, ours: Ints, theirs: Ints, closure: float) -> Floats:
-    """For nodes of these degrees. It also stands in for preferential attachment with m > 1."""
+    """P(S ≥ s) for nodes of these degrees. It also serves preferential attachment with m > 1."""
     return np.where(s <= 0, 1.0, gammainc(np.maximum(s, 1), closure * ours * theirs))
 
 
 def chung_lu_fit(histogram: Ints) -> float:
-    """Σd(d − 1) / (Σd)², from the count of nodes of each degree: that two edges end together."""
+    """The chance that two edges end at one node, from the count of nodes of each degree.
+
+    It is Σd(d − 1) / (Σd)².
+    """
     d = np.arange(len(histogram), dtype=np.float64)
     return float(histogram @ (d * (d - 1)) / max(1.0, float(histogram @ d)) ** 2)
 
 
 def _binomial_mass(trials: int, chance: float) -> Floats:
-    """Up to where the mass underflows."""
+    """The binomial probabilities of 0, 1, 2 and so on, up to where they underflow."""
     mean = trials * chance
     s = np.arange(min(trials, ceil(mean + 40 * sqrt(mean) + 200)) + 1)
     # Differences of lgamma lose digits when there are millions of trials.
@@ -108,7 +114,10 @@ def _binomial_mass(trials: int, chance: float) -> Floats:
 
 
 def _earlier_terms(i: Ints) -> tuple[Floats, Floats]:
-    """P(S = 1) is linear in ψ(j), which lets the mean over all pairs be one running sum."""
+    """The constant and the slope of P(S = 1) as a linear function of ψ(j).
+
+    That form lets the mean over all pairs be one running sum.
+    """
     share, scale = i / (2 * i - 1), poch(i + 0.5, 0.5)
     return (digamma(i - 0.5) - digamma(0.5) - share * digamma(i + 1)) / scale, share / scale
 

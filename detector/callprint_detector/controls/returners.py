@@ -34,7 +34,7 @@ def returner_curves(ranks: Ranks, own: Matches, found: Bools, min_shared: int) -
 
 
 def curves_of(shares: Sequence[Floats], controls: int) -> Curves:
-    """The curves, from the share of each kind but the last that ranks in each bin."""
+    """Make the curves from `shares`: for each kind but the last, its share in each bin of rank."""
     widths = bin_widths(controls)
     # With so little kept, any order of magnitude of the rank is taken to be as likely as another.
     shares = [*shares, np.full(len(widths), 1 / len(widths))]
@@ -48,7 +48,7 @@ def curves_of(shares: Sequence[Floats], controls: int) -> Curves:
 def shares_by_size(
     ranks: Ranks, own: Matches, found: Bools, min_shared: int
 ) -> dict[str, tuple[float, ...]]:
-    """By `circle_size`, the share of usual returners with such a circle that ranks in each bin."""
+    """For each `circle_size`, the share of usual returners that ranks in each bin."""
     sizes = np.array([circle_size(contacts) for contacts in range(max(CIRCLE_SIZES) + 1)])
     sizes = sizes[np.minimum(own.contacts, len(sizes) - 1)]
     shares = {}

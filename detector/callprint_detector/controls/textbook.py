@@ -51,27 +51,30 @@ class Sample:
 
 
 def erdos_renyi(sample: Sample) -> Tail:
-    """Assumes that every line picks each contact independently, with one chance."""
+    """Fit the null in which every line picks each contact independently, with one chance."""
     chance = min(1.0, float(sample.probes.mean() * sample.watched.mean()) / sample.nodes**2)
     return lambda k, *_: random_graphs.binomial_tail(k, sample.nodes, chance)
 
 
 def watts_strogatz(sample: Sample) -> Tail:
-    """Assumes a rewired ring, fitted to the mean and variance of past circles' sizes."""
+    """Fit the null of a rewired ring, by the mean and variance of past circles' sizes."""
     side, rewiring = random_graphs.watts_strogatz_fit(*sample.moments)
     nodes = max(sample.nodes, 4 * side + 1)
     return lambda k, *_: random_graphs.watts_strogatz_tail(k, nodes, side, rewiring)
 
 
 def preferential_attachment(sample: Sample) -> Tail:
-    """Exact for trees. With more edges a node it is `chung_lu`, which is conservative."""
+    """Fit the null of preferential attachment.
+
+    It is exact for trees. With more edges a node it is `chung_lu`, which is conservative.
+    """
     if round(sample.moments[0] / 2) > 1:
         return chung_lu(sample)
     return lambda k, *_: random_graphs.bollobas_riordan_tail(k, sample.nodes)
 
 
 def chung_lu(sample: Sample) -> Tail:
-    """Assumes that contacts are picked independently, in proportion to their popularity."""
+    """Fit the null in which contacts are picked independently, by their popularity."""
     closure = random_graphs.chung_lu_fit(sample.contacts)
     return lambda k, ours, theirs: random_graphs.chung_lu_tail(k, ours, theirs, closure)
 
@@ -160,7 +163,10 @@ class _Pairs:
         counts, found = ranked(graph.contacts, Probes.of(probes), span, EVERY)
         self.contacts: list[int] = counts.tolist()
         columns = found.probe, found.line, found.overlap, found.score / PRECISION
-        pairs = sorted(map(_Overlap, *(column.tolist() for column in columns)))
+        pairs = sorted(
+            _Overlap(probe=probe, line=line, shared=shared, score=score)
+            for probe, line, shared, score in zip(*(one.tolist() for one in columns), strict=True)
+        )
         tested = [row for row, count in enumerate(self.contacts) if count >= method.min_contacts]
         self.hypotheses = [0] * len(probes)
         self.pairs, self.watched = pairs, {}

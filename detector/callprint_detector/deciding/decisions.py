@@ -25,7 +25,7 @@ _REACH = 1.1
 _REVIEW = 5.0
 
 
-class Verdict(NamedTuple):
+class Outcome(NamedTuple):
     """What the rule says of one hypothesis."""
 
     q_value: float
@@ -34,7 +34,7 @@ class Verdict(NamedTuple):
 
 @dataclass(frozen=True)
 class Decision:
-    """What the window's family comes to."""
+    """The findings of one day over the whole window, and the rule that gave them."""
 
     # One for each line that has a watched match.
     findings: Sequence[Finding]
@@ -46,7 +46,7 @@ class Decision:
     prospects: Prospects | None = None
 
     def count(self, tier: Standing) -> int:
-        """The hypotheses that pass in just this tier today, old cases included."""
+        """Count the hypotheses that pass in just this tier today, old cases included."""
         return sum(finding.tier == tier for finding in self.tested)
 
     def needed(self, q: float) -> float:
@@ -62,12 +62,12 @@ def decide(family: Family, weighed: Weighed) -> Decision:
     if method.rule == "by":
         rule = fdr.Rule.benjamini_yekutieli(family.size)
         strength = fdr.inverse([model.p_value(pair) for pair, _ in weighed.tested])
-        verdicts = by_p_values(strength, family.size, method)
+        outcomes = by_p_values(strength, family.size, method)
     else:
         rule, strength = learnt, ratios
-        verdicts = _verdicts(learnt.step_up(ratios), method.q, _REVIEW)
-        verdicts = [one._replace(q_value=_under_one(one.q_value)) for one in verdicts]
-    passing = sum(verdict.tier == "alert" for verdict in verdicts)
+        outcomes = _outcomes(learnt.step_up(ratios), method.q, _REVIEW)
+        outcomes = [one._replace(q_value=_under_one(one.q_value)) for one in outcomes]
+    passing = sum(outcome.tier == "alert" for outcome in outcomes)
     model = replace(model, rule=learnt, passing=passing)
 
     others = defaultdict(list)
@@ -75,7 +75,7 @@ def decide(family: Family, weighed: Weighed) -> Decision:
         others[pair.new.key].append((pair, evidence))
     tested, found = [], dict[LineKey, Finding]()
     for at in np.argsort(-strength, kind="stable").tolist():
-        (pair, evidence), (q_value, tier) = weighed.tested[at], verdicts[at]
+        (pair, evidence), (q_value, tier) = weighed.tested[at], outcomes[at]
         rivals = others.pop(pair.new.key, [])
         finding = Finding.of(model, pair, evidence, [e.ratio for _, e in rivals], q_value, tier)
         tested.append(finding)
@@ -104,16 +104,20 @@ def likeliest(model: Model, options: Sequence[tuple[Pair, Evidence]]) -> Finding
     return Finding.of(model, pair, evidence, [rival.ratio for _, rival in rivals], q_value)
 
 
-def by_p_values(inverses: Floats, size: int, method: Method) -> list[Verdict]:
-    """Benjamini–Yekutieli for alerts, and Benjamini–Hochberg for review, on 1 over each p-value."""
+def by_p_values(inverses: Floats, size: int, method: Method) -> list[Outcome]:
+    """Test hypotheses, given 1 over each p-value.
+
+    Alerts must pass the rule of Benjamini and Yekutieli, and reviews that of Benjamini and
+    Hochberg.
+    """
     rule = fdr.Rule.benjamini_yekutieli(size)
-    verdicts = _verdicts(rule.step_up(inverses), method.q, 1 / rule.boost)
-    return [one._replace(q_value=min(1.0, one.q_value)) for one in verdicts]
+    outcomes = _outcomes(rule.step_up(inverses), method.q, 1 / rule.boost)
+    return [one._replace(q_value=min(1.0, one.q_value)) for one in outcomes]
 
 
-def _verdicts(levels: Floats, q: float, review: float) -> list[Verdict]:
+def _outcomes(levels: Floats, q: float, review: float) -> list[Outcome]:
     return [
-        Verdict(level, "alert" if level <= q else "review" if level <= review * q else None)
+        Outcome(level, "alert" if level <= q else "review" if level <= review * q else None)
         for level in levels.tolist()
     ]
 
@@ -127,5 +131,8 @@ def _learnt_rule(family: Family, weighed: Weighed, prospects: Prospects) -> fdr.
 
 
 def _under_one(level: float) -> float:
-    """A promise of over one half is none. So weaker evidence only keeps its order, and nears 1."""
+    """Turn a level of the rule into a q-value under 1.
+
+    A promise of over one half is no promise. So past that, a q-value only keeps the order.
+    """
     return level if level <= 1 / 2 else 1 - 1 / (4 * level)

@@ -38,7 +38,7 @@ class Finding:
         q_value: float,
         tier: Standing | None = None,
     ) -> "Finding":
-        """`rivals` are the likelihood ratios of the new line's other pairs."""
+        """Make the finding for a pair. `rivals` are the ratios of the new line's other pairs."""
         return cls(
             new=pair.new,
             old=pair.old,

@@ -19,7 +19,7 @@ _MANY, _MANY_SHARE = 10, 0.01
 
 
 def check_health(family: Family, decision: Decision) -> Health | None:
-    """None if no line in the window was tested against controls."""
+    """Judge the day's window, or give None if no line in it was tested against controls."""
     fits = [family.fits[at] for at in family.tested]
     if not fits or not decision.prospects:
         return None
@@ -71,5 +71,8 @@ def _by_circle(family: Family, passing: Floats) -> dict[str, float]:
 
 
 def _is_too_many(count: int, expected: float) -> bool:
-    """The same controls serve many days, so a count must be twice too high, and surprising."""
+    """Whether a count is both surprising and twice too high.
+
+    Surprise alone is not enough, as the same controls serve many days.
+    """
     return count > 2 * expected and is_clearly_over(count, expected)

@@ -14,7 +14,7 @@ _QUANTILES = (np.arange(10) + 0.5) / 10
 
 
 class Prospects(NamedTuple):
-    """Over the window's tested lines, if each were a returner: the evidence that they would get."""
+    """The evidence that the window's tested lines would get, if each were a returner."""
 
     # One row for each cohort and bin of rank, and one column for each factor of gap and clues.
     evidence: Floats
@@ -26,7 +26,7 @@ class Prospects(NamedTuple):
 
     @classmethod
     def of(cls, family: Family, weighed: Weighed) -> Self:
-        """From the curves of the known returners, and the factors of the window's likely ones."""
+        """Work it out from the known returners' curves, and the clues of the likely returners."""
         model, tested = weighed.model, sum(family.tested.values())
         ratios, by_kind, mixed = [np.zeros(0)], [np.zeros((len(KEEPS), 0))], [np.zeros(0)]
         for (since, days), lines in family.tested.items():
@@ -52,5 +52,5 @@ class Prospects(NamedTuple):
         return np.outer(self.mixed, np.full(len(_QUANTILES), 1 / len(_QUANTILES)))
 
     def passing(self, needed: float) -> Floats:
-        """By row, the share of the returners there that gets this much evidence."""
+        """For each row, the share of its returners that gets this much evidence."""
         return np.asarray((self.evidence >= needed).mean(axis=1))

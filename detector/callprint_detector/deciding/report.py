@@ -48,7 +48,7 @@ class Health:
 
     @property
     def calibration(self) -> float:
-        """At or under 1 if the null is calibrated, give or take the noise of a count."""
+        """Held-out controls that passed, over those expected. About 1 or less is good."""
         return self.held_out_passed / self.held_out_expected if self.held_out_expected else 0.0
 
 
@@ -81,7 +81,7 @@ class Funnel:
 
     @classmethod
     def of(cls, looks: Sequence[Look], findings: Sequence[Finding], min_contacts: int) -> Self:
-        """From the day's looks, and the window's findings. A line that had a case counts again."""
+        """Count the day's looks by their findings. A line that had a case counts again."""
         today = {look.line for look in looks}
         matched = [finding for finding in findings if finding.new.key in today]
         tested = sum(look.contacts >= min_contacts for look in looks)
@@ -127,5 +127,5 @@ class Report:
 
     @property
     def degraded_sources(self) -> tuple[str, ...]:
-        """Those that delivered far fewer calls than usual."""
+        """The sources that delivered far fewer calls than usual."""
         return tuple(volume.source for volume in self.volumes if volume.degraded)

@@ -49,9 +49,10 @@ class Tally:
 def tally(
     family: Family, rotations: Iterable[Rotation], matches: Mapping[LineKey, str]
 ) -> tuple[Tally, ...]:
-    """`matches` has the old number of each line with a case.
+    """Count the window's lines by month and group.
 
-    A change of number that billing knows of is neither a new line nor a disconnection.
+    `matches` has the old number of each line with a case. A change of number that billing knows of
+    is neither a new line nor a disconnection.
     """
     lines, cut = family.lines, family.cuts.lines
     contacts = np.zeros(len(lines), np.int64)
@@ -108,6 +109,6 @@ def groups_of(line: Line, contacts: int) -> dict[By, str]:
 
 
 def so_far(days: Sequence[Sequence[Tally]]) -> list[Tally]:
-    """Of the closed days' tallies, oldest first, those that count each line once."""
+    """Pick the tallies that count each line once, from those of the closed days, oldest first."""
     final = [one for day in days for one in day if one.is_final]
     return final + [one for day in days[-1:] for one in day if not one.is_final]

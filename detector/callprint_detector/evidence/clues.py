@@ -14,7 +14,7 @@ from callprint_detector.scoring.looks import Checked, Suspect
 
 
 class Clue(NamedTuple):
-    """A row of the table. Its two rates are guesses, which the operator's own lines outweigh."""
+    """One row of `CLUES`. Its two rates are first guesses, which the operator's lines outweigh."""
 
     # The shares of returners, and of honest close matches, that show it. The latter are relatives.
     returners: float
@@ -73,7 +73,7 @@ _NONE = Count()
 
 
 def row_of(clue: str) -> Clue:
-    """A clue's row. Every kind of identifier has the same one."""
+    """Look a clue up in `CLUES`. Every kind of identifier has the same row."""
     return CLUES.get(clue, _ANY_IDENTIFIER)
 
 
@@ -113,7 +113,7 @@ class HonestRates:
 
     @classmethod
     def of(cls, patterns: Mapping[Pattern, int]) -> Self:
-        """From how many honest pairs show each pattern."""
+        """Count the rates, given how many honest pairs show each pattern."""
         shown, checked = Counter[str](), Counter[str]()
         for pattern, pairs in patterns.items():
             for key, (_, present) in zip(_keys(pattern), pattern, strict=True):
@@ -155,7 +155,7 @@ def _as_one_fact(key: str, returners: float) -> float:
 
 
 def count_clues(patterns: Iterable[tuple[Pattern, float]]) -> dict[str, Count]:
-    """Each clue's count over some patterns, of which each stands for so much of a line."""
+    """Count each clue over some patterns, each with the share of a line that it counts as."""
     shown, checked = defaultdict[str, float](float), defaultdict[str, float](float)
     for pattern, weight in patterns:
         for clue, present in pattern:

@@ -50,7 +50,11 @@ class Decoys:
 
     @classmethod
     def learn(cls, family: Family, cases: Collection[LineKey]) -> Self:
-        """`cases` are the lines that have had one: a returner's old line may have been restored."""
+        """Find the window's decoys, and count their clues.
+
+        `cases` are the lines that have had one. They are left out, as a returner's old line may
+        have been restored.
+        """
         days, looks = min(_DAYS, family.method.looks[-1]), family.looks
         has_case = among(looks.id, np.fromiter(map(line_id, cases), np.int64))
         looks = looks.take(family.is_matched & (looks.days >= days) & ~has_case)
@@ -77,7 +81,7 @@ class Decoys:
         return self.rates[min(group, _STRONG) : group + 1]
 
     def excess(self, group: int) -> float:
-        """How many times as often as controls honest new lines match so well, if clearly more."""
+        """How many times as often as controls the decoys reach a group. It is 1 unless clear."""
         count, expected = self.counts[group], self.expected[group]
         return count / expected if expected and is_clearly_over(count, expected) else 1.0
 

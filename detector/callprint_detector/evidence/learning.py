@@ -39,7 +39,9 @@ def learn(
     ranks: Mapping[int, Ranks],
     cases: Collection[LineKey],
 ) -> Weighed:
-    """`before` is yesterday's model, `ranks` today's controls, and `cases` the lines with one.
+    """Learn the day's model from the window, and weigh the window's pairs by it.
+
+    `before` is yesterday's model, `ranks` today's controls, and `cases` the lines with one.
 
     Honest rates come from today's window. What returners are like comes from earlier days, and
     today's lesson serves only lines that are yet to be connected.
@@ -79,7 +81,10 @@ def learn(
 
 
 def shown_by(model: Model, since: int, found: Floats) -> float:
-    """The share of returners that a look shows, from each kind's. Luck is left out."""
+    """The share of returners whom a look finds, given the share `found` of each kind.
+
+    The last kind is left out, as it is found only by luck.
+    """
     return float(found[:-1] @ model.lesson_for(since).mix[:-1])
 
 
@@ -103,6 +108,7 @@ def _of_honest_lines(
     pairs: Sequence[Pair],
     cases: Collection[LineKey],
 ) -> Model:
+    """Begin the day's model with all that the window shows of honest lines."""
     strong = [pair for pair in pairs if pair.is_strong]
     return Model(
         method=family.method.id,

@@ -29,7 +29,7 @@ ROUNDS = 20
 
 @dataclass(frozen=True)
 class Lesson:
-    """Counts of returners. With none, the guesses hold."""
+    """Counts of the returners seen so far. Until there are some, first guesses are used."""
 
     # By the share of their circle that they keep, as in `KEEPS`.
     keeps: tuple[float, ...] = (0.0,) * len(KEEPS)
@@ -48,7 +48,7 @@ class Lesson:
         first_gap: int,
         earlier: "Lesson",
     ) -> Self:
-        """From the window's pairs, and half of what the lines before the window taught.
+        """Count the window's pairs by their chances, and add half of the `earlier` lesson.
 
         `found` is the share of each kind of returner whom the window's looks would find.
         """
@@ -104,7 +104,10 @@ def _half(counts: Sequence[float]) -> Floats | float:
 
 
 def _mix(counts: Floats) -> Floats:
-    """The guess is that the more of the circle a kind keeps, the more common it is."""
+    """The share of each kind of returner, from their counts and a first guess.
+
+    The guess is that the more of the circle a kind keeps, the more common it is.
+    """
     with_guess = counts + 2 * np.array(KEEPS)
     return np.asarray(with_guess / with_guess.sum())
 

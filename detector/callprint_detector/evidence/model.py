@@ -107,7 +107,10 @@ class Model:
         return self.share / (1 - self.share)
 
     def chance(self, ratio: float, rivals: Sequence[float] = ()) -> float:
-        """That a pair is one person's. `rivals` are the ratios of the new line's other pairs."""
+        """The probability that a pair with this likelihood ratio is one person's.
+
+        `rivals` are the ratios of the new line's other pairs.
+        """
         return self.odds * ratio / (1 + self.odds * (ratio + sum(rivals)))
 
     def clue_factors(self, since: int, pattern: Pattern, group: int) -> list[Factor]:
@@ -119,7 +122,10 @@ class Model:
         return float(sum(map(mul, pair.lifts, self.lesson_for(pair.new.since).mix)))
 
     def p_value(self, pair: Pair) -> float:
-        """That an honest line's contacts match a watched line so well. No clue plays a part."""
+        """The probability that an honest line's contacts match a watched line so well.
+
+        No clue plays a part.
+        """
         if not pair.lifts:
             return 1.0
         # π is known only for strong matches. Any other's is at most 1.
@@ -138,7 +144,11 @@ class Model:
         return float(self.lift(pair) / (honest * self._excess[group_of(pair.suspect.tail)]))
 
     def _by_watchlist(self, pair: Pair, lesson: Lesson, found: float) -> tuple[float, Factor]:
-        """The ratio of any one defaulter, and the strongest of the clues that lead to this one."""
+        """Weigh a pair that a handset or an identifier found.
+
+        Returns the likelihood ratio of any one defaulter, and the strongest of the clues that found
+        this one.
+        """
         options = []
         for clue in indexed_clues(pair.suspect):
             keep_it = lesson.clues.get(clue, Count()).rate(row_of(clue).returners)
@@ -149,7 +159,10 @@ class Model:
         return max(options, key=lambda option: option[0] * option[1].factor)
 
     def _circumstances(self, pair: Pair, lesson: Lesson) -> list[Factor]:
-        """The gap, and whether the old line is a fleet's. Neither says anything of an old cut."""
+        """The factors for the gap, and for whether the old line is a fleet's.
+
+        A cut from before the lookback has neither.
+        """
         watched, since = self.watched, pair.new.since
         if pair.suspect.is_old or not watched.lines:
             return []
@@ -165,10 +178,11 @@ class Model:
         return factors
 
     def _doubts(self, pair: Pair, ratio: float) -> list[Factor]:
-        """No control is a relative who joins just after a cut, so the window must count those.
+        """The factor that lowers a pair's `ratio` if the new line may be a relative's.
 
-        Such a line matches as well as a returner does, and at the same gap. So where it cannot be
-        told from one, no `ratio` can make the odds better than returners to relatives.
+        A relative who joins just after a cut matches as well as a returner does, and at the same
+        gap. No control is such a line, so the window must count them. Where a line cannot be told
+        from one, its odds are no better than returners to relatives.
         """
         seen = self.relatives
         if pair.called_before:
@@ -182,7 +196,7 @@ class Model:
         return [Factor(name, True, 1 / (1 + ratio * like_this / (seen.among + PRIOR_NEW_LINES)))]
 
     def _controls(self, pair: Pair) -> tuple[int, int]:
-        """The day and the look whose controls a pair was ranked among. A signal has the latest."""
+        """Name the cohort whose controls a pair was ranked among. A signal has the latest."""
         days = pair.look.days if pair.look.days in self.latest else self.nearest(pair.look.days)
         return min(pair.new.since, self.latest[days]), days
 

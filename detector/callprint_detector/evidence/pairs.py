@@ -33,7 +33,7 @@ class Pair:
 
     @classmethod
     def of_best_match(cls, new: Line, old: Line, look: Look, curves: Curves) -> "Pair":
-        """For a look that was ranked among controls with these curves."""
+        """Pair a look with its best match. `curves` are those of its controls."""
         at = bin_of(look.controls_as_high)
         return cls(new, old, look, look.suspects[0], tuple(curve[at] for curve in curves))
 
@@ -49,14 +49,15 @@ class Pair:
 
     @property
     def called_before(self) -> bool:
-        """Whether the old line had called this number, as a relative's who then ports in."""
+        """Whether the old line had called this number before, as when a relative ports in."""
         return self.suspect.clues.get("called_before", False)
 
 
 def best_matches(graph: RecordGraph, family: Family) -> list[Pair]:
-    """The window's lines whose best match is watched, in order of line.
+    """Pair each of the window's lines with its best match, where that is watched.
 
-    Who is watched is read afresh each day, so a later cut needs no rescoring.
+    They come in order of line. Who is watched is read afresh each day, so a later cut needs no
+    rescoring.
     """
     is_watched = family.cuts.watched(family.looks.since, family.looks.best)
     pairs = [

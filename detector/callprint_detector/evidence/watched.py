@@ -23,7 +23,10 @@ _FROM_FLEETS = 0.1
 
 @dataclass(frozen=True)
 class Watched:
-    """The watched lines as the window's honest lines meet them. Before any closing it is empty."""
+    """How often the window's honest lines match a watched one. Before any closing it is empty.
+
+    π is the chance that an honest line's best match is watched.
+    """
 
     # π over the whole window: the share of candidates that is watched.
     share: float = 0.0
@@ -44,7 +47,7 @@ class Watched:
 
     @classmethod
     def learn(cls, family: Family) -> Self:
-        """From the window's cuts and controls."""
+        """Count the window's cuts, and how often its controls matched one."""
         cuts, method = family.cuts, family.method
         if not family.tested:
             return cls()
@@ -91,7 +94,7 @@ class Watched:
         return min(1.0, max(usual, floors[at] if at < len(floors) else 0.0))
 
     def window_chance(self, look: Look, controls: tuple[int, int]) -> float:
-        """The same for a line of any day in the window.
+        """π for a look like this one, on any day of the window.
 
         Returners come in proportion to the lines that were cut. So a day with few cuts has fewer
         honest matches, but no likelier ones, and the evidence is taken over the whole window.

@@ -37,14 +37,14 @@ _LATE = 0.25
 
 
 class Period(NamedTuple):
-    """The lines that were cut within the lookback, or those that were cut before it."""
+    """Counts of the lines that were cut in one period: within the lookback, or before it."""
 
     defaulters: float = 1.0
     leavers: float = 0.0
 
 
 class Led(NamedTuple):
-    """The window's lines that have a handset, or one kind of identifier, and where it led them."""
+    """Counts of the window's lines that have one clue, by the kind of line that it led them to."""
 
     lines: int = 0
     # If all were returners, how many the contacts would miss.
@@ -72,7 +72,11 @@ class Watchlist:
     def learn(
         cls, graph: RecordGraph, family: Family, pairs: Sequence[Pair], found: Callable[[At], float]
     ) -> Self:
-        """`pairs` are the `other_matches`. `found` is the share of returners that a look finds."""
+        """Count where handsets and identifiers have led the window's lines.
+
+        `pairs` are the `other_matches`. `found` gives the share of returners that a cohort's look
+        finds.
+        """
         lines, missed = _with_each_clue(family, found)
 
         # Each new line counts once for each clue, however many lines that leads it to.

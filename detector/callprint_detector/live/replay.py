@@ -24,7 +24,7 @@ from callprint_detector.ticks import TICK
 
 
 class _Step(NamedTuple):
-    """A line event has neither a contact nor a handset."""
+    """One record of a young line. A line event has neither a contact nor a handset."""
 
     time: int
     contact: str = ""
@@ -40,7 +40,10 @@ class _SoFar(NamedTuple):
 
 
 class Replay:
-    """Give it every call, then ask it for each tick's signals before that tick is closed."""
+    """Finds the signals that the service would have raised on the same records.
+
+    Give it every call, and then ask it for each tick's signals before that tick is closed.
+    """
 
     def __init__(self, events: Iterable[LineEvent], method: Method, start: int) -> None:
         self._method, self._start = method, start
@@ -106,7 +109,7 @@ class Replay:
 
 
 def _news(steps: Iterable[_Step]) -> list[_Step]:
-    """In order, without the calls that repeat the day's contacts and handsets."""
+    """A line's steps in order, without the calls that repeat the day's contacts and handsets."""
     found, contacts, handsets = [], {""}, {""}
     for step in sorted(set(steps)):
         if step == _Step(step.time) or step.contact not in contacts or step.handset not in handsets:

@@ -28,7 +28,10 @@ class CircleReader:
         self._ends = np.zeros(len(ignored), np.uint32)
 
     def read(self, nodes: Ints32, lo: Ints | int, hi: Ints | int) -> tuple[Ints, Ints32, Ints]:
-        """A row for each node's contacts on its ticks [lo, hi): place, contact and ticks."""
+        """Read each node's contacts on its ticks [lo, hi).
+
+        Returns three columns: the node's place, the contact, and their count of ticks.
+        """
         starts, stops = (np.full(len(nodes), bound, np.int64) for bound in (lo, hi))
         return _read(self.graph, self.ignored, nodes, starts, stops, None, self._ends)
 
@@ -84,7 +87,7 @@ def _read(
     bits: Ints | None,
     ends: Ends,
 ) -> tuple[Ints, Ints32, Ints]:
-    """With `bits`, which `_mark` wrote, `lo` and `hi` count from its base."""
+    """Do the work of `CircleReader.read`. With `bits`, `lo` and `hi` count from their base."""
     most = 0
     for node in nodes:
         if node != MISSING:

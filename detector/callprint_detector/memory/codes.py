@@ -23,7 +23,10 @@ _CRC_TABLE = np.array([crc32(bytes([byte]), _ONES) ^ _ONES for byte in range(256
 
 
 def encode(numbers: Sequence[str]) -> Ints:
-    """Up to 17 digits pack exactly, with a plus or `HANDSET`. Other text gets a negative hash."""
+    """Turn numbers into codes.
+
+    Up to 17 digits pack exactly, with a plus or `HANDSET`. Other text gets a negative hash.
+    """
     names = Names.of(numbers)
     if names.codes is None:
         known, skip = (encode(names.head), len(names.head.text)) if names.head else (_NONE, 0)
@@ -32,7 +35,7 @@ def encode(numbers: Sequence[str]) -> Ints:
 
 
 def checksums(numbers: Sequence[str]) -> NDArray[np.uint64]:
-    """Each one's `zlib.crc32`, at a fifth of the cost."""
+    """Each number's `zlib.crc32`, at a fifth of the cost of calling that."""
     return _checksums(_bytes(Names.of(numbers).text), len(numbers), _CRC_TABLE)
 
 
@@ -121,7 +124,10 @@ def _slot(key: int, mask: int) -> int:
 
 @compiled
 def _look_up(slots: Ints32, held: Ints, size: int, keys: Ints, add: bool) -> tuple[Ints32, int]:
-    """Open addressing. A slot holds a key's place in `held`."""
+    """Find keys in a hash table with open addressing, and `add` the missing ones if asked.
+
+    A slot holds a key's place in `held`. Returns each key's place, and the table's new size.
+    """
     places, mask, last = np.empty(len(keys), np.int32), len(slots) - 1, len(keys) - 1
     for row, key in enumerate(keys):
         # The slots of a key far ahead, and then the keys that a nearer one's slots lead to.

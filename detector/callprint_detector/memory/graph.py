@@ -42,7 +42,10 @@ class MemoryGraph:
         self.contacts = ShardedContacts(shards(self.lines) if shards else local)
 
     def add(self, calls: Calls | None = None, events: Iterable[LineEvent] = ()) -> None:
-        """A set union, for contacts in this process. Calls before the start are left out."""
+        """Add records, as a set union. Calls before the start are left out.
+
+        Calls can be added only while the contacts are in this process.
+        """
         if calls is not None:
             share_out(calls, [self._share], self.start)
             volumes.unite(self.decisions.sketches, volumes.sketch(in_history(calls, self.start)))

@@ -50,7 +50,7 @@ class MemoryLines:
         self.add(events)
 
     def add(self, events: Iterable[LineEvent]) -> None:
-        """A set union. Lines change only when they are next derived."""
+        """Add events, as a set union. Lines change only when they are next derived."""
         for event in events:
             self._events.add(event)
             self._pending[event.time // TICK].append(event.number)

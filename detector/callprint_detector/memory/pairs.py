@@ -106,7 +106,7 @@ class PairTicks:
 
     @property
     def adjacency(self) -> Adjacency:
-        """Laid out on first use after a change."""
+        """The pairs as arrays for reading. They are laid out on first use after a change."""
         return self.lay_out()
 
     def lay_out(self) -> Adjacency:
@@ -151,9 +151,10 @@ class PairTicks:
         return {pairs[at]: days for at, days in found.items()}
 
     def page(self, first: int, count: int) -> Iterator[Pair]:
-        """So many of the pairs, less those with no tick. Each has its smaller name first.
+        """List `count` pairs from the place `first` on, without those that have no tick.
 
-        A node's pairs mostly come together, as Neo4j then rewrites fewer records.
+        Each has its smaller name first. A node's pairs mostly come together, as Neo4j then rewrites
+        fewer records.
         """
         if len(self._by_node) < self.pair_count:
             self._by_node = np.argsort(self._pairs.keys).astype(np.int32)
@@ -210,7 +211,7 @@ class PairTicks:
 
 @inner
 def fetch_ticks(graph: Adjacency, node: int) -> None:
-    """Call it before reading the ticks of all of a node's links."""
+    """Start to fetch the ticks of all of a node's links, which are about to be read."""
     for link in range(graph.first[node], graph.first[node + 1]):
         prefetch(graph.ticks, graph.bounds[graph.pair[link]])
 
@@ -308,7 +309,7 @@ def _link(ends: Ints, nodes: int) -> tuple[Ints, Ints32, Ints32]:
 
 @compiled
 def _ends(graph: Adjacency) -> Ints:
-    """What `_link` was given."""
+    """Each pair's two nodes in one key: the inverse of `_link`."""
     ends = np.empty(len(graph.bounds) - 1, np.int64)
     for node in range(len(graph.first) - 1):
         for link in range(graph.first[node], graph.first[node + 1]):

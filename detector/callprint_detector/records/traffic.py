@@ -64,7 +64,7 @@ class Traffic:
     def __init__(
         self, seen: Mapping[tuple[str, int], Activity], first: int, closed: int | None = None
     ) -> None:
-        """Time goes on from `closed`, if an operator has moved that beyond the traffic."""
+        """Walk through the days `seen`. Time goes on from `closed`, if that is past them."""
         self._first, self._closed = first, first - 1 if closed is None else closed
         self._sources: dict[int, dict[str, Activity]] = {}
         for (source, tick), one in sorted(seen.items(), key=lambda item: item[0][1]):
@@ -95,9 +95,10 @@ class Traffic:
         return self.days[-1] * TICK + sources[middle].second
 
     def due(self, lateness: int, source_wait: int) -> Due:
-        """A day is due `lateness` seconds of event time after its end.
+        """The last day that may close.
 
-        A usual source that has not come so far holds it open, for `source_wait` seconds more.
+        A day is due `lateness` seconds of event time after its end. A usual source that has not
+        come so far keeps it open, for `source_wait` seconds more.
         """
         if (time := self.time) is None:
             return Due(self._closed)

@@ -108,7 +108,7 @@ def is_another_house(one: str, other: str) -> bool:
 
 
 def closeness(one: str, other: str) -> Closeness:
-    """How two addresses lie. A flat, a town or a postcode that just one gives is no difference."""
+    """How close two addresses are. A flat, town or postcode that just one gives is ignored."""
     a, b = parse_address(one), parse_address(other)
     a_runs, b_runs = _runs(a.words), _runs(b.words)
     same_street = _has_street(a, b, b_runs) or _has_street(b, a, a_runs)

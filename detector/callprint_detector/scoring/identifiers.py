@@ -27,7 +27,7 @@ def identifiers_of(record: Line | LineEvent) -> list[str]:
 
 
 def handset_identifier(device: str) -> str:
-    """A handset that billing knows. Calls' handsets are in the graph. No kind's name is empty."""
+    """The identifier of a handset that billing gave. Its kind is empty, as no other's is."""
     return f":{spelling('device', device)}"
 
 
@@ -47,7 +47,7 @@ def event_keys(event: LineEvent) -> list[int]:
 
 
 def event_kinds(event: LineEvent) -> list[str]:
-    """What an event can be found by, in order: `HANDSET`, and its kinds of identifier."""
+    """The kinds of identifier that an event has, in order, with `HANDSET` if it has one."""
     kinds = set(map(kind_of, identifiers_of(event)))
     return sorted(kinds | {HANDSET} if event.device else kinds)
 

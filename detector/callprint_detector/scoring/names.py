@@ -108,7 +108,10 @@ def _with_two_joined(words: Sequence[str], count: int) -> list[list[str]]:
 
 
 def _same_word(one: str, other: str) -> bool:
-    """Allows slips, but not the last vowel that tells Maria from Mario, or Paula from Paul."""
+    """Whether two words are one name, typed twice.
+
+    It allows slips, but not the last vowel that tells Maria from Mario, or Paula from Paul.
+    """
     if folded(one) == folded(other):
         return True
     short, long = sorted((one, other), key=len)

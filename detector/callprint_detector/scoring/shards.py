@@ -85,7 +85,7 @@ class Shard(Protocol):
         """
 
     def degrees(self, span: Span) -> Degrees:
-        """Reads every past circle here. Aliases play no part."""
+        """Read the size of every past circle here. Aliases play no part."""
 
 
 class Shards(Protocol):

@@ -56,6 +56,6 @@ def _contact_days(circle: Circle, line: LineKey) -> list[int]:
 
 
 def _trickle(days: Sequence[int], before: int) -> float:
-    """The most contacts a day that are silence, for a line that was in use `before` some day."""
+    """The most contacts a day that count as silence, by a line's use `before` some day."""
     past = [tick for tick in days if tick < before]
     return _TRICKLE * len(past) / (max(past) - min(past) + 1) if past else 0.0

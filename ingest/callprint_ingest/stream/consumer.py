@@ -73,7 +73,7 @@ class Consumer:
         self._unread_since: dict[tuple[Partition, Position | None], float] = {}
 
     def read(self, most: int) -> Batch | None:
-        """Whatever has arrived, up to `most` records. None if no position has moved."""
+        """Read whatever has arrived, up to `most` records. Gives None if no position moved."""
         gathered: dict[Partition, list[Record]] = {}
         count = size = 0
         while count < most and size < _MOST_BYTES:

@@ -37,14 +37,14 @@ class Place(NamedTuple):
 
     @classmethod
     def parse(cls, text: bytes) -> "Place | None":
-        """The reverse of `to_bytes`, or None for anything else."""
+        """Read what `to_bytes` wrote, or give None for anything else."""
         if not (found := _PLACE.fullmatch(text)):
             return None
         partition, offset, timestamp = map(int, found.groups())
         return cls(partition, offset, timestamp)
 
     def to_bytes(self) -> bytes:
-        """As headers and receipts hold it."""
+        """The place as headers and receipts spell it."""
         return b"%d:%d:%d" % self
 
 
@@ -65,7 +65,7 @@ class Letter(NamedTuple):
 
     @property
     def id(self) -> bytes:
-        """The same for every copy."""
+        """A hash that is the same for every copy of this letter."""
         named = b"\n".join((self.topic.encode(), self.origin.to_bytes(), self.value))
         return blake2b(named, digest_size=16).digest()
 
@@ -119,7 +119,7 @@ def _naming(frame: bytes) -> list[tuple[str, bytes]]:
 def waiting(
     cluster: Cluster, cause: str | None = None, hidden: Hidden | None = None
 ) -> Iterator[Letter]:
-    """Each letter that has not been sent back, once."""
+    """Yield each letter that has not been sent back, once."""
     for letters, _ in _unreplayed(cluster, cause, hidden):
         yield from letters
 
@@ -132,7 +132,10 @@ def replay_waiting(
     cause: str | None = None,
     hidden: Hidden | None = None,
 ) -> Iterator[tuple[Letter, bool]]:
-    """Each waiting letter and whether it went back. One that did not has its present fault."""
+    """Send back the waiting letters that are now valid.
+
+    Yields each letter, and whether it went. One that did not has its present fault.
+    """
     cluster.create_missing(["replayed"])
     kinds = {cluster.settings.topic(kind): kind for kind in _KINDS}
     sent: set[bytes] = set()
@@ -181,7 +184,7 @@ def _faults(
 def _unreplayed(
     cluster: Cluster, cause: str | None, hidden: Hidden | None
 ) -> Iterator[tuple[list[Letter], list[Letter]]]:
-    """Batches of the copies that have no receipt: each letter's first, and the repeats."""
+    """Yield the letters that have no receipt, in batches of (first copies, repeats)."""
     receipts = {record.value for batch in read_topic(cluster, "replayed") for record in batch}
     seen: set[bytes] = set()
     for batch in read_topic(cluster, "dead-letters"):

@@ -25,7 +25,7 @@ Positions = Mapping[tuple[str, int], Position]
 
 
 def by_partition(stored: Iterable[Mapping[str, Any]]) -> Positions:
-    """Positions from their fields, as a store keeps them."""
+    """Read positions from their stored fields, by topic and partition."""
     return {(one["topic"], one["partition"]): Position(**one) for one in stored}
 
 

@@ -108,7 +108,7 @@ class _Reader:
         return set(self.events)
 
     def _read(self, numbers: Collection[str]) -> list[str]:
-        """Returns those that had not been read."""
+        """Read the events of those numbers that have not been read, and return those numbers."""
         if fresh := [number for number in set(numbers) if number not in self.events]:
             self.events |= {number: [] for number in fresh}
             for event in self._store.events_before(fresh, self._end):

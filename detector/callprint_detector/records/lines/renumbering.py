@@ -26,7 +26,10 @@ def first_numbers(events: Iterable[LineEvent]) -> list[str]:
 def follow_changes(
     tenures: Mapping[str, Sequence[Tenure]], events: Mapping[str, Sequence[LineEvent]]
 ) -> None:
-    """Update the lines of every subscription that has had several numbers. Both are by number."""
+    """Update the lines of every subscription that has had several numbers.
+
+    Both arguments are by number, and the tenures are changed in place.
+    """
     by_id: dict[int, Tenure] = {}
     successors: dict[int, list[Tenure]] = defaultdict(list)
     named = list(_named_changes(tenures))
