@@ -127,5 +127,5 @@ class Watched:
         """Each gap's likelihood ratio. With `kinds`, it averages at most 1 for honest lines."""
         curve, (weighed, hits) = lesson.gap_curve(self.first_gap, self.gaps), self._hits
         # Circles drift, so honest matches may favour recent cuts too. The controls show how far.
-        among_controls = (weighed @ curve + PRIOR_LINES) / (hits + PRIOR_LINES)
+        among_controls = (float(weighed @ curve) + PRIOR_LINES) / (hits + PRIOR_LINES)
         return np.asarray(curve / max(1.0, among_controls))
