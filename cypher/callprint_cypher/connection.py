@@ -21,6 +21,7 @@ from neo4j import exceptions
 from callprint_cypher import deadlines, failures
 from callprint_cypher.settings import Neo4jSettings
 from callprint_detector.errors import CallprintError, InputError, Outage
+from callprint_detector.sockets import giving_up_after
 
 __all__ = ["Connection", "Neo4jSettings", "Row", "Transaction", "query"]
 
@@ -31,6 +32,8 @@ logging.getLogger("neo4j").setLevel(logging.CRITICAL)
 
 OLDEST_SERVER = (5, 26)
 _ROWS_A_FETCH = 1000
+# Asking for more rows costs a round trip. The driver reads each only when it is wanted.
+_ROWS_A_REQUEST, _ALL_ROWS = 20_000, -1
 
 
 @cache
@@ -139,12 +142,14 @@ class Connection:
                 auth=(settings.neo4j_user, password.get_secret_value()) if password else None,
                 connection_timeout=10,
                 connection_acquisition_timeout=2 * settings.neo4j_timeout,
+                fetch_size=_ROWS_A_REQUEST,
                 notifications_min_severity="OFF",
                 telemetry_disabled=True,
                 **trust,
             )
         except (exceptions.ConfigurationError, ValueError) as error:
             raise InputError(f"neo4j_uri {settings.neo4j_uri!r} is not usable: {error}") from None
+        _limit_silence(self._driver, settings.neo4j_timeout)
         # Every server that holds contacts, in order. This one is the first, and holds all else too.
         self.shards: list[Connection] = [self] + [
             Connection(settings.of_shard(address), pulse, shard=number)
@@ -240,7 +245,8 @@ class Connection:
             )
 
     def _rows(self, text: str, parameters: dict[str, object]) -> list[Row]:
-        with self._driver.session(database=self.settings.neo4j_database) as session:
+        database = self.settings.neo4j_database
+        with self._driver.session(database=database, fetch_size=_ALL_ROWS) as session:
             return session.run(_pinned(text), parameters).values()
 
     def _unwatched(self, name: str, /, **parameters: object) -> list[Row]:
@@ -280,6 +286,24 @@ class Connection:
             closed = thread.submit(session.close, last=True)
             if not stuck:
                 wait([closed], 2)
+
+
+def _limit_silence(driver: neo4j.Driver, seconds: float) -> None:
+    """Have the system end any of the driver's connections whose packets go unanswered so long.
+
+    A firewall may drop one connection and pass new ones, and then the server seems only busy. The
+    driver has no option for this, which is why it is held to one minor version.
+    """
+    pool: Any = driver._pool
+    open_connection = pool.opener
+
+    def open_with_limit(*arguments: object) -> Any:
+        connection = open_connection(*arguments)
+        for level, option, value in giving_up_after(seconds):
+            connection.socket._socket.setsockopt(level, option, value)
+        return connection
+
+    pool.opener = open_with_limit
 
 
 def _fetch(result: neo4j.Result) -> list[Row]:

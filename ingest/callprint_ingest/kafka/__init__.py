@@ -1,13 +1,14 @@
-"""kafka-python, which ships no types, wrapped once. A failure that may pass is an `Outage`."""
+"""The one wrapper of kafka-python, which ships no types. A passing failure is an `Outage`."""
 
 from callprint_ingest.kafka.client import Partition, Record, TooLarge
-from callprint_ingest.kafka.cluster import Cluster
+from callprint_ingest.kafka.cluster import Cluster, Extent
 from callprint_ingest.kafka.consumers import GroupConsumer, read_topic
 from callprint_ingest.kafka.producer import Producer
 from callprint_ingest.kafka_settings import KafkaSettings
 
 __all__ = [
     "Cluster",
+    "Extent",
     "GroupConsumer",
     "KafkaSettings",
     "Partition",

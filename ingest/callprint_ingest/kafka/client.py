@@ -46,11 +46,11 @@ class Partition(NamedTuple):
 
     @classmethod
     def of(cls, theirs: TopicPartition) -> Self:
-        """From kafka-python's name for it."""
+        """Convert kafka-python's name for a partition to ours."""
         return cls(theirs.topic, theirs.partition)
 
     def for_client(self) -> TopicPartition:
-        """As kafka-python names it."""
+        """Return this partition as kafka-python names it."""
         return TopicPartition(self.topic, self.partition)
 
 
@@ -69,7 +69,7 @@ class Record(Protocol):
 
 @contextmanager
 def explained(settings: KafkaSettings) -> Iterator[None]:
-    """Turns the library's errors into ours. Only one that may pass is an `Outage`."""
+    """Turn the library's errors into ours. Only one that may pass is an `Outage`."""
     where = f"Kafka at {settings.kafka_servers}"
     try:
         yield
@@ -94,4 +94,6 @@ def _remedy(error: BaseException) -> str:
         error, errors.UnsupportedCompressionTypeError | errors.UnsupportedForMessageFormatError
     ):
         return "; try --kafka-compression none"
+    if isinstance(error, errors.InvalidTimestampError):
+        return "; check this machine's clock"
     return "; check --replicas" if isinstance(error, errors.InvalidReplicationFactorError) else ""

@@ -2,18 +2,30 @@
 
 import json
 import re
+import socket
+from collections.abc import Sized
 from contextlib import suppress
+from itertools import count
+from random import shuffle
+from time import monotonic
 from typing import Any
 
 from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, errors
 from kafka.net.compat import KafkaNetClient
 
 from callprint_detector.errors import CallprintError, InputError, Outage
+from callprint_detector.sockets import giving_up_after
 from callprint_ingest.kafka_settings import KafkaSettings
 
 _CLIENTS = (KafkaAdminClient, KafkaConsumer, KafkaProducer)
 _FIXED = ("acks", "auto_offset_reset", "enable_auto_commit", "group_id", "isolation_level")
 _HANDSHAKE_SECONDS = 10
+# A request to join a group may rightly take minutes, so its own time-out cannot tell a dead link.
+_SOCKET_OPTIONS = [(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1), *giving_up_after(15)]
+# Of several bootstrap servers, the first few are given up on after so short a silence.
+_SHORT_TURNS, _TURN_MILLISECONDS = 2, 2000
+# When each bootstrap server last failed any client of this process.
+_failed_at: dict[tuple[str, int], float] = {}
 _TIMEOUTS = (errors.KafkaTimeoutError, errors.RequestTimedOutError)
 # As against a KDC that cannot be reached, which may pass.
 _KERBEROS_MISTAKES = (
@@ -23,8 +35,11 @@ _KERBEROS_MISTAKES = (
 
 
 def connect(kind: Any, settings: KafkaSettings, **options: object) -> Any:
-    """A producer, consumer or admin client that has reached a broker."""
-    options = settings.client_options() | options | _users_options(kind, settings)
+    """Open a producer, consumer or admin client, and return it once it has reached a broker."""
+    ours = settings.client_options()
+    ours.update(options, socket_options=_SOCKET_OPTIONS)
+    ours["bootstrap_timeout_ms"] += _short_turns(ours["bootstrap_servers"]) * _TURN_MILLISECONDS
+    options = ours | _users_options(kind, settings)
     watch = _Watch(settings)
     try:
         client = kind(**options, kafka_client=watch.network)
@@ -60,10 +75,11 @@ def _users_options(kind: Any, settings: KafkaSettings) -> dict[str, object]:
 
 
 class _Watch:
-    """The library retries every failure to connect alike, and then reports only a timeout.
+    """Follows a client's connections, to learn why they fail.
 
-    It has no hook for the causes, so this module reaches into its connections. That is why
-    kafka-python is held to one minor version.
+    The library retries every failure alike, and then reports only a timeout. It has no hook for
+    the causes, so this module reaches into its connections. That is why kafka-python is held to
+    one minor version.
     """
 
     def __init__(self, settings: KafkaSettings) -> None:
@@ -77,6 +93,7 @@ class _Watch:
     def network(self, **config: object) -> Any:
         self._network = KafkaNetClient(**config)
         manager = self._network._manager
+        _bootstrap_in_turns(manager)
         get_connection = manager.get_connection
 
         def watched(node: object, *arguments: object, **options: object) -> Any:
@@ -96,7 +113,7 @@ class _Watch:
         return Outage(f"{where}: {_symptom(self._settings, self._failure or error, self._greeted)}")
 
     def close(self) -> None:
-        """A client that fails to open leaves its thread running, and an outage opens many."""
+        """Stop the thread that a client leaves running when it fails to open."""
         if self._network:
             self._network.close()
             self._network._manager._net.stop()
@@ -125,10 +142,42 @@ class _Watch:
             manager._net.call_later(_HANDSHAKE_SECONDS, give_up)
 
 
-def _keep_last_words(connection: Any) -> None:
-    """A broker refuses a password and hangs up. If one read gets both, the library drops the first.
+def _short_turns(servers: Sized) -> int:
+    return min(len(servers) - 1, _SHORT_TURNS)
 
-    So the bytes are passed on alone, and the next read finds the socket closed.
+
+def _bootstrap_in_turns(manager: Any) -> None:
+    """Keep one silent bootstrap server from using up the time that the others need.
+
+    The library picks one at random, and waits for it until its deadline. Here the one that has
+    gone longest without a failure comes first, and the first turns are short.
+    """
+    servers = {server.node_id: server for server in manager.cluster.bootstrap_brokers()}
+    turns, get_connection = count(1), manager.get_connection
+
+    def next_in_turn() -> list[Any]:
+        shuffle(shuffled := list(servers.values()))
+        return [min(shuffled, key=lambda one: _failed_at.get((one.host, one.port), 0))]
+
+    def take_turn(node: object, *arguments: object, **options: Any) -> Any:
+        if node not in servers:
+            return get_connection(node, *arguments, **options)
+        if next(turns) <= _short_turns(servers):
+            options["timeout_ms"] = _TURN_MILLISECONDS
+        address = servers[node].host, servers[node].port
+        connection = get_connection(node, *arguments, **options)
+        connection.close_future.add_errback(lambda _: _failed_at.update({address: monotonic()}))
+        return connection
+
+    manager.cluster.bootstrap_brokers = next_in_turn
+    manager.get_connection = take_turn
+
+
+def _keep_last_words(connection: Any) -> None:
+    """Keep the reason that a broker gives for a refusal just before it hangs up.
+
+    If one read gets both, the library drops the reason. So the bytes are passed on alone, and the
+    next read finds the socket closed.
     """
     connection_made = connection.connection_made
 
@@ -146,7 +195,8 @@ def _keep_last_words(connection: Any) -> None:
 
 
 def refusal(settings: KafkaSettings, error: BaseException) -> InputError | None:
-    """For a failure that only other settings can cure. TLS errors reach us as text."""
+    """Explain a failure that only other settings can cure, or return None for any other."""
+    # TLS errors reach us as text.
     text = str(error)
     refused = isinstance(error, errors.SaslAuthenticationFailedError)
     if refused and settings.kafka_mechanism == "OAUTHBEARER":
@@ -185,7 +235,10 @@ def refusal(settings: KafkaSettings, error: BaseException) -> InputError | None:
 
 
 def _symptom(settings: KafkaSettings, error: BaseException, greeted: bool) -> str:
-    """A wrong protocol looks like a proxy whose broker is down, so it is only suggested."""
+    """Say how a connection failed.
+
+    A wrong protocol looks like a proxy whose broker is down, so it is only suggested.
+    """
     text = str(error).removeprefix(f"{type(error).__name__}: ")
     hung_up = re.search("disconnected|reset by peer|Broken pipe|EOF", text)
     protocol = f"kafka_protocol is {settings.kafka_protocol}"

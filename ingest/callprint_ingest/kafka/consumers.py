@@ -24,7 +24,6 @@ def _consumer(settings: KafkaSettings, **options: object) -> Any:
         allow_auto_create_topics=False,
         auto_offset_reset="earliest",
         enable_auto_commit=False,
-        fetch_max_wait_ms=100,
         isolation_level="read_committed",
         metadata_max_age_ms=10_000,
         metrics_enabled=False,
@@ -59,6 +58,7 @@ class GroupConsumer:
         self._consumer = _consumer(
             settings,
             group_id=group,
+            fetch_max_wait_ms=100,
             heartbeat_interval_ms=1000,
             session_timeout_ms=10_000,
             max_poll_interval_ms=int(patience * 1000),

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 from callprint_detector.errors import CallprintError
-from callprint_ingest.kafka import Cluster, Partition
+from callprint_ingest.kafka import Cluster, Extent, Partition
 from callprint_ingest.kafka.cluster import NO_ID
 
 
@@ -41,24 +41,28 @@ class Gap(CallprintError):
 
 def survey(cluster: Cluster, stored: Positions) -> tuple[dict[Partition, Position], list[Gap]]:
     """Where reading goes on in each input partition, and the gaps that doing so would skip."""
-    partitions = cluster.input_partitions()
-    firsts, ends = cluster.first_offsets(partitions), cluster.end_offsets(partitions)
+    return _survey(cluster.input_extents(), stored)
+
+
+def _survey(
+    extents: Mapping[Partition, Extent], stored: Positions
+) -> tuple[dict[Partition, Position], list[Gap]]:
     resume, gaps = {}, []
-    for partition, topic_id in partitions.items():
+    for partition, (topic_id, first, end) in extents.items():
         resume[partition] = Position(
             topic=partition.topic,
             partition=partition.partition,
             topic_id=topic_id,
-            offset=firsts[partition],
+            offset=first,
         )
         if (position := stored.get(partition)) is None:
             continue
         if not position.is_of(topic_id):
             gaps.append(Gap(partition, "was deleted and created again"))
-        elif position.offset < firsts[partition]:
-            lost = f"offsets {position.offset} to {firsts[partition] - 1}"
+        elif position.offset < first:
+            lost = f"offsets {position.offset} to {first - 1}"
             gaps.append(Gap(partition, f"has expired {lost} before they were read"))
-        elif position.offset > ends[partition]:
+        elif position.offset > end:
             gaps.append(Gap(partition, f"ends before offset {position.offset}, which was read"))
         else:
             known = position.topic_id if topic_id == NO_ID else topic_id
@@ -68,9 +72,8 @@ def survey(cluster: Cluster, stored: Positions) -> tuple[dict[Partition, Positio
 
 def lag(cluster: Cluster, stored: Positions) -> dict[Partition, int]:
     """The records in each input partition that are not yet stored."""
-    resume, _ = survey(cluster, stored)
-    ends = cluster.end_offsets(resume)
-    return {partition: max(0, ends[partition] - at.offset) for partition, at in resume.items()}
+    resume, _ = _survey(extents := cluster.input_extents(), stored)
+    return {p: max(0, extents[p].end - at.offset) for p, at in resume.items()}
 
 
 def trim(cluster: Cluster, stored: Positions, days: int) -> None:
@@ -88,16 +91,14 @@ class Barrier:
 
     def __init__(self, cluster: Cluster, through: int) -> None:
         self.through = through
-        self._ids = cluster.input_partitions()
-        firsts, ends = cluster.first_offsets(self._ids), cluster.end_offsets(self._ids)
-        self._firsts, self._ends = firsts, ends
+        self._extents = cluster.input_extents()
 
     def remaining(self, stored: Positions) -> int:
         """The records still to be stored before the ticks may close."""
         left = 0
-        for partition, end in self._ends.items():
+        for partition, (topic_id, first, end) in self._extents.items():
             position = stored.get(partition)
-            if position and not position.is_of(self._ids[partition]):
+            if position and not position.is_of(topic_id):
                 raise Gap(partition, "was deleted and created again")
-            left += max(0, end - (position.offset if position else self._firsts[partition]))
+            left += max(0, end - (position.offset if position else first))
         return left
