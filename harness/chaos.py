@@ -153,7 +153,7 @@ class Round:
         self.restore(lost=True)
 
     def forget(self) -> None:
-        self._decisions.forget_a_bystander()
+        self._decisions.forget(self._decisions.add_a_bystander())
 
     def hold(self) -> None:
         self._decisions.hold_or_lift()

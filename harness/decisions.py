@@ -33,20 +33,24 @@ class Decisions:
         self._deployment.cli("restore", self._random.choice(self._backups), "--replace")
         self._require_erasures_and_holds()
 
-    def forget_a_bystander(self):
-        """One whom no line calls, so that the alerts stay those of a clean run."""
+    def add_a_bystander(self):
+        """Store a number that no line calls, so that erasing it leaves a clean run's alerts."""
         feed = self._feed
         number, today = f"+4420794601{len(feed.erased):02}", feed.history.start + feed.day - 1
         feed.send_wild([(number, "+442079460999", today * TICK, "north")])
         eventually(lambda: drained(self._deployment))
         self.judge(f"Rang 0{number[3:]}")
-        self._forget(number)
+        return number
+
+    def forget(self, number):
+        self._deployment.cli("forget", number)
+        self._feed.erased.add(number)
 
     def forget_a_case(self):
         for case in list(self._held):
             self._lift(case)
         if alert := self._a_case():
-            self._forget(alert.new_number)
+            self.forget(alert.new_number)
             self._verdicts = {v: case for v, case in self._verdicts.items() if case != alert.id}
 
     def hold_or_lift(self):
@@ -62,14 +66,7 @@ class Decisions:
         It is "unsure", since any other verdict tells the detector something that a clean run lacks.
         """
         if (alert := self._a_case()) and alert.id not in self._held:
-            said = {
-                "verdict": "unsure",
-                "note": note,
-                "analyst": f"analyst-{self._random.random()}",
-            }
-            verdict = Verdict(case_id=alert.id, time=datetime.now(UTC), **said)
-            [stored] = record_verdict(self._deployment.connection, verdict)
-            self._verdicts[stored.id] = alert.id
+            self._verdicts[self._record(alert.id, note)] = alert.id
 
     def check(self):
         """Once the store has caught up, a console brings back each verdict that has its case."""
@@ -81,6 +78,17 @@ class Decisions:
         eventually(lambda: not self._deployment.store.unsent(1))
         require_agreement(self._deployment)
 
+    def _record(self, case_id, note):
+        verdict = Verdict(
+            case_id=case_id,
+            time=datetime.now(UTC),
+            verdict="unsure",
+            note=note,
+            analyst=f"analyst-{self._random.random()}",
+        )
+        [stored] = record_verdict(self._deployment.connection, verdict)
+        return stored.id
+
     def _a_case(self):
         entries = list(Casebook(self._deployment.connection).entries(Selection()))
         return self._random.choice(entries).alert if entries else None
@@ -88,10 +96,6 @@ class Decisions:
     def _lift(self, case):
         self._deployment.cli("hold", case, "--lift")
         self._held.remove(case)
-
-    def _forget(self, number):
-        self._deployment.cli("forget", number)
-        self._feed.erased.add(number)
 
     def _require_erasures_and_holds(self):
         connection = self._deployment.connection

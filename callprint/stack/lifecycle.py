@@ -265,7 +265,13 @@ def _failure(server: Server, what: str, state: StackState) -> CallprintError:
 
 
 def _variables(addresses: Mapping[str, str], state: StackState) -> dict[str, str]:
-    kafka, first, *further = addresses.values()
+    kafka, *shards = addresses.values()
+    return client_variables(kafka, shards, state)
+
+
+def client_variables(kafka: str, shards: Sequence[str], state: StackState) -> dict[str, str]:
+    """Return the variables with which callprint reaches these servers and logs in to them."""
+    first, *further = shards
     return {
         "CALLPRINT_KAFKA_SERVERS": kafka,
         "CALLPRINT_KAFKA_PROTOCOL": "SASL_PLAINTEXT",

@@ -13,6 +13,9 @@ from callprint.stack.state import StackState
 # Millions of calls arrive in batches, where throughput counts and pauses do not.
 _JVM = ("-XX:+UseParallelGC", "-XX:+ExitOnOutOfMemoryError", "-Djava.awt.headless=true")
 
+# 16 bytes in base64, with no leading dash to be mistaken for an option. Brokers that one program
+# prepares share it, and so can form a cluster.
+_CLUSTER_ID = f"{secrets.token_hex(11)[:21]}A"
 KAFKA_USER = "callprint"
 _KAFKA_LOGIN = """\
 KafkaServer {{
@@ -119,9 +122,7 @@ class Kafka(Server):
         return (self.folder / "data" / "meta.properties").exists()
 
     def preparation(self, state: StackState) -> list[str]:
-        # 16 bytes in base64, with no leading dash to be mistaken for an option.
-        cluster = f"{secrets.token_hex(11)[:21]}A"
-        return ["kafka.tools.StorageTool", "format", "-t", cluster, "-c", "server.properties"]
+        return ["kafka.tools.StorageTool", "format", "-t", _CLUSTER_ID, "-c", "server.properties"]
 
     def arguments(self) -> list[str]:
         logging = "-Dlog4j2.configurationFile=log4j2.properties"
