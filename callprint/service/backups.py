@@ -33,7 +33,7 @@ _FIRST, _LAST = b'{"callprint_backup":', b'{"end":true}\n'
 
 
 def back_up(connection: Connection, path: Path, track: Track = untracked) -> Counter[str]:
-    """The file appears only once it is whole, and only its owner can read it. Returns counts."""
+    """Write a backup that appears only once it is whole, for its owner alone. Return counts."""
     try:
         # It has no name, so a backup that is killed leaves no personal data behind.
         draft = TemporaryFile(dir=path.parent)  # noqa: SIM115
@@ -46,7 +46,7 @@ def back_up(connection: Connection, path: Path, track: Track = untracked) -> Cou
 
 
 def write(connection: Connection, target: IO[bytes], track: Track = untracked) -> Counter[str]:
-    """If it fails, what it wrote has no last line, and `restore` refuses it. Returns counts."""
+    """Write a backup to a stream, and return counts. `restore` refuses one that was cut short."""
     store, counts = Store(connection), Counter[str]()
     # An erasure that was cut short would leave its number in the backup.
     finish_erasures(connection)
@@ -70,7 +70,7 @@ def restore(
     replace: bool = False,
     track: Track = untracked,
 ) -> Counter[str]:
-    """The whole backup is checked before the store is touched. Returns counts.
+    """Check a whole backup, then make the store from it, and return counts.
 
     What was decided or published since stays, from the store that is replaced and from `cluster`.
     """
@@ -113,7 +113,7 @@ def _rereadable(source: Path | IO[bytes]) -> Iterator[IO[bytes]]:
 
 
 def _put(draft: IO[bytes], path: Path) -> None:
-    """A kill during this last copy leaves a file in plain view, which the next backup replaces."""
+    """Copy the draft into place. A kill leaves a visible file, which the next backup replaces."""
     partial = path.with_name(f"{path.name}.partial")
     try:
         partial.unlink(missing_ok=True)

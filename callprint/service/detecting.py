@@ -32,7 +32,7 @@ _OF_A_GOAL = ("load", "no_ingest", "late")
 
 
 class _Pace:
-    """Says when to work out again which days are due.
+    """This decides when to work out again which days are due.
 
     With many sources and open days that is slow, and must not crowd ingest out. So it waits for
     the store to change, and rests ten times as long as it last took.
@@ -46,7 +46,7 @@ class _Pace:
         return picture != self._seen and monotonic() >= self._rested
 
     def forget(self) -> None:
-        """The clock alone may bring a day due, so take the next picture for a new one."""
+        """Allow the next check even if the store is unchanged, as the clock may bring a day due."""
         self._seen = None
 
     @contextmanager
@@ -57,7 +57,7 @@ class _Pace:
 
 
 class Detect(Role):
-    """Any number may run. Only one closes a given tick, and the others' work on it is dropped."""
+    """This role closes days. If several run, one closes a given day and the others drop it."""
 
     name = "detect"
 
@@ -70,7 +70,7 @@ class Detect(Role):
         self._few_in_calls = False
 
     def work(self, servers: Servers) -> None:
-        """Days come due, Kafka's ends are noted, all before those is stored, and the days close."""
+        """When a day comes due, note Kafka's ends, wait until those are stored, and close it."""
         store, goal, upkeep = servers.store, self.context.goal, Every(2)
         keeper = Timekeeper(store, self.settings.service, self.settings.reading.accept_input)
         # It keeps the window from one day to the next.
@@ -208,7 +208,7 @@ class Detect(Role):
         self.succeeded()
 
     def _publish(self, servers: Servers) -> bool:
-        """Send what waits. Gives whether any is left, as it is while another process sends it."""
+        """Send the messages that wait. Return True if another process is sending some of them."""
         store = servers.store
         while oldest := store.unsent(1, *ESSENTIAL):
             self.metrics.unsent.set(store.count_unsent())

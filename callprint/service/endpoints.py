@@ -37,7 +37,7 @@ _PROBES = {"/healthz": _liveness, "/readyz": _readiness}
 
 class _Server(ThreadingHTTPServer):
     def handle_error(self, request: object, client_address: object) -> None:
-        """A client that hangs up is no news, and nothing may bypass the log's format."""
+        """Log a failed request in the log's own format, unless the client merely hung up."""
         if not isinstance(sys.exception(), ConnectionError):
             log.exception("a request to the metrics port failed")
 

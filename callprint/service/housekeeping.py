@@ -36,7 +36,7 @@ _LAST_ROUND_SECONDS = 60
 
 
 class Chore(ABC):
-    """One job that is done as the process starts, then so often, and once more as it ends."""
+    """A chore is done as the process starts, then every `seconds`, and once more as it ends."""
 
     # What is left undone while it fails, for the log.
     undone: str
@@ -67,7 +67,7 @@ class Chore(ABC):
 
 
 class CopyPrivacyLog(Chore):
-    """Publishes each new erasure, hold and accepted setting."""
+    """This chore publishes each new erasure, hold and accepted setting."""
 
     undone = "the privacy log of erasures and holds cannot be kept up"
 
@@ -86,7 +86,7 @@ class CopyPrivacyLog(Chore):
 
 
 class FinishErasures(Chore):
-    """Finishes an erasure whose command was killed, and deletes the last traces of others."""
+    """This chore finishes an erasure whose command was killed, and deletes what others left."""
 
     undone = "an erasure cannot be finished"
     seconds = 5
@@ -109,7 +109,7 @@ class FinishErasures(Chore):
 
 
 class EndSignals(Chore):
-    """Clears each signal that will not become a case, even once new signals are switched off."""
+    """This chore clears each signal that will not become a case, even with signals off."""
 
     undone = "signals cannot be cleared"
 
@@ -133,7 +133,7 @@ class EndSignals(Chore):
 
 
 def _unfounded(results: Results, standing: Sequence[Signal]) -> set[str]:
-    """Give the ids of the signals whose old line is erased, or is no longer a suspect.
+    """Return the ids of the signals whose old line is erased, or is no longer a suspect.
 
     A line that the store lacks is no reason: after a restore, its events may be still to come.
     """
@@ -153,7 +153,7 @@ def _unfounded(results: Results, standing: Sequence[Signal]) -> set[str]:
 
 
 class Trim(Chore):
-    """Deletes from Kafka what is older than `trim_after`, and has been read."""
+    """This chore deletes from Kafka what is older than `trim_after`, and has been read."""
 
     undone = "Kafka is not trimmed"
     seconds = _HOUR

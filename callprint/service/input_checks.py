@@ -1,4 +1,4 @@
-"""The checks that `check` makes of files, made of the stream."""
+"""The stream's records get the same checks here that `check` makes of files."""
 
 import logging
 from copy import deepcopy
@@ -31,7 +31,7 @@ def _sample(store: Store, count: int) -> Probes:
 
 
 def share_in_calls(store: Store, state: State) -> float | None:
-    """Of a sample of active lines, the share with a call in the last 30 closed days.
+    """Return the share of a sample of active lines that had a call in 30 closed days.
 
     None before a week has closed, when many honest lines have not called yet.
     """
@@ -44,7 +44,7 @@ def share_in_calls(store: Store, state: State) -> float | None:
 
 
 class InputChecks:
-    """One worker's view of the records. For one thread at a time."""
+    """This tallies the records that one worker reads. Only one thread may use it at a time."""
 
     def __init__(self, reading: Reading, metrics: Metrics) -> None:
         self._reading, self._metrics = reading, metrics

@@ -236,7 +236,7 @@ class Metrics:
         )
 
     def _gauge(self, name: str, meaning: str, *labels: str) -> Gauge:
-        """Not a number until it is set: a role that does not know must not report zero."""
+        """Make a gauge that is NaN until it is set, as a role that does not know must not say 0."""
         gauge = Gauge(*self._list(name, "gauge", meaning, labels), registry=self.registry)
         if not labels:
             gauge.set(_NAN)
@@ -244,7 +244,7 @@ class Metrics:
 
 
 def source_label(source: str) -> str:
-    """Switches are often named by a phone number, and a label may not hold one."""
+    """Make a label of a source's name, which may be a phone number that no label may hold."""
     if re.search(r"\d(?:[ ()-]*\d){6}", source):
         return f"source-{sha256(source.encode()).hexdigest()[:6]}"
     return source

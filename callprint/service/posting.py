@@ -23,7 +23,7 @@ TIMEOUT_SECONDS = 15.0
 
 
 class Failure(NamedTuple):
-    """Why a webhook was not taken. The words leave out the address, which may be secret."""
+    """A failure says why a webhook was not taken, without the address, which may be secret."""
 
     words: str
     # None if no answer came.
@@ -33,7 +33,7 @@ class Failure(NamedTuple):
 
 
 def post(settings: ServiceSettings, change: Change) -> Failure | None:
-    """Send one change, and give None if the endpoint took it."""
+    """Send one change, and return None if the endpoint took it."""
     body = json.dumps(change.event, separators=(",", ":")).encode()
     name, now = f"msg_{sha256(change.id.encode()).hexdigest()[:32]}", str(int(time()))
     signed = f"{name}.{now}.".encode() + body
@@ -73,7 +73,7 @@ def post(settings: ServiceSettings, change: Change) -> Failure | None:
 
 
 class _Deadline(HTTPAdapter):
-    """Cuts the connection when the time is up. The library's timeout restarts at each byte."""
+    """This cuts the connection when time is up, as the library's timeout restarts at each byte."""
 
     def __init__(self, seconds: float) -> None:
         super().__init__()

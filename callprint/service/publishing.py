@@ -1,4 +1,4 @@
-"""From the store's outbox to Kafka.
+"""This module sends the messages of the store's outbox to Kafka.
 
 None is lost, and each goes once however many senders there are. Only a crash, or an
 acknowledgement that is lost on its way, repeats a message, and then byte for byte. A verdict
@@ -41,7 +41,7 @@ def send_unsent(store: Store, producer: Producer, *kinds: str, reconnect: bool =
 
 
 def _arrived_verdicts(claim: outbox.Claim, producer: Producer) -> set[str]:
-    """The ids of those that an earlier sender got to the topic, and could not mark as sent."""
+    """Find the claimed verdicts that an earlier sender got to the topic, but never marked."""
     doubtful = (
         one for one in claim.messages if one.kind == Kind.VERDICTS and one.id in claim.lapsed
     )

@@ -57,12 +57,12 @@ class Servers:
     producer: Producer
 
     def positions(self) -> Positions:
-        """How far into each partition the store reaches now."""
+        """Return how far into each partition the store reaches now."""
         return by_partition(self.store.positions())
 
 
 class Role(ABC):
-    """A role holds nothing that the store lacks, so after any outage it simply starts again."""
+    """A role is one of the service's loops. After an outage it starts again from the store."""
 
     name: str
 
@@ -79,7 +79,7 @@ class Role(ABC):
 
     @abstractmethod
     def work(self, servers: Servers) -> None:
-        """Return when the goal is met. May raise `Outage` or `Stopped` at any point."""
+        """Do the role's work until the goal is met. It may raise `Outage` or `Stopped` anywhere."""
 
     def run(self) -> None:
         """Work until stopped or done, waiting out outages. Any other failure is raised."""
@@ -136,13 +136,13 @@ class Role(ABC):
             raise Stopped
 
     def stalled(self) -> bool:
-        """Whether its loop has stood still for longer than `stall_limit`."""
+        """Say whether the role's loop has stood still for longer than `stall_limit`."""
         limit = self.settings.service.stall_limit
         return not self._untimed and monotonic() - self.last_progress > limit
 
     @contextmanager
     def untimed(self) -> Iterator[None]:
-        """For queries that grow with the store. A restart would only begin them again."""
+        """Suspend `stall_limit` for work that grows with the store. A restart only repeats it."""
         self._untimed = True
         try:
             yield
@@ -165,13 +165,13 @@ class Role(ABC):
 
 
 class Every:
-    """Says yes at once, and then once in so many seconds."""
+    """This timer is due at once, and then once in so many seconds."""
 
     def __init__(self, seconds: float) -> None:
         self._seconds, self._next = seconds, 0.0
 
     def due(self) -> bool:
-        """Whether the time has come. If so, the wait begins again."""
+        """Say whether the time has come. If it has, the wait begins again."""
         if monotonic() < self._next:
             return False
         self._next = monotonic() + self._seconds

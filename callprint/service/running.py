@@ -127,7 +127,7 @@ def _chores(context: Context, roles: Collection[str]) -> list[housekeeping.Chore
 
 
 def _use_method(store: Store, wanted: Method, *, accept: bool) -> Method:
-    """Give the method to close with. Each setting that changes is logged, and goes on record."""
+    """Return the method to close with. Each setting that changes is logged and audited."""
     before, method = store.state().method, store.use_method(wanted, accept=accept)
     if before and (changed := changes(before, method)):
         for name, change in changed.items():
@@ -139,12 +139,12 @@ def _use_method(store: Store, wanted: Method, *, accept: bool) -> Method:
 
 
 def _gap_mark(roles: Collection[str]) -> str:
-    """Names the store's note that the last start of these roles had --accept-gap."""
+    """Name the store's note that the last start of these roles had --accept-gap."""
     return f"accepted_gap_{'_'.join(sorted(roles))}"
 
 
 def _require_accepted(store: Store, gaps: list[Gap], roles: Collection[str], accept: bool) -> None:
-    """The flag counts for one start. Left in a command line, it would pass every later loss."""
+    """Raise a gap unless --accept-gap was given for this start, and not left in from the last."""
     left_in = _gap_mark(roles) in store.connection.value("store/state")
     if left_in and not accept:
         store.connection.run("store/set_state", state={_gap_mark(roles): None})

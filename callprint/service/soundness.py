@@ -1,4 +1,4 @@
-"""The checks of input that hold a day open, since closing it cannot be undone.
+"""These checks of the input hold a day open, since closing it cannot be undone.
 
 They read the store alone, so every process finds the same, before and after a restart.
 """
@@ -21,13 +21,16 @@ _FEWEST_TO_FIND, _MOST_TO_FIND = 100, 300
 
 
 def fault_in(store: Store, state: State, through: int, accepted: Collection[str]) -> str | None:
-    """Why closing the days up to `through` would lose many alerts, in words that name nobody."""
+    """Say why closing the days up to `through` would lose many alerts, naming nobody."""
     method, tally = state.method or Method(), Tally()
     first = state.closed + 1 - method.lookback
     rows = store.connection.value(
         "lines/sample_to_check", first=first, through=through, count=_SAMPLED
     )
-    events = [LineEvent(*row) for row in rows]
+    events = [
+        LineEvent(number=number, event=event, time=time, reason=reason, account=account)
+        for number, event, time, reason, account in rows
+    ]
     tally.add_events(events)
     found = list(of_lines(tally, Reading(), method))
     lines = {e.number for e in events if e.event == "connected" and e.time // TICK < through}

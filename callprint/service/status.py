@@ -122,7 +122,7 @@ def read_status(settings: Settings) -> Status:
 
 
 def sections(status: Status) -> Iterator[tuple[str, Rows]]:
-    """Titled tables of labels and values, for people."""
+    """Lay the status out for people, as titled tables of labels and values."""
     time = status.event_time
     stream = [
         ("Last closed day", str(status.last_closed or "none yet")),

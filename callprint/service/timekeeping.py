@@ -37,7 +37,7 @@ class Progress:
 
     @property
     def problems(self) -> dict[str, str]:
-        """What an operator must be told, by a key that names the problem."""
+        """Return what an operator must be told, each under a key that names the problem."""
         found = {str(cause): words for cause, words in self.holds.items()}
         if self.late_share >= LARGE_LATE_SHARE:
             found["late"] = (
@@ -49,7 +49,7 @@ class Progress:
 
 
 class Standstill:
-    """Notices that the store's positions have not moved for `seconds` on the wall's clock."""
+    """This notices when the store's positions have not moved for `seconds` of real time."""
 
     def __init__(self, seconds: float) -> None:
         self._seconds, self._since = seconds, monotonic()
@@ -64,7 +64,7 @@ class Standstill:
         self._positions, self._unread = positions, unread
 
     def holds(self) -> dict[Hold, str]:
-        """The cause of a standstill, if there is one."""
+        """Return the cause of the standstill, or nothing if there is none."""
         if monotonic() - self._since <= self._seconds:
             return {}
         still = f"no record has been stored for {self._seconds:g} s"
@@ -74,19 +74,19 @@ class Standstill:
 
 
 class Timekeeper:
-    """Applies the rule of the detector's `records.traffic` to a store, and to the wall clock."""
+    """This applies the rule of `records.traffic` to a store, and to this machine's clock."""
 
     def __init__(
         self, store: Store, settings: ServiceSettings, accepted: Collection[str] = ()
     ) -> None:
-        """`accepted` names the checks of input that are to hold no day."""
+        """Keep time for this store. The checks of input that are `accepted` hold no day open."""
         self._store, self._settings, self._accepted = store, settings, accepted
         self._seen: dict[tuple[str, int], Activity] = {}
         # Days before this are long closed, and are not read again.
         self._settled = 0
 
     def traffic(self, state: State) -> Traffic:
-        """From the volumes as they are now."""
+        """Read each source's volumes as they are now."""
         first = max(state.pruned, self._settled)
         kept = {key: one for key, one in self._seen.items() if state.pruned <= key[1] < first}
         self._seen = kept | self._store.activity(first)
@@ -94,7 +94,7 @@ class Timekeeper:
         return Traffic(self._seen, state.pruned, state.closed)
 
     def progress(self, state: State) -> Progress:
-        """As of now. `state` should be fresh."""
+        """Work out which days are due now, and what holds the others. `state` should be fresh."""
         settings, traffic = self._settings, self.traffic(state)
         lateness, holds = settings.lateness_seconds, dict[Hold, str]()
         due, lagging = traffic.due(lateness, round(settings.source_wait * 3600))

@@ -17,7 +17,7 @@ log = logging.getLogger(__name__)
 
 
 class VerdictReader:
-    """Reads the topic from its beginning: it is short, and a repeat changes nothing.
+    """This takes in the topic from its beginning: it is short, and a repeat changes nothing.
 
     A verdict waits for its case, which a store that is catching up may raise on any later day.
     """
@@ -30,11 +30,11 @@ class VerdictReader:
     def take_in(self, records: Iterable[Record]) -> bool:
         """Store the verdicts in these records, and any that need wait no longer.
 
-        Gives whether it stored one.
+        Returns whether it stored one.
         """
         stored = False
         if self._waiting and (closed := self._closed()) != self._tried_at:
-            left = [one for one in self._waiting if not self._stored(*one)]
+            left = [(one, at) for one, at in self._waiting if not self._stored(one, at)]
             stored, self._waiting, self._tried_at = left != self._waiting, left, closed
         for record in records:
             where = f"{record.topic}, partition {record.partition}, offset {record.offset}"

@@ -55,7 +55,7 @@ def sending(settings: Settings, metrics: Metrics) -> Iterator[None]:
 
 
 def backlog(connection: Connection) -> tuple[int, str | None]:
-    """How many wait to be delivered, and why, if the last attempt failed."""
+    """Return how many webhooks wait to be delivered, and why, if the last attempt failed."""
     [[due]] = connection.read("changes/count_due")
     return due, connection.value("store/state").get("webhooks_failure") if due else None
 
@@ -69,7 +69,7 @@ def await_turn_under_way(connection: Connection) -> None:
 
 @dataclass
 class _Backoff:
-    """Pauses that double, each cut by a random part so that retries do not come all at once."""
+    """Each pause is twice the last, less a random part so that retries do not come at once."""
 
     pause: float = _POLL_SECONDS
     until: float = 0
@@ -114,14 +114,17 @@ class _Sender:
         self._metrics.webhooks_failing.set(bool(due and (failure or self._failure)))
 
     def _due(self) -> list[Change]:
-        """Give the next messages to try. Those that were never refused go first."""
+        """Return the next messages to try. Those that were never refused go first."""
         if (now := monotonic()) < self._silent_until:
             return []
         open_to = {"signals": self._of_signals.until <= now, "cases": self._of_cases.until <= now}
         resting = [lane for lane, backoff in self._refused.items() if backoff.until > now]
         for but in (list(self._refused), resting):
             if found := self._connection.read("changes/due", but=but, count=_AT_ONCE, **open_to):
-                return [Change(*row) for row in found]
+                return [
+                    Change(place=place, id=id, kind=kind, case_id=case_id, body=body)
+                    for place, id, kind, case_id, body in found
+                ]
         return []
 
     def _take_turn(self) -> None:

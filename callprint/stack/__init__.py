@@ -1,4 +1,4 @@
-"""Real Kafka and Neo4j on this computer, from their Maven artifacts, with no Docker."""
+"""This package runs real Kafka and Neo4j servers on this computer, from their Maven artifacts."""
 
 from callprint.stack.folders import home
 from callprint.stack.lifecycle import Stack
@@ -12,17 +12,17 @@ TRIM_DAYS = 30
 
 
 def local_stacks() -> dict[str, Stack]:
-    """The one that `stack up` starts, and the one that `demo --keep` leaves."""
+    """Return the stack that `stack up` starts, and the one that `demo --keep` leaves."""
     return {name: Stack(home() / name) for name in ("stack", "demo")}
 
 
 def find_running() -> dict[str, str] | None:
-    """The variables of the first local stack whose servers are all up."""
+    """Return the variables of the first local stack whose servers are all up."""
     return next(filter(None, (stack.variables() for stack in local_stacks().values())), None)
 
 
 def local_key(neo4j_uri: str | None) -> str | None:
-    """The key for identifiers of the local stack that serves at this address, if one does."""
+    """Return the key for identifiers of the local stack at this address, if there is one."""
     for stack in local_stacks().values():
         if neo4j_uri and (stack.variables() or {}).get("CALLPRINT_NEO4J_URI") == neo4j_uri:
             return stack.identifier_key()

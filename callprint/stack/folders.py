@@ -5,14 +5,14 @@ from pathlib import Path
 
 
 def home() -> Path:
-    """The folder for this user's data: CALLPRINT_HOME, or else the XDG data folder."""
+    """Return the folder for this user's data: CALLPRINT_HOME, or else the XDG data folder."""
     if chosen := os.environ.get("CALLPRINT_HOME"):
         return Path(chosen).expanduser().absolute()
     return Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local" / "share") / "callprint"
 
 
 def cache() -> Path:
-    """The folder for what can be fetched or built again. Every home shares it."""
+    """Return the folder for what can be fetched or built again. Every home shares it."""
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "callprint"
 
 

@@ -39,13 +39,13 @@ class Jar(NamedTuple):
 
     @property
     def path(self) -> Path:
-        """Its place in the cache."""
+        """Return the place of this jar in the cache."""
         group, *name = self.coordinate.split(":")
         return cache() / "jars" / group / f"{'-'.join(name)}.jar"
 
 
 def listed(server: str) -> list[Jar]:
-    """A server's jars, in class-path order."""
+    """Return a server's jars, in the order of its class path."""
     text = resources.files("callprint.stack").joinpath(f"{server}.sha256").read_text("ascii")
     lines = map(str.split, text.splitlines())
     return [Jar(sha256=sha256, coordinate=coordinate) for sha256, coordinate in lines]

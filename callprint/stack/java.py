@@ -27,12 +27,12 @@ class Java:
 
     @property
     def shares_classes(self) -> bool:
-        """Whether it has the default class-data archive. Without, it cannot write a further one."""
+        """Say whether it has the default class-data archive, without which it writes no other."""
         return "sharing)" in self.build
 
 
 def find_java() -> Java:
-    """The Java in JAVA_HOME, or else the one on PATH."""
+    """Find Java in JAVA_HOME, or else on PATH, and refuse one that is too old."""
     folder = os.environ.get("JAVA_HOME")
     program = shutil.which(Path(folder, "bin", "java") if folder else "java")
     if program is None:

@@ -26,7 +26,7 @@ def _silent(message: str) -> None:
 
 
 class Stack:
-    """Kafka and Neo4j on loopback ports. They run until `down`, whichever program calls it.
+    """A stack is Kafka and Neo4j on loopback ports. They run until any program calls `down`.
 
     Settings override the defaults from a server's next start. In their values, `{kafka_port}`,
     `{controller_port}` and `{bolt_port}` stand for the ports that the stack chose.
@@ -43,7 +43,10 @@ class Stack:
         neo4j_heap: str | None = None,
         neo4j_page_cache: str | None = None,
     ) -> None:
-        """The sizes are each shard's: by default 1g and 512m for one, 768m and 256m for several."""
+        """Give each shard this heap and page cache: by default 1g and 512m.
+
+        With several shards, the defaults are 768m and 256m.
+        """
         self.folder = folder.absolute()
         self._state_file = self.folder / "stack.json"
         self._kafka = Kafka(self.folder, kafka_settings or {}, "512m")
@@ -95,14 +98,14 @@ class Stack:
             return state.processes[name]
 
     def variables(self) -> dict[str, str] | None:
-        """What `up` returned, or None unless every server is running."""
+        """Return the variables that `up` returned, or None unless every server is running."""
         state = StackState.load(self._state_file)
         if not all(map(state.serving, self._servers(state))):
             return None
         return _variables(self._addresses(state), state)
 
     def identifier_key(self) -> str:
-        """The key for its store's identifiers. It is made on first use, outside Neo4j's folder."""
+        """Return the key for its store's identifiers, which is made on first use."""
         file = self.folder / "identifier.key"
         if not file.exists():
             with self._locked():
@@ -111,16 +114,16 @@ class Stack:
         return file.read_text("utf-8").strip()
 
     def addresses(self) -> dict[str, str]:
-        """Where each server that has ever been started listens, by name."""
+        """Return the address of each server that has ever been started, by its name."""
         return self._addresses(StackState.load(self._state_file))
 
     def running(self) -> dict[str, bool]:
-        """Whether each server's process exists, by name."""
+        """Say of each server, by its name, whether its process exists."""
         state = StackState.load(self._state_file)
         return {name: state.alive(name) for name in self._servers(state)}
 
     def pids(self) -> dict[str, int]:
-        """The process id of each server that is running, by name."""
+        """Return the process id of each server that is running, by its name."""
         state = StackState.load(self._state_file)
         return {n: state.processes[n].pid for n in self._servers(state) if state.alive(n)}
 

@@ -19,7 +19,7 @@ _children: dict[int, subprocess.Popen[bytes]] = {}
 
 
 class Process(NamedTuple):
-    """Ids are reused, so the time at which it was created is part of a process's name.
+    """A process is known by its id and the time of its creation, since ids are used again.
 
     When the clock is stepped, Linux moves that time with the boot time, and macOS moves only the
     boot time. So the process is the same if either the time or its distance from the boot is.
@@ -47,7 +47,7 @@ class Process(NamedTuple):
         return cls(child.pid, created, created - psutil.boot_time())
 
     def alive(self) -> bool:
-        """Whether this very process, and no later one with its id, still runs."""
+        """Say whether this very process, and no later one with its id, still runs."""
         return self._find() is not None
 
     def signal(self, number: int) -> None:
@@ -57,7 +57,7 @@ class Process(NamedTuple):
                 process.send_signal(number)
 
     def wait(self, seconds: float) -> bool:
-        """Whether the process ended in that time."""
+        """Wait up to so many seconds for the process to end, and say whether it did."""
         deadline = time.monotonic() + seconds
         while self.alive():
             if time.monotonic() > deadline:

@@ -60,18 +60,18 @@ class Server(ABC):
 
     @abstractmethod
     def prepared(self) -> bool:
-        """Whether the preparation has been done."""
+        """Say whether the step that comes before the first start has been done."""
 
     @abstractmethod
     def preparation(self, state: StackState) -> list[str]:
-        """Java's arguments for the step that comes before the first start."""
+        """Return Java's arguments for the step that comes before the first start."""
 
     @abstractmethod
     def arguments(self) -> list[str]:
-        """Java's arguments for the server itself."""
+        """Return Java's arguments for the server itself."""
 
     def variables(self) -> dict[str, str]:
-        """What the server's process needs in its environment."""
+        """Return the variables that the server's process needs in its environment."""
         return {}
 
     def _write_settings(self, path: Path, defaults: Mapping[str, str], state: StackState) -> None:

@@ -2,9 +2,10 @@
 
 import json
 import secrets
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from callprint.stack.folders import write_private
 from callprint.stack.processes import Process
@@ -27,10 +28,12 @@ class StackState:
 
     @classmethod
     def load(cls, path: Path) -> Self:
-        """The state in this file, or a new one if there is no file."""
+        """Read the state from this file, or make a new one if there is no file."""
         try:
             state = cls(**(saved := json.loads(path.read_bytes())))
-            state.processes = {name: Process(*pair) for name, pair in state.processes.items()}
+            state.processes = {
+                name: _process(one) for name, one in saved.get("processes", {}).items()
+            }
         except FileNotFoundError:
             return cls()
         except (AttributeError, TypeError, ValueError):
@@ -48,11 +51,11 @@ class StackState:
         write_private(path, json.dumps(asdict(self), indent=2))
 
     def alive(self, name: str) -> bool:
-        """Whether this server's process exists."""
+        """Say whether this server's process exists."""
         return name in self.processes and self.processes[name].alive()
 
     def serving(self, name: str) -> bool:
-        """Whether it exists and has finished starting."""
+        """Say whether this server's process exists and has finished starting."""
         return name in self.ready and self.alive(name)
 
     def forget(self, name: str) -> None:
@@ -60,3 +63,9 @@ class StackState:
         self.processes.pop(name, None)
         self.archives.pop(name, None)
         self.ready = [other for other in self.ready if other != name]
+
+
+def _process(saved: Sequence[Any]) -> Process:
+    """Read a process from its list in stack.json. An older release wrote only two fields."""
+    pid, created, *rest = saved
+    return Process(pid=pid, created=created, after_boot=rest[0] if rest else None)

@@ -38,7 +38,7 @@ _ROWS_A_REQUEST, _ALL_ROWS = 20_000, -1
 
 @cache
 def query(name: str) -> str:
-    """The text of cypher/queries/NAME.cypher."""
+    """Return the text of the file queries/NAME.cypher."""
     return (files("callprint_cypher") / "queries" / f"{name}.cypher").read_text("utf-8")
 
 
@@ -57,7 +57,7 @@ def _at_once(names: tuple[str, ...]) -> str:
 
 
 def _tags() -> dict[str, str]:
-    """The metadata of a write transaction, by which others who wait for the lock recognise it."""
+    """Make the metadata by which those who wait for the lock recognise a write transaction."""
     return {"callprint": f"{os.getpid()} on {socket.gethostname()}", "id": uuid4().hex}
 
 
@@ -78,11 +78,11 @@ class Transaction:
         thread.when_idle = self._show_life
 
     def run(self, name: str, /, **parameters: object) -> list[Row]:
-        """All the rows of a named query."""
+        """Run a named query, and return all its rows."""
         return self._call(lambda: self._inner.run(_pinned(query(name)), parameters).values())
 
     def stream(self, name: str, /, **parameters: object) -> Iterator[Row]:
-        """The rows of a named query as they come. Read them before running another."""
+        """Yield the rows of a named query as they come. Read them before running another."""
         self._streams += 1
         result = self._call(lambda: self._inner.run(_pinned(query(name)), parameters))
         return self._rows(result)
@@ -113,7 +113,7 @@ class Transaction:
 
 
 class Connection:
-    """Runs named queries on Neo4j, and on its further shards.
+    """A connection runs named queries on Neo4j, and reaches its further shards.
 
     Nothing here retries: a failure that may pass is an `Outage`, for the caller to wait out.
 
@@ -125,7 +125,7 @@ class Connection:
     def __init__(
         self, settings: Neo4jSettings, pulse: Callable[[], None] = lambda: None, *, shard: int = 1
     ) -> None:
-        """`pulse` is called before each query or transaction, and may raise to abandon it."""
+        """Connect lazily. `pulse` is called before each query, and may raise to abandon it."""
         if not settings.neo4j_uri:
             raise InputError(
                 "no Neo4j server is set: set CALLPRINT_NEO4J_URI, or run `callprint stack up`"
@@ -163,7 +163,7 @@ class Connection:
         wait([deadlines.in_background(shard._driver.close) for shard in self.shards], 2)
 
     def run(self, name: str, /, **parameters: object) -> list[Row]:
-        """All the rows of a named query, run on its own, without the store lock."""
+        """Run a named query on its own, without the store lock, and return all its rows."""
         return self.run_text(query(name), **parameters)
 
     read = run
@@ -174,7 +174,7 @@ class Connection:
         return rows[0][0] if rows else None
 
     def stream(self, name: str, /, **parameters: object) -> Iterator[Row]:
-        """The rows of a named query as they come, without the store lock."""
+        """Yield the rows of a named query as they come, without the store lock."""
         with self._session() as (thread, session):
             result = self._await(
                 thread.submit(lambda: session.run(_pinned(query(name)), parameters))
@@ -311,7 +311,7 @@ def _fetch(result: neo4j.Result) -> list[Row]:
 
 
 def _with_authority(uri: str, authority: Path | None) -> tuple[str, dict[str, Any]]:
-    """The URI and driver options that trust a private certificate authority, if one is given.
+    """Return the URI and the driver's options that trust a private authority, if one is given.
 
     The driver takes a private authority only with a scheme that does not ask for TLS itself.
     """

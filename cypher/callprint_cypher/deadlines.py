@@ -1,4 +1,4 @@
-"""Deadlines that tell a frozen server, or a frozen holder of the store's lock, from a busy one.
+"""These deadlines tell a frozen server, or a frozen holder of the store's lock, from a busy one.
 
 A query over millions of lines may take an hour, so nothing here limits how long a call runs. It is
 silence that is limited: a busy server still answers on a second connection, and a busy holder
@@ -55,7 +55,7 @@ def answer_of(outcome: Future[T], probe: Callable[[], object], seconds: float) -
 
 
 class SessionThread:
-    """Makes one session's calls in order, so that the caller can walk away from a stuck one."""
+    """This thread makes a session's calls in order, so the caller can abandon a stuck one."""
 
     def __init__(self) -> None:
         # Called on the thread whenever it has had nothing to do for a beat.
@@ -66,7 +66,7 @@ class SessionThread:
 
     @property
     def busy(self) -> bool:
-        """Whether a call is still under way, as one is after its caller has given up."""
+        """Say whether a call is still under way, as one is after its caller has given up."""
         return self._latest is not None and not self._latest.done()
 
     def submit(self, function: Callable[[], T], *, last: bool = False) -> Future[T]:
@@ -102,14 +102,14 @@ def _settle(outcome: Future[T], function: Callable[[], T]) -> None:
 
 
 class LockWatch:
-    """Watches whoever has the store's lock, on behalf of a transaction that waits for it.
+    """This watches whoever has the store's lock, on behalf of a transaction that waits for it.
 
     A transaction that has the lock and shows no sign of life for `seconds` is rolled back if it is
     callprint's, which loses nothing. Anybody else's is left alone, and named in an `Outage`.
     """
 
     def __init__(self, run: Callable[..., list[list[Any]]], waiter: str, seconds: float) -> None:
-        """`run` takes a query's name and parameters. `waiter` is in our transaction's metadata."""
+        """Watch by `run`, which runs a named query. `waiter` is the id in our own metadata."""
         self._run, self._waiter, self._seconds = run, waiter, seconds
         self._seen: dict[str, tuple[object, float]] = {}
         self._patient_until: float | None = monotonic() + 3 * seconds

@@ -6,7 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field, FilePath, SecretStr, field_va
 
 
 class Neo4jSettings(BaseModel):
-    """How to reach Neo4j. One user, password and certificate authority serve every shard."""
+    """These settings reach Neo4j. One user, password and authority serve every shard."""
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
@@ -47,7 +47,7 @@ class Neo4jSettings(BaseModel):
         return addresses
 
     def of_shard(self, address: str) -> Self:
-        """The settings that reach one further shard, with the same user and authority."""
+        """Return the settings that reach one further shard, with the same user and authority."""
         scheme, _, rest = address.partition("://")
         host, _, database = rest.partition("/")
         where = {

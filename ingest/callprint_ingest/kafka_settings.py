@@ -85,20 +85,23 @@ class KafkaSettings(BaseModel):
 
     @property
     def tls(self) -> bool:
-        """Whether the connection is encrypted."""
+        """Say whether the connection is encrypted."""
         return self.kafka_protocol.endswith("SSL")
 
     @property
     def sasl(self) -> bool:
-        """Whether it logs in by `kafka_mechanism`."""
+        """Say whether the client logs in by `kafka_mechanism`."""
         return self.kafka_protocol.startswith("SASL")
 
     def topic(self, kind: str) -> str:
-        """The name of our topic of this kind, such as "calls"."""
+        """Return the name of our topic of this kind, such as "calls"."""
         return f"{self.topic_prefix}.{kind}"
 
     def client_options(self) -> dict[str, Any]:
-        """Checked here and not on loading, so that commands with no use for them still run."""
+        """Check the settings, and return them as kafka-python's options.
+
+        They are not checked on loading, so that commands with no use for Kafka still run.
+        """
         if not self.kafka_servers:
             raise InputError(
                 "no Kafka server is set: set CALLPRINT_KAFKA_SERVERS, or run `callprint stack up`"
@@ -188,7 +191,7 @@ class KafkaSettings(BaseModel):
     def _refuse_unused(
         self, names: tuple[str, ...], wanted: str, of: str = "kafka_protocol"
     ) -> None:
-        """Whoever sets one believes that the connection is secured."""
+        """Refuse settings that would have no effect, as their user believes the link secure."""
         for name in names:
             if getattr(self, name):
                 raise InputError(

@@ -14,7 +14,7 @@ _AT_ONCE = 500
 
 
 class Message(NamedTuple):
-    """Something to publish, as the bytes that every attempt will send."""
+    """A message is stored as the very text that every attempt will send."""
 
     id: str
     kind: str
@@ -23,7 +23,7 @@ class Message(NamedTuple):
 
 
 class Claim(NamedTuple):
-    """Messages that are one sender's alone. It adds to `sent` the id of each that has arrived."""
+    """A claim gives messages to one sender, who adds to `sent` the id of each that arrives."""
 
     messages: list[Message]
     sent: list[str]
@@ -33,7 +33,7 @@ class Claim(NamedTuple):
 
 @contextmanager
 def claim(connection: Connection, kinds: Collection[str] = ()) -> Iterator[Claim]:
-    """The oldest unsent messages of these kinds, or of any, that nobody else is sending.
+    """Claim the oldest unsent messages of these kinds, or of any, that nobody is sending.
 
     The lease is renewed for as long as the block runs. However it ends, those in `sent` are marked
     and the others are given back.
@@ -41,7 +41,11 @@ def claim(connection: Connection, kinds: Collection[str] = ()) -> Iterator[Claim
     lease = {"sender": uuid4().hex, "milliseconds": round(LEASE_SECONDS * 1000)}
     with connection.write() as transaction:
         found = transaction.run("outbox/claim", kinds=list(kinds), count=_AT_ONCE, **lease)
-    claimed = Claim([Message(*r[:-1]) for r in found], [], {r[0] for r in found if r[-1]})
+    claimed = Claim(messages=[], sent=[], lapsed=set())
+    for message_id, kind, key, body, has_lapsed in found:
+        claimed.messages.append(Message(id=message_id, kind=kind, key=key, body=body))
+        if has_lapsed:
+            claimed.lapsed.add(message_id)
     if not found:
         yield claimed
         return

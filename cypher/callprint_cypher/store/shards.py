@@ -14,7 +14,7 @@ _REGROW = "To change the number of shards, make a backup and restore it into the
 
 
 def opening_state(connection: Connection) -> Properties | None:
-    """The store node, read while another process may be creating its constraint.
+    """Read the store node, safely even while another process is creating its constraint.
 
     Neo4j then hangs for good if two sessions wait for one plan, so the query is this thread's own.
     """
@@ -43,7 +43,7 @@ def require_free(connection: Connection, epoch: str | None = None) -> None:
 
 
 def shard_state(first: Properties, number: int) -> Properties:
-    """The store node of a further shard, counted from 1 as in messages."""
+    """Make the store node of a further shard. Shards count from 1, as in messages."""
     shared = {name: first[name] for name in ("name", "format", "epoch", "salt", "erasures")}
     return shared | {"shard": number, "derived": ALWAYS}
 
@@ -73,5 +73,5 @@ def require_all(connection: Connection, first: Properties) -> None:
 
 
 def sizes(connection: Connection) -> list[tuple[int, int]]:
-    """Each shard's numbers and pairs. A pair with its ends at two homes counts at both."""
+    """Count each shard's numbers and pairs. A pair with ends on two shards counts on both."""
     return [(n, pairs) for shard in connection.shards for n, pairs in shard.read("contacts/size")]

@@ -55,7 +55,7 @@ class Counts(NamedTuple):
 
 
 class Store:
-    """Opening one checks it, and migrates an older one. With `start`, a missing one is created."""
+    """Opening a store checks it, and migrates an older one. `start` creates a missing one."""
 
     def __init__(self, connection: Connection, start: int | None = None) -> None:
         self.connection = connection
@@ -70,7 +70,7 @@ class Store:
                 sleep(random())
 
     def state(self) -> State:
-        """As it is now. Read without the lock, so it may be stale at once."""
+        """Read the store node. It takes no lock, so the answer may be stale at once."""
         node = self.connection.value("store/state")
         method = Method.model_validate_json(node["method"]) if "method" in node else None
         return State(
@@ -83,7 +83,7 @@ class Store:
         )
 
     def use_method(self, method: Method, *, accept: bool = False) -> Method:
-        """The method to close with: this one on first use or if accepted, else as `same_method`."""
+        """Return the method to close with: this one if first or accepted, else the stored one."""
         with self.connection.write() as transaction:
             if "method" in transaction.state and not accept:
                 method = same_method(
@@ -93,12 +93,12 @@ class Store:
         return method
 
     def activity(self, first: int) -> dict[tuple[str, int], Activity]:
-        """Each source's activity on each tick from `first` on."""
+        """Read each source's activity on each tick from `first` on."""
         found = self.connection.stream("store/volumes", first=first)
         return traffic.activity({(s, tick): np.array(k, np.uint8) for s, tick, k in found})
 
     def reached(self) -> int:
-        """The last day with traffic, or the last closed one if that is later. Never past today."""
+        """Return the last day that has traffic or is closed, but none after today."""
         # A reader can see a commit's positions before its volumes. The lock waits for the rest.
         with self.connection.write():
             pass
@@ -125,7 +125,7 @@ class Store:
                 transaction.run("store/set_state", state={"closed": tick - 1})
 
     def positions(self) -> list[Properties]:
-        """How far into each Kafka partition the store reaches, as the writer was given it."""
+        """Read how far into each Kafka partition the store reaches."""
         return [row[0] for row in self.connection.read("store/positions")]
 
     def reset_positions(self, positions: Sequence[Properties]) -> None:
@@ -134,36 +134,44 @@ class Store:
             transaction.run("store/set_positions", positions=positions, reset=True)
 
     def unsent(self, count: int, *kinds: str) -> list[Message]:
-        """The oldest messages that wait, claimed or not. To send them, see `outbox.claim`."""
+        """Read the oldest messages that wait, claimed or not. `outbox.claim` is for sending."""
         found = self.connection.read("outbox/unsent", count=count, kinds=kinds)
-        return [Message(*row) for row in found]
+        return [Message(id=id, kind=kind, key=key, body=body) for id, kind, key, body in found]
 
     def count_unsent(self) -> int:
-        """How many messages wait to be published."""
+        """Count the messages that wait to be published."""
         return int(self.connection.value("outbox/count_unsent"))
 
     def reports(self, first: int) -> list[Report]:
-        """What each closed tick from `first` on left behind, in no order."""
+        """Read the report of each closed tick from `first` on, in no order."""
         found = self.connection.read("store/reports", first=first)
         return [rows.REPORT.validate_json(body) for (body,) in found]
 
     def last_report(self) -> Report | None:
-        """That of the last tick that was examined, if any was."""
+        """Read the report of the last tick that was examined, if any was."""
         body = self.connection.value("decisions/last_report")
         return rows.REPORT.validate_json(body) if body else None
 
     def counts(self) -> Counts:
-        """As they are now, over all shards."""
+        """Count what the store holds now, over all its shards."""
         lines, events, unsent, tiers = self.connection.read("store/counts")[0]
         sizes = shards.sizes(self.connection)
         # A pair is stored at both its ends' homes, which are the same shard once in so many.
         pairs = round(sum(pairs for _, pairs in sizes) / (2 - 1 / len(sizes)))
         numbers = max(numbers for numbers, _ in sizes)
-        return Counts(numbers, pairs, lines, events, unsent, dict(tiers), sizes)
+        return Counts(
+            numbers=numbers,
+            pairs=pairs,
+            lines=lines,
+            events=events,
+            unsent=unsent,
+            cases=dict(tiers),
+            shards=sizes,
+        )
 
 
 def same_method(stored: Method, wanted: Method) -> Method:
-    """The stored method, which stands for every setting that the user has left out.
+    """Return the stored method, which stands for every setting that the user has left out.
 
     So a release with new defaults changes no store. Raises `InputError` if a given one differs.
     """

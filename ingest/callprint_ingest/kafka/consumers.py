@@ -32,7 +32,7 @@ def _consumer(settings: KafkaSettings, **options: object) -> Any:
 
 
 class _Listener(ConsumerRebalanceListener):  # type: ignore[misc]
-    """Runs on the library's I/O thread, where it may not block, so it only takes notes."""
+    """This only counts rebalances, as it runs on the library's I/O thread and may not block."""
 
     def __init__(self, consumer: Any) -> None:
         self.rebalances, self._consumer = 0, consumer
@@ -53,7 +53,7 @@ class GroupConsumer:
     def __init__(
         self, settings: KafkaSettings, group: str, topics: Sequence[str], patience: float
     ) -> None:
-        """`patience` is the seconds between polls after which the group moves on without us."""
+        """Join the group, which moves on without us if `patience` seconds pass between polls."""
         self._settings = settings
         self._consumer = _consumer(
             settings,
@@ -75,21 +75,21 @@ class GroupConsumer:
 
     @property
     def rebalances(self) -> int:
-        """When this has changed, every position must be set again."""
+        """Count the group's rebalances. After each, every position must be set again."""
         return self._listener.rebalances
 
     def poll(self, seconds: float, most: int) -> Mapping[Partition, list[Record]]:
-        """Up to `most` records, within `seconds`. It is silent about a broker that is down."""
+        """Return up to `most` records within `seconds`. A broker that is down raises nothing."""
         with explained(self._settings):
             polled = self._consumer.poll(timeout_ms=int(seconds * 1000), max_records=most)
         return {Partition.of(partition): records for partition, records in polled.items()}
 
     def assigned(self) -> list[Partition]:
-        """The partitions that are ours for now."""
+        """Return the partitions that are ours for now."""
         return [Partition.of(partition) for partition in self._consumer.assignment()]
 
     def position(self, partition: Partition) -> int | None:
-        """Unlike the last record's offset, this moves past transaction markers."""
+        """Return the next offset to read, which is past any transaction markers."""
         with explained(self._settings):
             position: int | None = self._consumer.position(partition.for_client(), 1000)
         return position
@@ -100,7 +100,7 @@ class GroupConsumer:
             self._consumer.seek(partition.for_client(), offset)
 
     def commit(self, offsets: Mapping[Partition, int]) -> None:
-        """For lag tools only, so a failure is of no consequence."""
+        """Commit offsets without waiting. Only lag tools read them, so a failure is ignored."""
         with suppress(errors.KafkaError):
             self._consumer.commit_async(
                 {p.for_client(): OffsetAndMetadata(at, "", -1) for p, at in offsets.items()}
@@ -108,7 +108,7 @@ class GroupConsumer:
 
 
 def read_topic(cluster: Cluster, *kinds: str, follow: bool = False) -> Iterator[list[Record]]:
-    """Topics from their beginning to their present end, or for ever. A batch may be empty."""
+    """Yield batches, perhaps empty, from the topics' start to their present end, or for ever."""
     settings = cluster.settings
     partitions = cluster.partitions([settings.topic(kind) for kind in kinds])
     ends = {p.for_client(): end for p, end in cluster.end_offsets(partitions).items()}

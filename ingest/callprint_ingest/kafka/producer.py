@@ -18,14 +18,14 @@ _LARGEST_REQUEST = 32 << 20
 
 
 class Receipt(Protocol):
-    """What becomes of one message."""
+    """A receipt tells what has become of one message."""
 
     def succeeded(self) -> bool:
-        """Whether the brokers have acknowledged it by now."""
+        """Say whether the brokers have acknowledged the message by now."""
 
 
 class Producer:
-    """For one thread at a time. After a failure nothing stays queued, and it can be used again."""
+    """A producer serves one thread at a time. A failure empties its queue, and it works on."""
 
     def __init__(self, settings: KafkaSettings) -> None:
         self.settings = settings
@@ -56,7 +56,7 @@ class Producer:
         return receipt
 
     def send_all(self, kind: str, values: Sequence[bytes], partition: int) -> None:
-        """As `send`, at half the cost a message."""
+        """Queue many messages for one partition, at half of what `send` costs a message."""
         with self._sending() as client:
             topic, send = self.settings.topic(kind), client.send
             self._futures += [send(topic, value, partition=partition) for value in values]

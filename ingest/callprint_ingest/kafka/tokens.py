@@ -18,7 +18,7 @@ _SHORT_LIFE = 60
 
 
 class TokenFile:
-    """Read again for each connection, since whoever writes it also renews it."""
+    """A token's file is read again for each connection, since whoever writes it renews it."""
 
     def __init__(self, path: Path) -> None:
         self._path = path
@@ -32,7 +32,7 @@ class TokenFile:
 
 
 class Issuer:
-    """Gives a token with at least half of its life left. An issuer that is down is an `Outage`."""
+    """An issuer gives a token with half its life or more left. One that is down is an `Outage`."""
 
     def __init__(self, url: str, client: str, secret: str, scope: str | None) -> None:
         self._url, self._client, self._secret, self._scope = url, client, secret, scope
@@ -87,20 +87,20 @@ issuer = cache(Issuer)
 
 
 class Provider(AbstractTokenProvider):  # type: ignore[misc]
-    """What kafka-python asks whenever it opens or renews a connection."""
+    """kafka-python asks this for a token whenever it opens or renews a connection."""
 
     def __init__(self, source: TokenFile | Issuer, extensions: Mapping[str, str]) -> None:
-        """Gets a first token, so that a fault is raised here and not on the library's thread."""
+        """Get a first token, so that a fault is raised here and not on the library's thread."""
         source()
         self._source, self._extensions = source, dict(extensions)
 
     def token(self) -> str:
-        """A failure only drops this connection. The next client to open names its cause."""
+        """Return a token. A failure drops this connection, and the next client names its cause."""
         try:
             return self._source()
         except CallprintError as error:
             raise errors.KafkaConnectionError(str(error)) from None
 
     def extensions(self) -> dict[str, str]:
-        """Sent to the broker beside the token."""
+        """Return the SASL extensions that are sent to the broker beside the token."""
         return self._extensions
