@@ -18,6 +18,7 @@ from tempfile import TemporaryDirectory
 
 import click
 
+from benchmarks.hosts.delay import Study
 from benchmarks.hosts.faults import HOSTS
 from benchmarks.hosts.network import Network, enter_sandbox
 from benchmarks.hosts.run import RESUME_SECONDS, Run, Tally
@@ -66,6 +67,15 @@ def faults(seed: int, runs: int, days: int, burst: int, keep: Path | None) -> No
             print(f"Run {at}: {outcome}")
             _report(tally)
     raise SystemExit(bool(tally.others["runs FAILED"]) or max(tally.resumed) > RESUME_SECONDS)
+
+
+@main.command()
+@_KEEP
+def delay(keep: Path | None) -> None:
+    """Time ingest, a closing and a signal with and without 20 ms, and count their requests."""
+    with _hosts(keep) as (folder, network, servers), Site(network, servers.up(), folder) as site:
+        for row in Study(network, site).rows():
+            print(row, flush=True)
 
 
 @contextmanager

@@ -45,7 +45,7 @@ class Site(Deployment):
         draft.write_text(f"{seconds:+d}\n")
         draft.replace(self._clock)
 
-    def start(self, host: str) -> None:
+    def start(self, host: str, *options: str) -> None:
         """Start the service or the console that belongs on this host."""
         address, program = self._network.addresses[host], CALLPRINT
         variables = {
@@ -65,7 +65,7 @@ class Site(Deployment):
             }
         command = "console" if host == CONSOLE else "run"
         on_host = (*self._network.on(host), *program)
-        self._programs[host] = self.spawn(command, env=variables, program=on_host)
+        self._programs[host] = self.spawn(command, *options, env=variables, program=on_host)
 
     def stop_all(self) -> None:
         """Stop the services and the console, as an operator does before a restore."""
