@@ -85,7 +85,7 @@ class Leaders:
         return [self._read_offsets(answers) for answers in list(map(ask_for, marks))]
 
     def _read_offsets(self, answers: Iterable[Any]) -> dict[Partition, int]:
-        offsets = {}
+        offsets: dict[Partition, int] = {}
         for answer in answers:
             if isinstance(answer, BaseException):
                 raise answer
