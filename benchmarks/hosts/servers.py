@@ -114,5 +114,7 @@ class Servers:
             "server.bolt.listen_address": address,
             "server.bolt.advertised_address": address,
             "server.memory.pagecache.size": "128m",
+            # A tiny store doubles so often that planning again would be most of the work.
+            "dbms.cypher.min_replan_interval": "1h",
         }
         return Neo4j(folder, settings, "512m", shard=1)

@@ -62,6 +62,8 @@ class Site(Deployment):
                 "FAKETIME_TIMESTAMP_FILE": str(self._clock),
                 "FAKETIME_CACHE_DURATION": "1",
                 "FAKETIME_DONT_FAKE_MONOTONIC": "1",
+                # With this fix, a thread that waits for the interpreter's lock spins.
+                "FAKETIME_FORCE_MONOTONIC_FIX": "0",
             }
         command = "console" if host == CONSOLE else "run"
         on_host = (*self._network.on(host), *program)
