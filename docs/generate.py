@@ -24,7 +24,9 @@ _GLOSSARY_TEMPLATE = """\
 {% block title %}Glossary{% endblock %}
 {% block main %}
 <div class="heading"><h1>Glossary</h1></div>
-<div class="table"><table class="glossary"><tbody>
+<div class="table"><table class="glossary">
+<thead><tr><th>Word</th><th class="left">Meaning</th></tr></thead>
+<tbody>
 ROWS
 </tbody></table></div>
 {% endblock %}

@@ -54,7 +54,7 @@ class Planting:
 
     @property
     def truth(self) -> frozenset[Pair]:
-        """The planted returns."""
+        """The planted returns, each as a new number and an old one."""
         return frozenset((new, old) for old, (new, _) in self.returned.items())
 
     @property

@@ -76,5 +76,5 @@ class ServiceSettings(BaseModel):
 
     @property
     def lateness_seconds(self) -> int:
-        """`lateness`, in seconds."""
+        """The setting `lateness`, converted from hours to seconds."""
         return round(self.lateness * 3600)

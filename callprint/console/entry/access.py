@@ -68,7 +68,7 @@ class Access:
         app.extensions["access"] = self
 
     def login_page(self, wanted: str | None, problem: str | None = None) -> str:
-        """Render the login form, which leads to the page `wanted` and carries any unsaved draft."""
+        """Render the login form, which goes on to the page `wanted` with any unsaved draft."""
         return render_template(
             "login.html",
             wanted=wanted,

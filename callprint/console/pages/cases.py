@@ -61,7 +61,7 @@ def case_page(
     audit.record(
         "viewed case",
         cases=dict.fromkeys([case_id, *(one.alert.id for one in group), *ring.cases.values()]),
-        # A signal is pruned in time, and then only its numbers lead to who saw it.
+        # A signal is pruned in time, and then only its numbers show who saw it.
         numbers=[alert.new_number, alert.old_number] if history.only_signal else [],
     )
     claimed_by = backend().claims.of_others(g.visitor.claimant).get(case_id)

@@ -54,8 +54,8 @@ def _known_cases(result: Result) -> Section:
     causes = Counter(one.cause for one in result.missed).most_common()
     tiers = Counter(one.tier for one in result.not_in_truth)
     about = (
-        f"{len(result.missed):,} of your returns never alerted. callprint also raised "
-        f"{tiers.total():,} pairs that you did not list, {tiers['alert']:,} of them as alerts: "
+        f"{len(result.missed):,} of your returns never alerted. Of the pairs that callprint "
+        f"raised, you did not list {tiers.total():,}, including {tiers['alert']:,} of its alerts: "
         "each is fraud that nobody had found, or a mistake. The command's output names them."
     )
     missed = [(one.new_number, one.old_number, one.reason) for one in result.missed]
@@ -87,7 +87,7 @@ def _by_keep(result: Result) -> Section:
 
 def _queue(result: Result) -> Section:
     queue, has_recall = result.queue, bool(result.queue.depths[0].recall.total)
-    about = "Alerts carry the guarantee. Reviews and leads do not. All share one queue, by chance."
+    about = "Alerts carry the guarantee, and reviews and leads do not. All share one queue."
     rows = [
         (
             TIERS[one.down_to],

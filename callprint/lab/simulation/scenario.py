@@ -198,7 +198,7 @@ class Scenario(BaseModel):
         default=0, description="Shops that sell the lines. A tenth of them draw more returners."
     )
     porting_families: _Crowd = Field(
-        default=0, description="Families of which one is cut, and four port in the next day."
+        default=0, description="Households in which one is cut, and four port in the next day."
     )
     joining_families: _Crowd = Field(default=0, description="The same, with four new numbers.")
     flood_lines: _Crowd = Field(
