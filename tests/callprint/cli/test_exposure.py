@@ -75,7 +75,7 @@ def test_the_report_opens_with_a_plain_answer(edges, tmp_path, flags, words):
     printed = exposure("--edges", edges, "--report", tmp_path / "page.html", *flags).stdout
     opening = " ".join(printed.split("\n\n")[0].split())
     assert words in opening and not any(word in opening for word in ("giant", "ε", "Laplace"))
-    assert f'<p class="lead">{opening}</p>' in unescape((tmp_path / "page.html").read_text())
+    assert f'<p class="summary">{opening}</p>' in unescape((tmp_path / "page.html").read_text())
 
 
 def test_only_a_release_needs_opendp(edges, monkeypatch):
