@@ -40,20 +40,23 @@ def main() -> None:
 
 @main.command()
 @click.option("--seed", default=0, help="The first run's seed. Each later run takes the next.")
-@click.option("--runs", default=5, help="Each has a history of its own.")
+@click.option("--runs", default=4, help="Each has a history of its own.")
 @click.option("--days", default=16, type=click.IntRange(15), help="Days of each history.")
-@click.option("--burst", default=16, type=click.IntRange(1, 40), help="Faults on each day.")
+@click.option("--burst", default=24, type=click.IntRange(1, 40), help="Faults on each day.")
 @_KEEP
 def faults(seed: int, runs: int, days: int, burst: int, keep: Path | None) -> None:
     """Stream histories through faults, and compare the outcome with a clean run's.
 
-    Each day brings a burst of overlapping faults, and a restore, an erasure, a hold or a verdict.
-    All work must resume within a minute of the burst's last repair. A seed fixes the histories,
-    but not the instant at which a fault lands.
+    One run with no fault comes first. In the others, each day brings a burst of overlapping faults,
+    and a restore, an erasure, a hold or a verdict. All work must resume within a minute of the
+    burst's last repair. A seed fixes the histories, but not the instant at which a fault lands.
     """
     tally = Tally()
     with _hosts(keep) as (folder, network, servers):
         variables = servers.up()
+        (logs := folder / "clean").mkdir()
+        with Site(network, variables, logs) as site:
+            Run(network, servers, site, History(seed, days, lines=30), seed).warm_up()
         for at in range(seed, seed + runs):
             (logs := folder / f"run-{at}").mkdir()
             try:

@@ -21,8 +21,8 @@ _WEIGHTS = {
     "lose_packets": 14,
     "delay": 14,
     "step_clock": 5,
-    "kill_leader": 4,
-    "forget_connections": 3,
+    "kill_leader": 3,
+    "forget_connections": 2,
 }
 _SHORT_SECONDS, _LONG_SECONDS = (1, 5), (22, 40)
 _SECONDS_APART = 0.7

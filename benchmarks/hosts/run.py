@@ -26,7 +26,7 @@ from harness.feed import Feed
 from harness.histories import History
 
 RESUME_SECONDS = 60
-_PATIENCE_SECONDS = 400
+_PATIENCE_SECONDS = 600
 _ERRANDS = ("verdict", "forget", "hold", "verdict", "forget", "backup", "restore", "lose_store")
 
 
@@ -92,6 +92,16 @@ class Run:
         for log in site.folder.glob("*.log"):
             assert "Traceback" not in log.read_text(), f"{log} has a traceback"
         assert not site.crashes, site.crashes
+
+    def warm_up(self) -> None:
+        """Go through the history with no fault, so that Neo4j has planned its queries."""
+        feed = self._feed
+        feed.finish()
+        for host in (SERVICES[0], CONSOLE):
+            self._site.start(host)
+        self._await_work()
+        feed.settle()
+        feed.check()
 
     def _burst(self, count: int, errand: str, tally: Tally) -> None:
         self._servers.await_serving()

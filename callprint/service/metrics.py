@@ -81,7 +81,7 @@ class Metrics:
         )
         self.held = gauge("held", "1 while days are held open, by cause.", "cause")
         self.source_lagging = gauge(
-            "source_lagging", "1 while a usual source has fallen behind and holds a day.", "source"
+            "source_lagging", "1 while a usual source is behind and keeps a day open.", "source"
         )
         self.late = gauge(
             "late_ratio", "The share of the last 14 closed days' pairs that came after closing."
@@ -172,7 +172,7 @@ class Metrics:
             self.input_warning.labels(check).set(check in failing)
 
     def show_time(self, progress: Progress) -> None:
-        """Set event time, and what holds it up."""
+        """Set event time, and what delays it."""
         if progress.time is not None:
             self.event_time.set(progress.time)
             self.due.set(progress.due)
@@ -244,7 +244,7 @@ class Metrics:
 
 
 def source_label(source: str) -> str:
-    """Make a label of a source's name, which may be a phone number that no label may hold."""
+    """Make a label of a source's name, which may be a phone number that no label may show."""
     if re.search(r"\d(?:[ ()-]*\d){6}", source):
         return f"source-{sha256(source.encode()).hexdigest()[:6]}"
     return source

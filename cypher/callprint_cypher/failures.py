@@ -63,8 +63,10 @@ def _unreachable(settings: Neo4jSettings, where: str, error: BaseException) -> C
                 else f"{where} has a certificate that is not trusted ({why}): check neo4j_ca_file"
             )
     why = str(error).strip().splitlines()[-1]
+    if any(isinstance(cause, TimeoutError) for cause in causes):
+        why = "its packets go unanswered"
     # A wrong scheme looks like a proxy whose server is down, so it is only suggested.
-    if any(type(cause).__name__ == "BoltSecurityError" for cause in causes):
+    elif any(type(cause).__name__ == "BoltSecurityError" for cause in causes):
         why = "the TLS handshake failed, as on a port without TLS; check neo4j_uri's scheme"
     elif any("handshake response" in str(cause) for cause in causes):
         tls = settings.neo4j_ca_file or "+s" in str(settings.neo4j_uri)

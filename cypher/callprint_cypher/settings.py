@@ -15,7 +15,7 @@ class Neo4jSettings(BaseModel):
     )
     neo4j_user: str = Field("neo4j", description="The Neo4j user.")
     neo4j_password: SecretStr | None = Field(None, description="The Neo4j user's password.")
-    neo4j_database: str = Field("neo4j", description="The database that holds the store.")
+    neo4j_database: str = Field("neo4j", description="The database that has the store.")
     neo4j_ca_file: FilePath | None = Field(
         None, description="PEM file of the authority that signed Neo4j's certificate."
     )
@@ -27,8 +27,8 @@ class Neo4jSettings(BaseModel):
         20,
         ge=2,
         allow_inf_nan=False,
-        description="Seconds without a sign of life from Neo4j, or from a holder of the store's "
-        "lock, before it counts as frozen. A busy one may take any time.",
+        description="Seconds without a sign of life from Neo4j, or from whoever has the "
+        "store's lock, before it counts as frozen. A busy one may take any time.",
     )
     scoring_threads: int = Field(2, ge=1, le=64, description="Scoring queries to run at once.")
 

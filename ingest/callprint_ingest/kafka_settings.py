@@ -52,7 +52,7 @@ class KafkaSettings(BaseModel):
         None, description="PEM file of callprint's own certificate, for mutual TLS."
     )
     kafka_key_file: FilePath | None = Field(
-        None, description="PEM file of that certificate's key, unless one file holds both."
+        None, description="PEM file of that certificate's key, unless one file has both."
     )
     kafka_key_password: SecretStr | None = Field(
         None, description="The key's password, if it is encrypted."
@@ -71,7 +71,8 @@ class KafkaSettings(BaseModel):
     )
     kafka_scope: str | None = Field(None, description="The scope to ask that issuer for.")
     kafka_token_file: FilePath | None = Field(
-        None, description="For OAUTHBEARER without an issuer: a file that is kept holding a token."
+        None,
+        description="For OAUTHBEARER with no issuer: a token's file, which others renew.",
     )
     kafka_extensions: dict[str, str] = Field(
         {}, description="SASL extensions to send with a token, such as logicalCluster=ID."

@@ -8,7 +8,7 @@ from uuid import uuid4
 
 from callprint_cypher.connection import Connection
 
-# How long a dead or frozen sender holds its messages up. Neo4j's clock measures it.
+# How long a dead or frozen sender delays its messages. Neo4j's clock measures it.
 LEASE_SECONDS = 10.0
 _AT_ONCE = 500
 

@@ -42,7 +42,7 @@ class Counts(NamedTuple):
     """What a store holds. `cases` is by tier.
 
     On several shards, `pairs` is an estimate and `numbers` a lower bound, since each shard also
-    holds its own numbers' contacts. `shards` has each one's exact numbers and pairs.
+    has its own numbers' contacts. `shards` has each one's exact numbers and pairs.
     """
 
     numbers: int
