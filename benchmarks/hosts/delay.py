@@ -75,7 +75,7 @@ class Study:
         """Drain backlogs with signals off. The first only warms the servers."""
         site, costs = self._site, []
         site.configure({"CALLPRINT_BATCH_SIZE": str(LIVE_BATCH), "CALLPRINT_SIGNALS": "false"})
-        calls = pl.concat(map(self._operator.call_table, _STREAMED))
+        calls = self._calls(_STREAMED)
         backlogs = calls.iter_slices(ceil(len(calls) / _INGEST_TURNS))
         for backlog, is_delayed in zip(backlogs, cycle((False, True))):
             before = self._stored()
@@ -107,7 +107,7 @@ class Study:
         site.start(_HOST, "--role", "ingest")
         eventually(lambda: site.ask(_HOST, "/readyz") and drained(site))
         topic = site.cluster.require(["signals"])
-        calls = pl.concat(map(self._operator.call_table, _LIVE))
+        calls = self._calls(_LIVE)
         returners = {new for new, _ in self._operator.truth()}
         for event in self._operator.events():
             is_live = event.event == "connected" and event.time // TICK - _START in _LIVE
@@ -139,6 +139,10 @@ class Study:
             yield cost
             cost.seconds = share * (monotonic() - began)
             cost.neo4j_requests, cost.kafka_requests = share * neo4j(), share * kafka()
+
+    def _calls(self, days: range) -> pl.DataFrame:
+        calls = pl.concat(map(self._operator.call_table, days))
+        return calls.with_columns(source=pl.lit(None, pl.String))
 
     def _stored(self) -> int:
         return sum(position["offset"] for position in self._store.positions())
