@@ -108,7 +108,7 @@ class Study:
         eventually(lambda: site.ask(_HOST, "/readyz") and drained(site))
         topic = site.cluster.require(["signals"])
         calls = self._calls(_LIVE)
-        returners = {new for new, _ in self._operator.truth()}
+        returners = {new for new, _ in self._operator.truth}
         for event in self._operator.events():
             is_live = event.event == "connected" and event.time // TICK - _START in _LIVE
             if not (is_live and event.number in returners):
