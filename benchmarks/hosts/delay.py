@@ -33,7 +33,9 @@ _START = tick_of(SCENARIO.start)
 # Days count from 0. Some are loaded, the next are streamed and closed, and the last give signals.
 _LOADED, _STREAMED, _LIVE = range(16), range(16, 27), range(27, 30)
 _HOST = SERVICES[0]
-_INGEST_TURNS, _SECONDS_FOR_A_SIGNAL, _PATIENCE_SECONDS = 5, 10, 900
+_INGEST_TURNS, _PATIENCE_SECONDS = 5, 900
+# A returner with fewer calls seldom gets a signal, and each that gets none is waited for.
+_CALLS_FOR_A_SIGNAL, _SECONDS_FOR_A_SIGNAL = 6, 10
 
 
 @dataclass
@@ -113,10 +115,12 @@ class Study:
             is_live = event.event == "connected" and event.time // TICK - _START in _LIVE
             if not (is_live and event.number in returners):
                 continue
-            own = (pl.col("caller") == event.number) | (pl.col("callee") == event.number)
+            own = calls.filter(pl.any_horizontal(pl.col("caller", "callee") == event.number))
+            if len(own) < _CALLS_FOR_A_SIGNAL:
+                continue
             ends = site.cluster.end_offsets(topic)
             with self._measuring(is_delayed=len(costs) % 2 == 1) as cost:
-                send(site, calls.filter(own))
+                send(site, own)
                 deadline = monotonic() + _SECONDS_FOR_A_SIGNAL
                 while site.cluster.end_offsets(topic) == ends and monotonic() < deadline:
                     sleep(0.03)
