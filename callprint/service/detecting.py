@@ -215,7 +215,7 @@ class Detect(Role):
             # A producer cannot tell a missing topic from a broker that is down.
             servers.cluster.require([oldest[0].kind])
             with self._stage("publish"):
-                sent = send_unsent(store, servers.producer, *ESSENTIAL)
+                sent = send_unsent(store, servers.producer, *ESSENTIAL, reconnect=False)
             self.metrics.published.inc(sent)
             if not sent:
                 return True

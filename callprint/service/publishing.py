@@ -18,13 +18,15 @@ from callprint_ingest.stream.keys import record_key
 def send_unsent(store: Store, producer: Producer, *kinds: str, reconnect: bool = True) -> int:
     """Send the oldest messages of these kinds, or of any, and return how many.
 
-    Gives 0 when none waits, or when another sender has them. Raises `Outage` if a server is down.
+    Returns 0 when none waits, or when another sender has them. Raises `Outage` if a server is down.
+
+    A frozen broker would take messages from its socket after we had given up on it, and so repeat
+    them. `reconnect` first makes sure that a broker answers, which takes a dozen round trips. Leave
+    it out where one has just answered, or where a repeat does no harm.
     """
-    if not store.unsent(1, *kinds):
-        return 0
-    # A frozen broker would take the messages from its socket later, after we had given up on it.
-    # A signal cannot wait for that, and a repeat of one does no harm.
     if reconnect:
+        if not store.unsent(1, *kinds):
+            return 0
         producer.reconnect()
     with outbox.claim(store.connection, kinds) as claim:
         receipts = {}

@@ -53,7 +53,7 @@ def _pinned(text: str) -> str:
 @cache
 def _at_once(names: tuple[str, ...]) -> str:
     steps = "\n".join(f"CALL () {{\n{query(name)}}}" for name in names)
-    return _pinned(query("store/at_once").replace("  STEPS", steps))
+    return query("store/at_once").replace("  STEPS", steps)
 
 
 def _tags() -> dict[str, str]:
@@ -71,10 +71,12 @@ class Transaction:
         self._tags, self._streams, self._beats = _tags(), 0, count()
 
         def lock() -> list[Row]:
-            self._inner = session.begin_transaction(self._tags)
+            # This sends BEGIN with the first query, and saves a round trip.
+            with session._pipelined_begin:
+                self._inner = session.begin_transaction(self._tags)
             return self._inner.run(_pinned(query("store/lock"))).values()
 
-        self.state = connection._locked(thread.submit(lock), self._tags)
+        self.state = _store_node(connection._await_lock(thread.submit(lock), self._tags))
         thread.when_idle = self._show_life
 
     def run(self, name: str, /, **parameters: object) -> list[Row]:
@@ -209,14 +211,11 @@ class Connection:
         Returns the store node's properties. Nothing is written unless the store has the `epoch` and
         `erasures` that are given.
         """
-        text = neo4j.Query(_at_once(names), tags := _tags())
+        return _store_node(self._run_locking(_at_once(names), parameters))
 
-        def run() -> list[Row]:
-            with self._driver.session(database=self.settings.neo4j_database) as session:
-                return session.run(text, parameters).values()
-
-        self._pulse()
-        return self._locked(deadlines.in_background(run), tags)
+    def run_locking(self, name: str, /, **parameters: object) -> list[Row]:
+        """Run a named query that takes the store lock itself, and commit, in one round trip."""
+        return self._run_locking(query(name), parameters)
 
     def shards_down(self) -> dict[int, Outage]:
         """Ask all shards at once, and return the failures by shard number, counted from 1."""
@@ -244,19 +243,25 @@ class Connection:
                 f"{self.name} is version {found[0]}: callprint needs {oldest} or later"
             )
 
-    def _rows(self, text: str, parameters: dict[str, object]) -> list[Row]:
+    def _run_locking(self, text: str, parameters: dict[str, object]) -> list[Row]:
+        self._pulse()
+        tags = _tags()
+        running = deadlines.in_background(lambda: self._rows(text, parameters, tags))
+        return self._await_lock(running, tags)
+
+    def _rows(
+        self, text: str, parameters: dict[str, object], tags: dict[str, str] | None = None
+    ) -> list[Row]:
         database = self.settings.neo4j_database
         with self._driver.session(database=database, fetch_size=_ALL_ROWS) as session:
-            return session.run(_pinned(text), parameters).values()
+            return session.run(neo4j.Query(_pinned(text), tags), parameters).values()
 
     def _unwatched(self, name: str, /, **parameters: object) -> list[Row]:
         return self._rows(query(name), parameters)
 
-    def _locked(self, locking: Future[list[Row]], tags: dict[str, str]) -> dict[str, Any]:
+    def _await_lock(self, locking: Future[list[Row]], tags: dict[str, str]) -> list[Row]:
         watch = deadlines.LockWatch(self._unwatched, tags["id"], self.settings.neo4j_timeout)
-        if not (rows := self._await(locking, watch)):
-            raise CallprintError("the store has gone from Neo4j: was the database emptied?")
-        return dict(rows[0][0])
+        return self._await(locking, watch)
 
     def _await(self, outcome: Future[T], probe: Callable[[], object] | None = None) -> T:
         seconds = self.settings.neo4j_timeout
@@ -286,6 +291,12 @@ class Connection:
             closed = thread.submit(session.close, last=True)
             if not stuck:
                 wait([closed], 2)
+
+
+def _store_node(rows: list[Row]) -> dict[str, Any]:
+    if not rows:
+        raise CallprintError("the store has gone from Neo4j: was the database emptied?")
+    return dict(rows[0][0])
 
 
 def _limit_silence(driver: neo4j.Driver, seconds: float) -> None:

@@ -39,8 +39,7 @@ def claim(connection: Connection, kinds: Collection[str] = ()) -> Iterator[Claim
     and the others are given back.
     """
     lease = {"sender": uuid4().hex, "milliseconds": round(LEASE_SECONDS * 1000)}
-    with connection.write() as transaction:
-        found = transaction.run("outbox/claim", kinds=list(kinds), count=_AT_ONCE, **lease)
+    found = connection.run_locking("outbox/claim", kinds=list(kinds), count=_AT_ONCE, **lease)
     claimed = Claim(messages=[], sent=[], lapsed=set())
     for message_id, kind, key, body, has_lapsed in found:
         claimed.messages.append(Message(id=message_id, kind=kind, key=key, body=body))
