@@ -131,14 +131,13 @@ class Study:
 
     @contextmanager
     def _measuring(self, is_delayed: bool, share: float = 1) -> Iterator[Cost]:
-        """Measure the block, and take `share` of it. A request is a packet that ends a write."""
+        """Measure the block, and keep `share` of its time and requests."""
         network, cost = self._network, Cost(is_delayed)
-        sent = f"ip saddr {network.addresses[_HOST]} tcp flags psh tcp dport"
         with ExitStack() as stack:
             if is_delayed:
                 stack.enter_context(network.delaying(_HOST))
-            neo4j = stack.enter_context(network.counting(f"{sent} {PORTS['bolt']}"))
-            kafka = stack.enter_context(network.counting(f"{sent} {PORTS['kafka']}"))
+            neo4j = stack.enter_context(network.counting_requests(_HOST, PORTS["bolt"]))
+            kafka = stack.enter_context(network.counting_requests(_HOST, PORTS["kafka"]))
             began = monotonic()
             yield cost
             cost.seconds = share * (monotonic() - began)

@@ -92,9 +92,9 @@ class Network:
             yield met
 
     @contextmanager
-    def counting(self, match: str) -> Iterator[PacketCount]:
-        """Count the packets that fit an nftables match, as they cross the network's bridge."""
-        with self._rules(f"meta ibrname net {match} counter") as met:
+    def counting_requests(self, host: str, port: int) -> Iterator[PacketCount]:
+        """Count a host's requests to a port, as the packets with which its writes end."""
+        with self._rules(f"iifname {host} tcp dport {port} tcp flags psh counter") as met:
             yield met
 
     @contextmanager
