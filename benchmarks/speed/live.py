@@ -99,7 +99,8 @@ def _delays(deployment: Deployment, calls: pl.DataFrame, live: int) -> Iterator[
         if signal["tier"] == "signal" and raised >= calls["start"][0]:
             arrived = stamps[np.searchsorted(last, raised)]
             delays.append(record.timestamp / 1000 - arrived)
-            closing += delays[-1:] * bool(due <= arrived <= closed[0])
+            if due <= arrived <= closed[0]:
+                closing.append(delays[-1])
     for what, some in (("From a call to its signal", delays), ("During a closing", closing)):
         if some:
             middle, high = np.quantile(some, (0.5, 0.95))

@@ -5,14 +5,14 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from benchmarks.crowds import BASE, CROWDS
+from benchmarks.operators import MONTH, simulated
 from benchmarks.speed.bench import RELEASE, Bench, Cost, Row, cost_of
 from callprint.lab.simulation import FullScenario
 from harness.commands import CALLPRINT
 
-USUAL = {"calls_per_day": 1.4, "returner_share": 0.0143}
-MONTH = FullScenario(subscribers=60_000, history_days=30, churn_days=150, tail_days=10, **USUAL)
 # The days of the operator of three million lines in docs/figures.md.
-_DAYS, _SIZES = {"history_days": 28, "churn_days": 10, "tail_days": 7}, (200_000, 600_000)
+_SHORT = MONTH | {"history_days": 28, "churn_days": 10, "tail_days": 7}
+_SIZES = 200_000, 600_000
 
 
 def measure(bench: Bench) -> Iterator[Row]:
@@ -29,12 +29,12 @@ def measure(bench: Bench) -> Iterator[Row]:
 
     # This compiles the release's kernels.
     _scan(plain, bench.released)
-    month = bench.simulated("month", MONTH)
+    month = simulated(bench.scratch, "ordinary", seed=31)
     ours, usual = _scan(month), _scan(month, bench.released)
-    yield _row(f"`scan` of an ordinary month, against {RELEASE}", ours, usual, 0.4)
+    yield _row(f"`scan` of an ordinary month, against {RELEASE}", ours, usual, 0.6)
 
     small, large = (
-        _scan(bench.simulated(f"lines-{n}", FullScenario(subscribers=n, **_DAYS, **USUAL))).peak
+        _scan(bench.simulated(f"lines-{n}", FullScenario(**_SHORT | {"subscribers": n}))).peak
         for n in _SIZES
     )
     each = 1000 * (large - small) / (_SIZES[1] - _SIZES[0])

@@ -1,6 +1,7 @@
 """Kafka to graph, `load` and scoring, each against the baseline on the same servers."""
 
 from collections.abc import Iterator
+from unittest.mock import patch
 
 import polars as pl
 
@@ -23,49 +24,64 @@ from callprint_cypher.connection import Connection
 from callprint_cypher.graph.neo4j_graph import Neo4jGraph
 from callprint_cypher.store.state import Store
 from callprint_detector.scoring.ranking import match
-from callprint_detector.ticks import TICK
+from callprint_detector.ticks import TICK, day_of
 from harness.deployment import Deployment
 
 _LIVE_CALLS = _BASELINE_CALLS = 150_000
 _WARM_UP = 60_000
+# Signals are judged for no more than four days past the last closing.
+_DAYS_A_TURN = 4
 
 
 def measure(bench: Bench) -> Iterator[Row]:
-    small = simulation.Scenario(subscribers=3000)
+    small = simulation.Scenario(subscribers=10_000, history_days=30, churn_days=40, tail_days=0)
     intake = intake_of(bench.scenario or bench.simulated("streamed", small, "csv"))
     calls = pl.concat(batch.frame for batch in intake.calls()).sort("start")
-    ticks, past = intake.ticks(), len(calls) - _LIVE_CALLS
+    live = calls["start"][-_LIVE_CALLS] // TICK
+    past = calls["start"].search_sorted(live * TICK)
     with bench.servers() as deployment:
-        store = Store(deployment.connection, ticks.start)
+        Store(deployment.connection, intake.ticks().start)
         send(deployment, calls[:_WARM_UP])
         ingest_rate(deployment, LIVE_BATCH)
         send(deployment, calls[_WARM_UP:past])
         baseline = Baseline(deployment)
         baseline.ingest_rate(_WARM_UP)
         usual = baseline.ingest_rate(_BASELINE_CALLS)
-
-        def against_baseline(measure: str, rate: float, target: float) -> Row:
-            return Row(measure, f"{rate:,.0f} and {usual:,.0f} calls/s", rate / usual, target)
-
-        yield against_baseline("Catching up, Kafka to graph", ingest_rate(deployment), 3)
-        send(deployment, calls[past:])
-        live = ingest_rate(deployment, LIVE_BATCH)
-        yield against_baseline(f"Live batches of {LIVE_BATCH:,}, on a full graph", live, 1.5)
+        yield _row("Catching up, Kafka to graph", ingest_rate(deployment), usual, 3)
 
         events = [event for batch in intake.events() for event in batch]
-        baseline.fill(len(calls), sorted({event.number for event in events}))
-        graph = Neo4jGraph(deployment.connection)
-        graph.add(events=events)
-        store.skip_to(ticks[-1], accept_jump=True)
-        graph.lines.derive(ticks[-1])
-        yield _scoring(deployment, baseline, int(calls["start"][past]) // TICK)
+        baseline.fill(past, sorted({event.number for event in events}))
+        Neo4jGraph(deployment.connection).add(events=events)
+        deployment.store.skip_to(live - 1, accept_jump=True)
+        yield _live(deployment, baseline, calls[past:])
+        yield _scoring(deployment, baseline, live)
 
         deployment.connection.run_text(
             "MATCH (n:!Party) CALL (n) { DETACH DELETE n } IN TRANSACTIONS"
         )
         history = Intake([bench.standard / "calls.csv.gz"])
         took = seconds(lambda: loading.load(deployment.settings, history))
-        yield against_baseline("`load` of 20,000 lines", history.calls_by_tick.total() / took, 15)
+        yield _row("`load` of 20,000 lines", history.calls_by_tick.total() / took, usual, 15)
+
+
+def _live(deployment: Deployment, baseline: Baseline, calls: pl.DataFrame) -> Row:
+    """Both take the same calls by turns, onto the same history. Days close between turns."""
+    ours = theirs = 0.0
+    turn = (pl.col("start") // TICK - calls["start"][0] // TICK) // _DAYS_A_TURN
+    for _, some in calls.group_by(turn, maintain_order=True):
+        deployment.cli("run", "--role", "detect", "--through", day_of(some["start"][0] // TICK - 1))
+        send(deployment, some)
+        theirs += len(some) / baseline.ingest_rate(len(some))
+        # A backlog would count as catching up, when no signal is looked for.
+        with patch("callprint.service.ingesting.MOST_WAITING", len(some)):
+            ours += len(some) / ingest_rate(deployment, LIVE_BATCH)
+    raised = len(deployment.records("signals"))
+    measure = f"Live batches of {LIVE_BATCH:,}, with signals on ({raised} were sent)"
+    return _row(measure, len(calls) / ours, len(calls) / theirs, 2)
+
+
+def _row(measure: str, rate: float, usual: float, target: float) -> Row:
+    return Row(measure, f"{rate:,.0f} and {usual:,.0f} calls/s", rate / usual, target)
 
 
 def _scoring(deployment: Deployment, baseline: Baseline, stop: int) -> Row:
