@@ -1,7 +1,7 @@
 // The detector's `EventStore.linked`: the numbers that a change of number may join to these.
 CALL () {
   UNWIND $numbers AS number
-  MATCH (e:CallprintEvent {other: number}) USING INDEX e:CallprintEvent(other)
+  MATCH (e:CallprintEvent {other: number}) USING INDEX SEEK e:CallprintEvent(other)
   WHERE e.time < $end AND NOT e.event IN ['related', 'unrelated']
   RETURN e.number AS number
   UNION
