@@ -5,7 +5,7 @@ import logging
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks.speed import closing, console, growth, live, peer, scanning, streaming
+from benchmarks.speed import closing, commands, console, growth, live, peer, scanning, streaming
 from benchmarks.speed.bench import Bench
 
 PARTS = {
@@ -14,6 +14,8 @@ PARTS = {
     "stream": streaming.measure,
     "signals": live.signals,
     "screening": live.screening,
+    "files": commands.on_files,
+    "commands": commands.on_servers,
     "growth": growth.measure,
     "console": console.measure,
     "peer": peer.measure,
