@@ -28,7 +28,7 @@ def backtest(spread: float, seed: int) -> dict:
 
 def main(seeds: int = 3) -> None:
     """Print a row for each spread, pooled over the seeds."""
-    print("| spread | found | false, fullest window | false, cumulative |\n|---|---|---|---|")
+    print("| spread | found | false, busiest day | false, cumulative |\n|---|---|---|---|")
     for spread in (0, 0.1, 0.3, 0.6):
         counts, totals = Counter(), Counter()
         for seed in range(seeds):

@@ -1,6 +1,6 @@
 """The label-free self-check beside the truth: python -m benchmarks.self_check FOLDER
 
-Both are taken on the last day on which the window is at its fullest.
+Both are taken on the last day that has the most tested lines.
 """
 
 import csv

@@ -87,7 +87,7 @@ def _server_costs(bench: Bench, size: int) -> Iterator[tuple[str, Cost]]:
         "export": ("export", number),
         "expire": ("expire", "--retain-cases", 730, "--retain-lines", 730),
         "backup": ("backup", backup),
-        "forget": ("forget", number, "--yes"),
+        "forget": ("forget", number),
         "restore": ("restore", backup, "--replace"),
         "send": ("send", calls, "--lines", lines),
     }

@@ -40,6 +40,7 @@ class _Events:
 
     def events_before(self, numbers: Collection[str], end: int) -> list[LineEvent]:
         ask = partial(self._run, "lines/events", end=end, fields=LineEvent._fields)
+        # By position, as going live reads millions. The query gives the fields in that order.
         return [LineEvent._make(row) for some in chunks(numbers) for row in ask(numbers=some)[0][0]]
 
     def linked(self, numbers: Collection[str], accounts: Collection[str], end: int) -> set[str]:

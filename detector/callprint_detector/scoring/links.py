@@ -1,5 +1,6 @@
 """Probes' circles, made ready to be sent to every shard."""
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -77,20 +78,22 @@ def circles_of(
 def _with_aliases(links: Links, probes: Probes, span: Span, encode: Encode) -> Links:
     """A contact who has had other numbers is looked for under each, with their weights added."""
     persons = span.persons
-    numbers = list({alias.number: 0 for aliases in span.aliases.values() for alias in aliases})
-    code_of = dict(zip(numbers, encode(numbers).tolist(), strict=True))
-    number_of = {code_of[number]: number for number in persons}
+    number_of = dict(zip(encode(list(persons)).tolist(), persons, strict=True))
     known = among(links.contact, np.fromiter(number_of, np.int64))
     if not known.any():
         return links
     found = links.take(known)
-    weights: dict[tuple[int, int], int] = {}
-    aliases_of = {persons[number]: aliases for number, aliases in span.aliases.items()}
+    weights: dict[tuple[int, int], int] = defaultdict(int)
+    aliases_of = {}
     columns = found.probe.tolist(), found.contact.tolist(), found.weight.tolist()
     for probe, contact, weight in zip(*columns, strict=True):
+        number = number_of[contact]
         # Nobody is their own contact.
-        if (person := persons[number_of[contact]]) != persons.get(probes.number[probe]):
-            weights[probe, person] = weights.get((probe, person), 0) + weight
+        if (person := persons[number]) != persons.get(probes.number[probe]):
+            weights[probe, person] += weight
+            aliases_of[person] = span.aliases[number]
+    numbers = [alias.number for aliases in aliases_of.values() for alias in aliases]
+    code_of = dict(zip(numbers, encode(numbers).tolist(), strict=True))
     rows = [
         (probe, code_of[alias.number], weight, person, alias.lo, alias.hi)
         for (probe, person), weight in weights.items()
