@@ -2,7 +2,6 @@
 
 from itertools import islice
 
-from callprint_cypher import rows
 from callprint_cypher.connection import Connection
 from callprint_cypher.graph.neo4j_graph import Neo4jGraph
 from callprint_detector.records.lines import ALWAYS, NEVER, Line
@@ -18,7 +17,7 @@ def lines_with(connection: Connection, text: str, most: int) -> dict[Line, str]:
     handset, name = spelling("device", text), spelling("name", text)
     keys = {"name": trait_key("name", name), "device": trait_key("device", handset)}
     stated = connection.read("console/lines_with", text=text, most=most, **keys)
-    numbers = {rows.line_of(row).number for row, _ in stated}
+    numbers = {row["number"] for row, _ in stated}
 
     def is_name(other: str | None) -> bool:
         return bool(name and other and trait_key("name", spelling("name", other)) == keys["name"])

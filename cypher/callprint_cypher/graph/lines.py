@@ -1,9 +1,10 @@
 """`callprint_detector.graph.Lines` on Neo4j. Its methods are documented there."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import AbstractContextManager
 from functools import partial
+from operator import attrgetter
 
 from callprint_cypher import rows
 from callprint_cypher.connection import Connection, Row, Transaction
@@ -16,7 +17,6 @@ from callprint_detector.records.lines import (
     Line,
     LineEvent,
     LineKey,
-    by_number,
     derive_from,
     rank,
 )
@@ -67,14 +67,19 @@ class Neo4jLines:
 
     def of(self, numbers: Collection[str]) -> Mapping[LineKey, Line]:
         if self._through is not None:
-            lines = derive_from(self._events, numbers, (self._through + 1) * TICK).lines
-            return {line.key: line for number in numbers for line in lines[number]}
+            derived = derive_from(self._events, numbers, (self._through + 1) * TICK).lines
+            return {line.key: line for number in numbers for line in derived[number]}
         # A closing asks for the same numbers again and again.
         known = {} if self._turn.answers is None else self._turn.answers.setdefault(self, {})
         for some in chunks({number for number in numbers if number not in known}):
-            found = self._connection.value("lines/lines", numbers=some)
-            known.update(dict.fromkeys(some, ()) | by_number(map(rows.line_of, found)))
-        return {line.key: line for number in numbers for line in known[number]}
+            found: dict[str, dict[LineKey, Line]] = {number: {} for number in some}
+            for line in sorted(self._read("lines/lines", numbers=some), key=attrgetter("since")):
+                found[line.number][line.key] = line
+            known.update(found)
+        lines = {}
+        for number in numbers:
+            lines.update(known[number])
+        return lines
 
     def events(self, numbers: Collection[str]) -> list[LineEvent]:
         return self._events.events_before(numbers, (NEVER + 1) * TICK)
@@ -108,7 +113,7 @@ class Neo4jLines:
     def established(self, before: int, after: str | None, count: int) -> Probes:
         place = rank(after) if after else -1
         limits = {"before": before, "count": count, "never": NEVER, "rank": place}
-        return Probes.of(list(self._read("lines/established", **limits)))
+        return Probes.of(self._read("lines/established", **limits))
 
     def cut_on(self, ticks: range) -> LineTable:
         return self._turn.window.cut.on(ticks, partial(self._on, "lines/cut_on"))
@@ -130,11 +135,12 @@ class Neo4jLines:
         }
 
     def _on(self, query: str, ticks: range) -> LineTable:
-        lines = self._read(query, **rows.bounds(ticks))
-        return LineTable.join([LineTable.of([]), *map(LineTable.of, chunks(lines))])
+        found = self._connection.stream(query, fields=rows.LINE_FIELDS, **rows.bounds(ticks))
+        pages = (rows.lines_of([row for (row,) in some]) for some in chunks(found))
+        return LineTable.join([LineTable.of([]), *map(LineTable.of, pages)])
 
-    def _read(self, query: str, **parameters: object) -> Iterator[Line]:
-        return (rows.line_of(row) for (row,) in self._connection.stream(query, **parameters))
+    def _read(self, query: str, **parameters: object) -> list[Line]:
+        return rows.lines_of(self._connection.value(query, fields=rows.LINE_FIELDS, **parameters))
 
     def _derive(self, tick: int, write: Callable[[], AbstractContextManager[Transaction]]) -> None:
         taken, end = _NUMBERS_AT_ONCE, (tick + 1) * TICK

@@ -1,8 +1,9 @@
 """The detector's `Shard` on one Neo4j server. Its methods are documented there."""
 
-from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from itertools import count
 from math import ceil
 from typing import Any, TypeVar
 
@@ -75,37 +76,43 @@ class Neo4jShard:
         return self._days("contacts/users", "handsets", handsets, most=most, **bounds(ticks))
 
     def circles(self, probes: Probes, span: Span) -> Circles:
-        stops = np.minimum(probes.until, span.stop).tolist()
-        asked = list(map(list, zip(range(len(probes)), probes.number, stops, strict=True)))
-        sizes, names, weights = [], [], []
-        for _, contacts, ticks in sorted(self._ask("contacts/circles", asked, span)):
-            sizes.append(len(contacts))
-            names += contacts
-            weights += ticks
-        codes: dict[str, int] = {}
+        numbers, stops = probes.number.tolist(), np.minimum(probes.until, span.stop).tolist()
 
-        def encode(numbers: Sequence[str]) -> Ints:
-            return np.array([codes.setdefault(number, len(codes)) for number in numbers], np.int64)
+        def asked(rows: slice) -> dict[str, object]:
+            return {"numbers": numbers[rows], "stops": stops[rows]}
 
-        probe, weight = np.repeat(np.arange(len(probes)), sizes), np.array(weights, np.int64)
-        circles = circles_of(probes, probe, encode(names), weight, span, encode)
+        # Each contact's number gets the next free code.
+        codes: dict[str, int] = defaultdict(count().__next__)
+
+        def encode(names: Sequence[str]) -> Ints:
+            return np.fromiter(map(codes.__getitem__, names), np.int64)
+
+        probe, names, weights = self._ask("contacts/circles", len(probes), asked, span, 3)
+        order = np.argsort(probe, kind="stable")
+        circles = circles_of(
+            probes=probes,
+            probe=np.array(probe, np.int64)[order],
+            contact=encode(names)[order],
+            weight=np.array(weights, np.int64)[order],
+            span=span,
+            encode=encode,
+        )
         return circles._replace(names=list(codes))
 
     def candidates(self, circles: Circles, span: Span, depth: int) -> Candidates:
-        rows = [
-            (row, key := LineKey(number, since), line_id(key), owner_id(key, account), k, score)
-            for row, best in self._ask("contacts/candidates", _probes(circles, span), span, depth)
-            for number, since, account, k, score in best
-        ]
-        table = np.array([(row[0], *row[2:]) for row in rows], np.int64).reshape(-1, 5)
-        probe, ids, owners, overlaps, scores = table.T
+        def asked(rows: slice) -> dict[str, object]:
+            return _columns(circles, rows, span) | {"depth": depth}
+
+        found = self._ask("contacts/candidates", len(circles.probes), asked, span, 6)
+        probe, numbers, since, accounts, overlaps, scores = found
+        keys = list(map(LineKey, numbers, since))
         return Candidates(
-            probe=probe,
-            line=objects(row[1] for row in rows),
-            id=ids,
-            owner=owners,
-            overlap=overlaps,
-            score=scores,
+            probe=np.array(probe, np.int64),
+            line=objects(keys),
+            id=np.fromiter(map(line_id, keys), np.int64),
+            owner=np.fromiter(map(owner_id, keys, accounts), np.int64),
+            overlap=np.array(overlaps, np.int64),
+            score=np.array(scores, np.int64),
         )
 
     def degrees(self, span: Span) -> Degrees:
@@ -130,41 +137,52 @@ class Neo4jShard:
         }
 
     def _ask(
-        self, query: str, probes: Sequence[object], span: Span, depth: int = 0
-    ) -> Iterator[Any]:
-        """Run a query on batches of probes, on `scoring_threads` threads, and yield its rows."""
-        connection, parameters = self._connection, _parameters(span) | {"depth": depth}
-        threads = connection.settings.scoring_threads
-        size = min(_PROBES_AT_ONCE, max(50, ceil(len(probes) / threads)))
+        self,
+        query: str,
+        probes: int,
+        asked: Callable[[slice], Mapping[str, object]],
+        span: Span,
+        width: int,
+    ) -> list[list[Any]]:
+        """Run a query on batches of probes, on `scoring_threads` threads.
+
+        `asked` gives the parameters for some of the probes. The query is told the `first` one's
+        row, and returns `width` columns as lists, which are joined here.
+        """
+        threads, parameters = self._connection.settings.scoring_threads, _parameters(span)
+        size = min(_PROBES_AT_ONCE, max(50, ceil(probes / threads)))
+
+        def run(first: int) -> list[list[Any]]:
+            given = asked(slice(first, min(first + size, probes)))
+            [columns] = self._connection.read(query, first=first, **given, **parameters)
+            return columns
+
+        joined: list[list[Any]] = [[] for _ in range(width)]
         with ThreadPoolExecutor(threads) as pool:
-            for answer in pool.map(
-                lambda some: connection.value(query, probes=some, **parameters),
-                chunks(probes, size),
-            ):
-                yield from answer
+            for columns in pool.map(run, range(0, probes, size)):
+                for whole, part in zip(joined, columns, strict=True):
+                    whole += part
+        return joined
 
 
-def _probes(circles: Circles, span: Span) -> list[dict[str, object]]:
+def _columns(circles: Circles, rows: slice, span: Span) -> dict[str, object]:
+    """Some of the probes and their links, as the parameters of `candidates.cypher`."""
     probes, links = circles.probes, circles.links
-    numbers = objects(circles.names)[links.contact]
-    columns = (column.tolist() for column in (links.weight, links.person, links.lo, links.hi))
-    listed = list(map(list, zip(numbers, *columns, strict=True)))
-    first = np.searchsorted(links.probe, np.arange(len(probes) + 1)).tolist()
-    stops, totals = np.minimum(probes.until, span.stop).tolist(), circles.total.tolist()
-    return [
-        {
-            "row": row,
-            "number": number,
-            "account": probes.account[row],
-            "since": int(probes.since[row]),
-            "stop": stops[row],
-            "total": totals[row],
-            "ignored": span.method.ignores(number),
-            "links": listed[first[row] : first[row + 1]],
-        }
-        for row, number in enumerate(probes.number)
-        if first[row + 1] - first[row] >= span.method.min_shared
-    ]
+    starts = np.searchsorted(links.probe, np.arange(rows.start, rows.stop + 1))
+    own, numbers = slice(starts[0], starts[-1]), probes.number[rows].tolist()
+    return {
+        "numbers": numbers,
+        "accounts": probes.account[rows].tolist(),
+        "sinces": probes.since[rows].tolist(),
+        "stops": np.minimum(probes.until[rows], span.stop).tolist(),
+        "totals": circles.total[rows].tolist(),
+        "starts": (starts - starts[0]).tolist(),
+        "contacts": list(map(circles.names.__getitem__, links.contact[own].tolist())),
+        "weights": links.weight[own].tolist(),
+        "link_persons": links.person[own].tolist(),
+        "los": links.lo[own].tolist(),
+        "his": links.hi[own].tolist(),
+    }
 
 
 def _parameters(span: Span) -> dict[str, Any]:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from math import ceil, fsum, sqrt
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from callprint_detector.records.calls import Bools, Ints
 from callprint_detector.records.lines import Line, LineKey
 from callprint_detector.scoring.graph import Lines, whole_lines
 from callprint_detector.scoring.looks import Look
-from callprint_detector.scoring.tables import LineTable, LookTable
+from callprint_detector.scoring.tables import LineTable, LookTable, Shared
 
 # Each late cohort needs controls of its own, so a tick takes this many and leaves the rest.
 MOST_LATE_COHORTS = 4
@@ -27,6 +27,16 @@ At = tuple[int, int]
 def window_at(method: Method, start: int, tick: int) -> range:
     """The connection ticks of the family that is tested as `tick` closes."""
     return range(max(start + 1, tick + 1 - method.window), tick + 1)
+
+
+class Sharing(NamedTuple):
+    """An older line that shares a handset or an identifier with a new one."""
+
+    # The new line's row of `Family.looks`.
+    row: int
+    old: Shared
+    # The reasons of its cut, or None if it is not among `Family.cuts`.
+    reasons: tuple[str, ...] | None
 
 
 @dataclass(frozen=True)
@@ -130,9 +140,13 @@ class Family:
         return np.asarray(marked & (self.looks.best != 0))
 
     @cached_property
-    def sharing(self) -> list[tuple[Line, Look]]:
-        """The lines that share a handset or an identifier with an older one, and their looks."""
-        return self.whole(self.looks.is_sharing)
+    def sharing(self) -> list[Sharing]:
+        """Every older line that shares a handset or an identifier with one of the new lines."""
+        found = [(row, one) for row, some in enumerate(self.looks.shared.tolist()) for one in some]
+        is_cut, reasons = self.cuts.reasons(np.array([one.id for _, one in found], np.int64))
+        each = np.full(len(found), None)
+        each[is_cut] = reasons
+        return [Sharing(row, one, cut) for (row, one), cut in zip(found, each, strict=True)]
 
     @cached_property
     def size(self) -> int:

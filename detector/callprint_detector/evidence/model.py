@@ -150,7 +150,7 @@ class Model:
         this one.
         """
         options = []
-        for clue in indexed_clues(pair.suspect):
+        for clue in indexed_clues(pair.suspect.checked):
             keep_it = lesson.clues.get(clue, Count()).rate(row_of(clue).returners)
             anyone, factor = self.watchlist.ratio(
                 clue, keep_it, self.share, found, is_old=pair.suspect.is_old

@@ -3,6 +3,9 @@
 from collections import defaultdict
 from collections.abc import Container, Sequence
 from dataclasses import replace
+from functools import cache
+
+import numpy as np
 
 from callprint_detector.controls.family import Family
 from callprint_detector.controls.ranks import Curves, bin_of
@@ -83,10 +86,15 @@ def with_best_match(family: Family, marked: Bools) -> list[Pair]:
 
 def other_matches(family: Family) -> list[Pair]:
     """The defaulters that handsets and identifiers lead to, as far back as the watchlist goes."""
-    older = family.older([one.line for _, look in family.sharing for one in look.others])
+    watches, may_owe = cache(family.method.watches), np.zeros(len(family.looks), bool)
+    for row, old, reasons in family.sharing:
+        if not old.is_best and (old.is_old or (reasons is not None and watches(reasons))):
+            may_owe[row] = True
+    looks = family.whole(may_owe)
+    older = family.older([one.line for _, look in looks for one in look.others])
     return [
         Pair(new, old, look, one)
-        for new, look in family.sharing
+        for new, look in looks
         for one in look.others
         if (old := older.get(one.line)) and (one.is_old or old in family.cuts)
         if family.method.suspects(new, old)

@@ -5,8 +5,9 @@ Recent cuts and the watchlist's older ones are counted apart, so old entries tak
 """
 
 from collections import Counter
-from collections.abc import Callable, Container, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache, lru_cache
 from statistics import fmean
 from typing import NamedTuple, Self
 
@@ -20,16 +21,16 @@ from callprint_detector.evidence.clues import (
     Count,
     HonestRates,
     Pattern,
-    pattern_of,
+    pattern_from,
     row_of,
     starting_with,
 )
 from callprint_detector.evidence.decoys import is_clearly_over
 from callprint_detector.evidence.pairs import Pair
-from callprint_detector.records.lines import Line, LineKey
+from callprint_detector.records.lines import line_id
 from callprint_detector.scoring.graph import RecordGraph
 from callprint_detector.scoring.identifiers import HANDSET
-from callprint_detector.scoring.looks import Suspect
+from callprint_detector.scoring.looks import Checked
 from callprint_detector.scoring.matches import Span
 
 # For each returner who comes within the lookback, so many are taken to come after it.
@@ -83,22 +84,22 @@ class Watchlist:
         to_defaulters = {
             (clue, pair.suspect.is_old, pair.new.key)
             for pair in pairs
-            for clue in indexed_clues(pair.suspect)
+            for clue in indexed_clues(pair.suspect.checked)
         }
-        listed = {pair.old.key for pair in pairs}
-        looks = [look for _, look in family.sharing]
-        older = family.older([one.line for look in looks for one in (*look.suspects, *look.others)])
+        listed, watches = {line_id(pair.old.key) for pair in pairs}, cache(family.method.watches)
         in_use, patterns = set(), Counter[Pattern]()
-        to_leavers = set[tuple[str, bool, LineKey]]()
-        for look in looks:
-            for one in (*look.suspects, *look.others):
-                if not (older.get(one.line) in family.cuts or one.is_old or one.is_silent):
-                    for clue in indexed_clues(one):
-                        in_use.add((clue, look.line))
-                        patterns[starting_with(clue, pattern_of(one))] += 1
-            for one in look.others:
-                if _has_left(one, older.get(one.line), family, listed):
-                    to_leavers.update((clue, one.is_old, look.line) for clue in indexed_clues(one))
+        to_leavers = set[tuple[str, bool, int]]()
+        for row, old, reasons in family.sharing:
+            if old.is_old:
+                has_left = old.id not in listed
+            else:
+                has_left = reasons is not None and not watches(reasons)
+            for clue in indexed_clues(old.checked):
+                if reasons is None and not (old.is_old or old.is_silent):
+                    in_use.add((clue, row))
+                    patterns[starting_with(clue, pattern_from(old.checked))] += 1
+                if has_left and not old.is_best:
+                    to_leavers.add((clue, old.is_old, row))
 
         honest = Counter(clue for clue, _ in in_use)
         owing, left = (Counter(mark[:2] for mark in some) for some in (to_defaulters, to_leavers))
@@ -142,10 +143,12 @@ class Watchlist:
         return unseen / defaulters, keep_it * defaulters / honest
 
 
-def indexed_clues(suspect: Suspect) -> list[str]:
+@lru_cache(maxsize=1 << 12)
+def indexed_clues(checked: Checked) -> tuple[str, ...]:
     """The clues of a pair that are looked up among all lines, and so could have led to it."""
-    shared = [IDENTIFIER + kind for kind, is_shared in suspect.identifiers.items() if is_shared]
-    return [HANDSET, *shared] if suspect.clues.get(HANDSET) else shared
+    clues, identifiers = checked
+    shared = tuple(IDENTIFIER + kind for kind, is_shared in identifiers if is_shared)
+    return (HANDSET, *shared) if (HANDSET, True) in clues else shared
 
 
 def _with_each_clue(
@@ -166,15 +169,6 @@ def _with_each_clue(
             tested = np.bincount(cohort[marked & (looks.hypotheses > 0)], minlength=len(unseen))
             lines[clue], missed[clue] = count, float(count - tested.sum() + tested @ unseen)
     return lines, missed
-
-
-def _has_left(
-    suspect: Suspect, line: Line | None, family: Family, listed: Container[LineKey]
-) -> bool:
-    """Whether a suspect's line was cut for a harmless reason. An old cut was, unless listed."""
-    if suspect.is_old:
-        return suspect.line not in listed
-    return line is not None and line in family.cuts and not family.method.watches(line.reasons)
 
 
 def _periods(graph: RecordGraph, family: Family) -> tuple[Period, Period]:

@@ -89,6 +89,9 @@ def same_name_and_address(name: str, address: str, line: Line) -> bool:
     """
     if not (line.name and line.address):
         return False
+    # Most who are asked about are strangers, and without a postcode no other house is `nearby`.
+    if is_another_house(address, line.address) and not parse_address(address).codes:
+        return False
     if not _alike("name", name, line.name):
         return is_part_of_name(name, line.name) and _alike("address", address, line.address)
     if DIGEST.fullmatch(address) or DIGEST.fullmatch(line.address):

@@ -117,11 +117,6 @@ class Look:
         return (self.last_user, *self.sharing) if self.last_user else self.sharing
 
     @property
-    def is_sharing(self) -> bool:
-        """Whether it shares a handset or an identifier with an older line, best match or not."""
-        return bool(self.others or (self.suspects and self.suspects[0].is_shared))
-
-    @property
     def tail(self) -> float:
         """The share of controls that match as well, the line itself counted among them."""
         return (1 + self.controls_as_high) / (1 + self.controls)

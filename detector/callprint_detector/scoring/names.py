@@ -107,6 +107,7 @@ def _with_two_joined(words: Sequence[str], count: int) -> list[list[str]]:
     return [[*words[:at], words[at] + words[at + 1], *words[at + 2 :]] for at in range(count)]
 
 
+@lru_cache(maxsize=1 << 16)
 def _same_word(one: str, other: str) -> bool:
     """Whether two words are one name, typed twice.
 

@@ -7,7 +7,7 @@ only those are then read whole.
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any, Self, TypeVar
+from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
 from numpy.dtypes import StringDType
@@ -16,13 +16,13 @@ from numpy.typing import NDArray
 from callprint_detector.records.calls import Bools, Floats, Ints
 from callprint_detector.records.lines import Line, LineKey, line_id, owner_id
 from callprint_detector.scoring.columns import Columns, Objects, objects
-from callprint_detector.scoring.looks import Look
+from callprint_detector.scoring.looks import Checked, Look, Suspect
 
 _Value = TypeVar("_Value", bound=Hashable)
 
 
 @lru_cache(maxsize=1 << 16)
-def _shared(value: _Value) -> _Value:
+def _one_copy(value: _Value) -> _Value:
     """One object for all equal values, so that a column of them holds little but pointers."""
     return value
 
@@ -59,11 +59,11 @@ class LineTable(Columns):
             since=np.array([line.since for line in lines], np.int64),
             until=np.array([line.until for line in lines], np.int64),
             cut=np.array([line.cut for line in lines], np.int64),
-            reasons=objects([_shared(line.reasons) for line in lines]),
+            reasons=objects([_one_copy(line.reasons) for line in lines]),
             settled=np.array([line.settled for line in lines], bool),
-            segment=objects([_shared(line.segment or "") for line in lines]),
-            dealer=objects([_shared(line.dealer or "") for line in lines]),
-            region=objects([_shared(line.region or "") for line in lines]),
+            segment=objects([_one_copy(line.segment or "") for line in lines]),
+            dealer=objects([_one_copy(line.dealer or "") for line in lines]),
+            region=objects([_one_copy(line.region or "") for line in lines]),
             related=np.array([bool(line.related) for line in lines], bool),
             continues=np.array([bool(line.continues) for line in lines], bool),
             continued_by=np.array([bool(line.continued_by) for line in lines], bool),
@@ -72,6 +72,27 @@ class LineTable(Columns):
     def keys(self, rows: Ints | Bools | slice = slice(None)) -> list[LineKey]:
         """The keys of these rows' lines, or of all."""
         return list(map(LineKey, self.number[rows].tolist(), self.since[rows].tolist()))
+
+
+class Shared(NamedTuple):
+    """In brief, a suspect that shares a handset or an identifier with a look's new line."""
+
+    # The suspect's `line_id`, and whether it is the best match by contacts too.
+    id: int
+    is_best: bool
+    checked: Checked
+    is_old: bool
+    is_silent: bool
+
+    @classmethod
+    def of_look(cls, look: Look) -> tuple["Shared", ...]:
+        """One for each such suspect of a look."""
+        best = [cls._of(one, is_best=True) for one in look.suspects if one.is_shared]
+        return (*best, *[cls._of(one, is_best=False) for one in look.others])
+
+    @classmethod
+    def _of(cls, one: Suspect, *, is_best: bool) -> "Shared":
+        return cls(line_id(one.line), is_best, _one_copy(one.checked), one.is_old, one.is_silent)
 
 
 @dataclass(frozen=True)
@@ -92,8 +113,8 @@ class LookTable(Columns):
     best: Ints
     is_silent: Bools
     checked: Objects
-    # It shares a handset or an identifier with an older line, whether its best match or not.
-    is_sharing: Bools
+    # A tuple of `Shared`, which for most looks is empty.
+    shared: Objects
 
     @classmethod
     def of(cls, looks: Sequence[Look]) -> Self:
@@ -108,11 +129,11 @@ class LookTable(Columns):
             controls=np.array([look.controls for look in looks], np.int64),
             tail=np.array([look.tail for look in looks], np.float64),
             has_handset=np.array([look.has_handset for look in looks], bool),
-            kinds=objects([_shared(look.kinds) for look in looks]),
+            kinds=objects([_one_copy(look.kinds) for look in looks]),
             best=np.array([line_id(one.line) if one else 0 for one in best], np.int64),
             is_silent=np.array([bool(one and one.is_silent) for one in best], bool),
-            checked=objects([_shared(one.checked) if one else None for one in best]),
-            is_sharing=np.array([look.is_sharing for look in looks], bool),
+            checked=objects([_one_copy(one.checked) if one else None for one in best]),
+            shared=objects(map(Shared.of_look, looks)),
         )
 
     def with_later(self, later: Self) -> Self:

@@ -1,9 +1,14 @@
 // The score of the detector's scoring/matches.py, and each probe's best few owners by it.
-// A link is [number, u, person, lo, hi]. Several lead to one person who has had several numbers.
-UNWIND $probes AS probe
+// Probes and their links come as columns, and a probe's links begin at its place in $starts.
+UNWIND range(0, size($numbers) - 1) AS at
+WITH at WHERE $starts[at + 1] - $starts[at] >= $min_shared
+WITH {at: at, number: $numbers[at], account: $accounts[at], since: $sinces[at], stop: $stops[at],
+      total: $totals[at], ignored: coalesce($numbers[at] =~ $ignored, false)} AS probe
 CALL (probe) {
   // The older lines that know enough of the probe's contacts, and the ticks of their circles.
-  UNWIND probe.links AS link
+  // A link is [number, u, person, lo, hi]. Several lead to a person who has had several numbers.
+  UNWIND range($starts[probe.at], $starts[probe.at + 1] - 1) AS i
+  WITH [$contacts[i], $weights[i], $link_persons[i], $los[i], $his[i]] AS link
   MATCH (:CallprintNumber {id: link[0]})-[r:CONTACT]-(old:CallprintHeld)
   WITH old, collect([link, r]) AS links WHERE size(links) >= $min_shared
   WITH old, links WHERE (old.id <> probe.number OR $own_past) AND NOT old.id IN $hubs
@@ -43,8 +48,12 @@ WITH line, m, m.probe.total - size([t IN between WHERE $since <= t < m.probe.sto
        CASE WHEN begin <= t < end AND NOT m.probe.ignored THEN v - $decay[end - t] ELSE v END) AS V
 WITH line, m, toInteger(0.5 + $precision * m.shared / sqrt(U * V) * m.k / (m.k + 2)) AS score
 ORDER BY score DESC, line.number, line.since
-WITH m.probe.row AS row, collect([line.number, line.since, line.account, m.k, score]) AS ranked
-RETURN collect([row, CASE WHEN size(ranked) <= $depth THEN ranked ELSE
+WITH $first + m.probe.at AS row, collect([line.number, line.since, line.account, m.k, score]) AS ranked
+UNWIND CASE WHEN size(ranked) <= $depth THEN ranked ELSE
   reduce(kept = [], one IN ranked |
     CASE WHEN size(kept) = $depth OR one[2] IN [other IN kept | other[2]] THEN kept
-         ELSE kept + [one] END) END])
+         ELSE kept + [one] END) END AS one
+// `collect` would drop an account that is null, and a list's items keep it.
+WITH collect(row) AS rows, collect(one) AS best
+RETURN rows, [one IN best | one[0]], [one IN best | one[1]], [one IN best | one[2]],
+       [one IN best | one[3]], [one IN best | one[4]]

@@ -1,1 +1,3 @@
-MATCH (l:CallprintLine) WHERE $lo <= l.since < $hi RETURN properties(l)
+MATCH (l:CallprintLine) WHERE $lo <= l.since < $hi
+WITH properties(l) AS line
+RETURN [field IN $fields | line[field]]

@@ -1,1 +1,3 @@
-MATCH (l:CallprintLine) WHERE $lo <= l.cut < $hi RETURN properties(l)
+MATCH (l:CallprintLine) WHERE $lo <= l.cut < $hi
+WITH properties(l) AS line
+RETURN [field IN $fields | line[field]]

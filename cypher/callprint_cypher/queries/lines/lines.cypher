@@ -1,3 +1,4 @@
 UNWIND $numbers AS number
 MATCH (l:CallprintLine)-[:HOLDS]->(:CallprintNumber {id: number})
-RETURN collect(properties(l))
+WITH properties(l) AS line
+RETURN collect([field IN $fields | line[field]])
