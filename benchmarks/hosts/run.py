@@ -26,8 +26,9 @@ from harness.feed import Feed
 from harness.histories import History
 
 RESUME_SECONDS = 60
-_PATIENCE_SECONDS = 600
-_ERRANDS = ("verdict", "forget", "hold", "verdict", "forget", "backup", "restore", "lose_store")
+_PATIENCE_SECONDS, _MOST_OPEN_DAYS = 600, 6
+_RESTORES = ("restore", "lose_store")
+_ERRANDS = ("verdict", "forget", "hold", "verdict", "forget", "backup", *_RESTORES)
 
 
 @dataclass
@@ -99,12 +100,16 @@ class Run:
         feed.finish()
         for host in (SERVICES[0], CONSOLE):
             self._site.start(host)
-        self._await_work()
+        for day in range(feed.day - 1):
+            eventually(lambda day=day: feed.closed() >= day, _PATIENCE_SECONDS)
         feed.settle()
         feed.check()
+        eventually(lambda: self._site.ask(CONSOLE, "/api/v1/cases", seconds=_PATIENCE_SECONDS))
 
     def _burst(self, count: int, errand: str, tally: Tally) -> None:
         self._servers.await_serving()
+        # Otherwise a backlog of days could close after the last fault.
+        self._feed.await_closed(self._feed.day - _MOST_OPEN_DAYS)
         work, faults = self._prepare(errand), self._saboteur.plan(count)
         began, repaired = strftime("%H:%M:%S"), Event()
         with ExitStack() as lasting, ThreadPoolExecutor(count + 2) as pool:
@@ -115,13 +120,14 @@ class Run:
             finally:
                 repaired.set()
             last_repair = monotonic()
-            working.result()
-            if errand in ("restore", "lose_store"):
-                # The services were stopped on purpose until now.
+            if errand in _RESTORES:
+                # The services are stopped on purpose until it has succeeded.
+                working.result()
                 last_repair = max(last_repair, self._restarted)
             feeding.result()
             slowest = self._await_work()
             tally.resumed.append(seconds := monotonic() - last_repair)
+            working.result()
             real = [fault for fault, packets in zip(faults, met, strict=True) if packets()]
         tally.faults.update(fault.kind for fault in real)
         tally.others.update({errand: 1, "long faults": sum(fault.is_long for fault in real)})
@@ -160,7 +166,7 @@ class Run:
         if errand == "lose_store":
             # What has not left the store goes with it.
             eventually(lambda: not site.store.unsent(1) and self._is_copied())
-        if errand in ("restore", "lose_store"):
+        if errand in _RESTORES:
             site.stop_all()
             return partial(self._restore, lost=errand == "lose_store")
         return {
@@ -185,19 +191,20 @@ class Run:
         # Some of its records go to each partition, and so to each service.
         self._feed.send_day(self._feed.day - 1)
         ends = _despite_outages(lambda: Barrier(site.cluster, 0))
-        keeper = Timekeeper(store, site.settings.service)
+        keeper, closed_before = Timekeeper(store, site.settings.service), store.state().closed
 
-        def has_closed_all_due() -> bool:
+        def is_closing_days() -> bool:
             state = store.state()
-            return state.closed >= keeper.progress(state).due
+            return state.closed > closed_before or state.closed >= keeper.progress(state).due
 
         def keeps_up(host: str) -> bool:
-            shown = site.metric(host, "last_closed_tick")
-            return shown == store.state().closed and bool(site.ask(host, "/readyz"))
+            shown = site.metric(host, "last_closed_tick") or 0
+            is_current = shown > closed_before or shown == store.state().closed
+            return is_current and bool(site.ask(host, "/readyz"))
 
         signs: dict[str, Callable[[], object]] = {
             "ingest": lambda: not ends.remaining(by_partition(store.positions())),
-            "closing": has_closed_all_due,
+            "closing": is_closing_days,
             "publishing": lambda: not store.unsent(1),
             **{host: partial(keeps_up, host) for host in SERVICES},
             CONSOLE: lambda: site.ask(CONSOLE, "/api/v1/cases"),
