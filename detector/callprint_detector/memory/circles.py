@@ -1,11 +1,13 @@
 """Reading circles from sparse arrays: the twin of `circles.cypher`."""
 
+from functools import cached_property
+
 import numpy as np
 from numpy.typing import NDArray
 
 from callprint_detector.memory.codes import MISSING, Ints32
 from callprint_detector.memory.compiled import compiled, inner, prefetch
-from callprint_detector.memory.pairs import Adjacency, fetch_ticks
+from callprint_detector.memory.pairs import Adjacency, Ticks, fetch_ticks
 from callprint_detector.records.calls import Bools, Ints
 
 # The bits of an int64 that may be set while it stays positive.
@@ -34,6 +36,18 @@ class CircleReader:
         """
         starts, stops = (np.full(len(nodes), bound, np.int64) for bound in (lo, hi))
         return _read(self.graph, self.ignored, nodes, starts, stops, None, self._ends)
+
+    def count(self, nodes: Ints32, lo: Ints, hi: Ints, left_out: Bools) -> tuple[Ints, Ints32]:
+        """Count each node's contacts on its ticks [lo, hi), and the circles that each is in.
+
+        Contacts that are `left_out` do not count. The second result has a count for every node.
+        """
+        return _count(self.graph, self._extremes, left_out | self.ignored, nodes, lo, hi)
+
+    @cached_property
+    def _extremes(self) -> Ticks:
+        """Each link's first and last tick, which mostly spare `count` a read of its other ticks."""
+        return _extremes(self.graph)
 
     def have_over(self, nodes: Ints32, ticks: range, most: int) -> Bools:
         """Marks the nodes with more than `most` contacts on these ticks. None is read further."""
@@ -109,6 +123,36 @@ def _read(
             place[size], contact[size], weight[size] = row, other, ticks
             size += ticks > 0
     return place[:size], contact[:size], weight[:size]
+
+
+@compiled
+def _extremes(graph: Adjacency) -> Ticks:
+    found = np.zeros((len(graph.pair), 2), np.uint16)
+    for link, pair in enumerate(graph.pair):
+        begin, end = graph.bounds[pair], graph.bounds[pair + 1]
+        # A pair whose ticks were all dropped gets a first tick that is after its last.
+        found[link, 0] = graph.ticks[begin] if begin < end else 1
+        found[link, 1] = graph.ticks[end - 1] if begin < end else 0
+    return found
+
+
+@compiled
+def _count(
+    graph: Adjacency, extremes: Ticks, left_out: Bools, nodes: Ints32, lo: Ints, hi: Ints
+) -> tuple[Ints, Ints32]:
+    sizes, memberships = np.zeros(len(nodes), np.int64), np.zeros(len(left_out), np.int32)
+    for row, node in enumerate(nodes):
+        if node == MISSING:
+            continue
+        start, stop = lo[row], hi[row]
+        for link in range(graph.first[node], graph.first[node + 1]):
+            first, last, other = extremes[link, 0], extremes[link, 1], graph.other[link]
+            if last < max(first, start) or first >= stop or left_out[other]:
+                continue
+            if first >= start or last < stop or count_ticks(graph, graph.pair[link], start, stop):
+                sizes[row] += 1
+                memberships[other] += 1
+    return sizes, memberships
 
 
 @compiled

@@ -18,6 +18,7 @@ from callprint_detector.records.contacts import HANDSET
 from callprint_detector.scoring.links import Circles, circles_of
 from callprint_detector.scoring.matches import Candidates, Probes, Span
 from callprint_detector.scoring.shards import Circle, Degrees, Ends
+from callprint_detector.scoring.tables import among
 
 _NAMES_AT_ONCE = 100_000
 _BYTES_OF_TOTALS = 32 << 20
@@ -110,20 +111,21 @@ class MemoryShard:
 
     def degrees(self, span: Span) -> Degrees:
         lines, method, hubs = self.lines, span.method, encode(list(span.hubs))
-        rows = np.flatnonzero(lines.candidates(span) & ~np.isin(lines.code, hubs))
+        rows = np.flatnonzero(lines.candidates(span) & ~among(lines.code, hubs))
         if method.ignore:
             rows = rows[[not method.ignores(key.number) for key in lines.key[rows]]]
         end = np.minimum(span.since, lines.table.cut[rows])
         begin = np.maximum(lines.table.since[rows], end - method.history)
-        place, contact, _ = self._reader(method).read(self.pairs.find(lines.code[rows]), begin, end)
-        codes = self.pairs.codes[contact]
-        plain = ~np.isin(codes, hubs)
-        sizes = np.bincount(place[plain], minlength=len(rows))
-        cut = lines.table.cut[rows] < span.since + method.grace
-        by_line = dict(zip(lines.key[rows[cut]], sizes[cut].tolist(), strict=True))
-        contacts, memberships = np.unique(codes[plain], return_counts=True)
+        is_hub, hub_nodes = np.zeros(len(self.pairs), bool), self.pairs.find(hubs)
+        is_hub[hub_nodes[hub_nodes != MISSING]] = True
+        nodes = self._by_node().node[rows]
+        sizes, memberships = self._reader(method).count(nodes, begin, end, is_hub)
+        cut, contacts = lines.table.cut[rows] < span.since + method.grace, memberships.nonzero()
         return Degrees(
-            sizes=sizes[sizes > 0], contacts=contacts, memberships=memberships, cut=by_line
+            sizes=sizes[sizes > 0],
+            contacts=self.pairs.codes[contacts],
+            memberships=memberships[contacts].astype(np.int64),
+            cut=dict(zip(lines.key[rows[cut]], sizes[cut].tolist(), strict=True)),
         )
 
     def _nodes(self, numbers: Sequence[str]) -> Ints32:

@@ -165,14 +165,15 @@ class ShardedContacts:
         return Candidates.join(self._ask_all(lambda shard: shard.candidates(circles, span, depth)))
 
     def degrees(self, span: Span) -> Degrees:
-        """Every shard's `Shard.degrees`, as one."""
-        sizes, contacts, memberships, cuts = zip(
-            *self._ask_all(lambda shard: shard.degrees(span)), strict=True
-        )
+        """Every shard's `Shard.degrees`, as one. Its arrays are in no order."""
+        parts = self._ask_all(lambda shard: shard.degrees(span))
+        if len(parts) == 1:
+            return parts[0]
+        sizes, contacts, memberships, cuts = zip(*parts, strict=True)
         distinct, which = np.unique(np.concatenate(contacts), return_inverse=True)
         added = np.bincount(which, np.concatenate(memberships)).astype(np.int64)
         cut = {line: size for part in cuts for line, size in part.items()}
-        return Degrees(np.sort(np.concatenate(sizes)), distinct, added, cut)
+        return Degrees(np.concatenate(sizes), distinct, added, cut)
 
     def _ask_all(self, question: Callable[[Shard], T]) -> list[T]:
         return self._shards.ask([(at, question) for at in range(len(self._shards))])
