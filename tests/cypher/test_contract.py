@@ -227,6 +227,14 @@ def test_a_hub_has_more_than_the_limit_on_these_ticks_ignored_numbers_aside(grap
     assert graph.contacts.hubs(ALL, Method(hub_limit=2, ignore=("80",))) == {"h"}
 
 
+def test_the_ticks_between_two_numbers_are_found_from_either_end(graph):
+    graph.add(calls(("a", "b", 102), ("b", "a", 100), ("a", "b", 104), ("a", "c", 101)))
+    pairs = [("a", "b"), ("b", "a"), ("b", "c"), ("a", "unknown"), ("unknown", "a"), ("a", "b")]
+    met = {("a", "b"): [100, 102], ("b", "a"): [100, 102]}
+    assert graph.contacts.between(pairs, range(100, 104)) == met
+    assert graph.contacts.between([], ALL) == {}
+
+
 def test_a_number_that_becomes_a_hub_counts_as_one_on_the_next_tick(graph):
     graph.add(calls(("h", "a", 100), ("h", "b", 100)))
     close_through(graph, START)

@@ -1,6 +1,9 @@
+from random import Random
+
 import pytest
 
 from callprint_detector.records.lines import Line
+from callprint_detector.scoring.addresses import is_another_house, parse_address
 from callprint_detector.scoring.likeness import compare
 from tests.detector.town import Town
 
@@ -90,3 +93,14 @@ def test_a_common_value_counts_for_nothing_and_none_changes_the_p_value(address,
     estimated = {"likeness", "clues", "weight_parts"}
     assert alert.model_dump(exclude=estimated) == plain.model_dump(exclude=estimated)
     assert (alert.clues == plain.clues) == (verdict == "common")
+
+
+def test_the_quick_check_never_parts_two_addresses_with_one_house():
+    words = ["12", "012", "12a", "123", "45", "12345", ",", "flat", "2/", "mill", "road", "１２"]
+    random, parted = Random(1), 0
+    for _ in range(3000):
+        one, other = (" ".join(random.choices(words, k=random.randint(1, 5))) for _ in range(2))
+        if is_another_house(one, other):
+            assert parse_address(one).house != parse_address(other).house, (one, other)
+            parted += 1
+    assert parted > 500
