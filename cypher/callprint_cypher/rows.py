@@ -52,7 +52,7 @@ def lines_of(rows: Sequence[Sequence[Any]]) -> list[Line]:
     """
     if not rows:
         return []
-    columns = []
+    columns: list[list[Any]] = []
     for field, column in zip(fields(Line), zip(*rows, strict=True), strict=True):
         if field.default == ():
             columns.append([tuple(value) if value else () for value in column])

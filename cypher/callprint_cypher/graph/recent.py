@@ -6,7 +6,7 @@ from typing import Generic, TypeVar
 import numpy as np
 
 from callprint_detector.controls.fits import Fit
-from callprint_detector.records.calls import Ints
+from callprint_detector.records.calls import Ints32
 from callprint_detector.records.lines import NEVER, Line
 from callprint_detector.scoring.columns import Columns
 from callprint_detector.scoring.looks import Look
@@ -21,7 +21,7 @@ class Recent(Generic[_Table]):
     The rows are read once, and then kept up to date with the detector's own writes.
     """
 
-    def __init__(self, ticks_of: Callable[[_Table], Ints]) -> None:
+    def __init__(self, ticks_of: Callable[[_Table], Ints32]) -> None:
         """`ticks_of` gives the column by which rows are asked for."""
         self._ticks_of, self._start = ticks_of, NEVER
         self.table: _Table | None = None

@@ -62,7 +62,7 @@ def best_matches(graph: RecordGraph, family: Family) -> list[Pair]:
     They come in order of line. Who is watched is read afresh each day, so a later cut needs no
     rescoring.
     """
-    is_watched = family.cuts.watched(family.looks.since, family.looks.best)
+    is_watched = family.cuts.watched(family.looks.since.astype(np.int64), family.looks.best)
     pairs = [
         pair
         for pair in with_best_match(family, is_watched)
@@ -87,8 +87,8 @@ def with_best_match(family: Family, marked: Bools) -> list[Pair]:
 def other_matches(family: Family) -> list[Pair]:
     """The defaulters that handsets and identifiers lead to, as far back as the watchlist goes."""
     watches, may_owe = cache(family.method.watches), np.zeros(len(family.looks), bool)
-    for row, old, reasons in family.sharing:
-        if not old.is_best and (old.is_old or (reasons is not None and watches(reasons))):
+    for row, shared, reasons in family.sharing:
+        if not shared.is_best and (shared.is_old or (reasons is not None and watches(reasons))):
             may_owe[row] = True
     looks = family.whole(may_owe)
     older = family.older([one.line for _, look in looks for one in look.others])

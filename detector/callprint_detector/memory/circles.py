@@ -5,10 +5,10 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from callprint_detector.memory.codes import MISSING, Ints32
+from callprint_detector.memory.codes import MISSING
 from callprint_detector.memory.compiled import compiled, inner, prefetch
 from callprint_detector.memory.pairs import Adjacency, Ticks, fetch_ticks
-from callprint_detector.records.calls import Bools, Ints
+from callprint_detector.records.calls import Bools, Ints, Ints32
 
 # The bits of an int64 that may be set while it stays positive.
 _WIDTH = 63

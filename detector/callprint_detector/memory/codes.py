@@ -8,11 +8,10 @@ from numpy.typing import NDArray
 
 from callprint_detector.errors import InputError
 from callprint_detector.memory.compiled import compiled, inner, prefetch
-from callprint_detector.records.calls import Ints
+from callprint_detector.records.calls import Ints, Ints32
 from callprint_detector.records.contacts import HANDSET
 from callprint_detector.records.names import Names
 
-Ints32 = NDArray[np.int32]
 MISSING = -1
 _MOST_KEYS = 2**31 - 1
 _MOST_DIGITS = 17

@@ -10,7 +10,7 @@ import numpy as np
 from callprint_detector.memory.codes import encode
 from callprint_detector.memory.events import MemoryEvents
 from callprint_detector.memory.growing import Sorted, appended
-from callprint_detector.records.calls import Bools, Ints
+from callprint_detector.records.calls import Bools, Ints32
 from callprint_detector.records.lines import (
     NEVER,
     Line,
@@ -107,8 +107,8 @@ class MemoryLines:
             number=self._numbers[rows],
             segment=table.segment[rows],
             account=self._accounts[rows],
-            since=table.since[rows],
-            until=table.until[rows],
+            since=table.since[rows].astype(np.int64),
+            until=table.until[rows].astype(np.int64),
             id=table.id[rows],
             owner=table.owner[rows],
         )
@@ -146,7 +146,7 @@ class MemoryLines:
             return range(0)
         return range(self._earliest.get(number, last), last + 1)
 
-    def _on(self, days: Ints, ticks: range) -> Bools:
+    def _on(self, days: Ints32, ticks: range) -> Bools:
         """Marks the rows in use whose day is among these ticks."""
         return np.asarray(self.present & (days >= ticks.start) & (days < ticks.stop))
 

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from callprint_detector.errors import InputError
-from callprint_detector.memory.codes import MISSING, Index, Ints32, decode, encode
+from callprint_detector.memory.codes import MISSING, Index, decode, encode
 from callprint_detector.memory.compiled import compiled, inner, prefetch
-from callprint_detector.records.calls import Calls, Ints
+from callprint_detector.records.calls import Calls, Ints, Ints32
 from callprint_detector.records.contacts import LAST_TICK, Pair
 from callprint_detector.scoring.shards import Circle, Ends
 

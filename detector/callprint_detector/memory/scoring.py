@@ -15,10 +15,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from callprint_detector.memory.circles import count_ticks
-from callprint_detector.memory.codes import MISSING, Ints32
+from callprint_detector.memory.codes import MISSING
 from callprint_detector.memory.compiled import compiled, inner, prefetch
 from callprint_detector.memory.pairs import Adjacency, fetch_ticks
-from callprint_detector.records.calls import Bools, Floats, Ints
+from callprint_detector.records.calls import Bools, Floats, Ints, Ints32
 from callprint_detector.scoring.matches import PRECISION
 
 # So many hits mean a crowd, whose other probes meet the same pairs. Their weights are then kept.
@@ -44,8 +44,8 @@ class Tenures(NamedTuple):
     latest: Ints32
     oldest: Ints32
     node: Ints32
-    since: Ints
-    cut: Ints
+    since: Ints32
+    cut: Ints32
     owner: Ints
 
 

@@ -9,11 +9,11 @@ import numpy as np
 
 from callprint_detector.memory import scoring
 from callprint_detector.memory.circles import CircleReader
-from callprint_detector.memory.codes import MISSING, Ints32, encode
+from callprint_detector.memory.codes import MISSING, encode
 from callprint_detector.memory.lines import MemoryLines
 from callprint_detector.memory.share import Share
 from callprint_detector.method import Method
-from callprint_detector.records.calls import Floats, Ints
+from callprint_detector.records.calls import Floats, Ints, Ints32
 from callprint_detector.records.contacts import HANDSET
 from callprint_detector.scoring.links import Circles, circles_of
 from callprint_detector.scoring.matches import Candidates, Probes, Span

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from callprint_detector.ticks import TICK
 
 Ints = NDArray[np.int64]
+Ints32 = NDArray[np.int32]
 Floats = NDArray[np.float64]
 Bools = NDArray[np.bool_]
 

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.dtypes import StringDType
 from numpy.typing import NDArray
 
-from callprint_detector.records.calls import Bools, Floats, Ints
+from callprint_detector.records.calls import Bools, Floats, Ints, Ints32
 from callprint_detector.records.lines import Line, LineKey, line_id, owner_id
 from callprint_detector.scoring.columns import Columns, Objects, objects
 from callprint_detector.scoring.looks import Checked, Look, Suspect
@@ -35,9 +35,9 @@ class LineTable(Columns):
     # The line's `line_id` and `owner_id`.
     id: Ints
     owner: Ints
-    since: Ints
-    until: Ints
-    cut: Ints
+    since: Ints32
+    until: Ints32
+    cut: Ints32
     reasons: Objects
     settled: Bools
     # These three are empty where the line has none.
@@ -56,9 +56,9 @@ class LineTable(Columns):
             number=np.array([line.number for line in lines], StringDType()),
             id=np.array([line_id(line.key) for line in lines], np.int64),
             owner=np.array([owner_id(line.key, line.account) for line in lines], np.int64),
-            since=np.array([line.since for line in lines], np.int64),
-            until=np.array([line.until for line in lines], np.int64),
-            cut=np.array([line.cut for line in lines], np.int64),
+            since=np.array([line.since for line in lines], np.int32),
+            until=np.array([line.until for line in lines], np.int32),
+            cut=np.array([line.cut for line in lines], np.int32),
             reasons=objects([_one_copy(line.reasons) for line in lines]),
             settled=np.array([line.settled for line in lines], bool),
             segment=objects([_one_copy(line.segment or "") for line in lines]),
@@ -101,11 +101,11 @@ class LookTable(Columns):
 
     # The new line's `line_id`, and its tick of connection.
     id: Ints
-    since: Ints
-    days: Ints
-    contacts: Ints
-    hypotheses: Ints
-    controls: Ints
+    since: Ints32
+    days: Ints32
+    contacts: Ints32
+    hypotheses: Ints32
+    controls: Ints32
     tail: Floats
     has_handset: Bools
     kinds: Objects
@@ -122,11 +122,11 @@ class LookTable(Columns):
         best = [look.suspects[0] if look.suspects else None for look in looks]
         return cls(
             id=np.array([line_id(look.line) for look in looks], np.int64),
-            since=np.array([look.line.since for look in looks], np.int64),
-            days=np.array([look.days for look in looks], np.int64),
-            contacts=np.array([look.contacts for look in looks], np.int64),
-            hypotheses=np.array([look.hypotheses for look in looks], np.int64),
-            controls=np.array([look.controls for look in looks], np.int64),
+            since=np.array([look.line.since for look in looks], np.int32),
+            days=np.array([look.days for look in looks], np.int32),
+            contacts=np.array([look.contacts for look in looks], np.int32),
+            hypotheses=np.array([look.hypotheses for look in looks], np.int32),
+            controls=np.array([look.controls for look in looks], np.int32),
             tail=np.array([look.tail for look in looks], np.float64),
             has_handset=np.array([look.has_handset for look in looks], bool),
             kinds=objects([_one_copy(look.kinds) for look in looks]),
