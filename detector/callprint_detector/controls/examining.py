@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from callprint_detector.controls.cohort import Cohort, Established, Examined, Kept
-from callprint_detector.controls.family import Family
+from callprint_detector.controls.family import At, Family
 from callprint_detector.controls.keeping import is_steady, sample_size
 from callprint_detector.controls.ranks import Ranks
 from callprint_detector.records.lines import Line, LineKey, line_id
@@ -41,13 +41,18 @@ class Examiner:
         self._graph, self._family, self._start, self._ranks = graph, family, start, ranks
         self._hubs: dict[int, frozenset[str]] = {}
         self._checked: dict[tuple[LineKey, ...], Look] = {}
+        self._examined: dict[At, Examined] = {}
         self._agreed: set[tuple[int, int]] = set()
         self._scorer = Scorer(graph.contacts)
         self._established = Established(graph.lines, family.method, start, family.tick)
 
     def examine(self, people: People) -> list[Examined]:
         """Examine each cohort that is due today, in order, given who is known to be who."""
-        return [self._cohort(lines, self.span(*at, people)) for at, lines in self._due.items()]
+        for at, lines in self._due.items():
+            span = self.span(*at, people)
+            if not self._scorer.answers_stand(span):
+                self._examined[at] = self._cohort(lines, span)
+        return list(self._examined.values())
 
     def span(self, since: int, days: int, people: People) -> Span:
         """A look's ticks, with the hubs of the history that ends with them."""

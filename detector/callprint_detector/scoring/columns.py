@@ -24,6 +24,10 @@ class Columns:
     def __len__(self) -> int:
         return len(next(iter(vars(self).values())))
 
+    def equals(self, other: Self) -> bool:
+        """Whether the two tables have the same rows, in the same order."""
+        return self is other or all(map(np.array_equal, vars(self).values(), vars(other).values()))
+
     def take(self, rows: Ints | Bools) -> Self:
         """These rows, by position or by mask."""
         rows = np.flatnonzero(rows) if rows.dtype == bool else rows

@@ -1,11 +1,22 @@
 """Scoring a tick's probes again, once its first alerts have shown who is who."""
 
+from collections import defaultdict
+from dataclasses import replace
+from typing import NamedTuple
+
 import numpy as np
 
 from callprint_detector.scoring.matches import Matches, Probes, Span
 from callprint_detector.scoring.people import People
 from callprint_detector.scoring.ranking import match
 from callprint_detector.scoring.shards import ShardedContacts
+from callprint_detector.scoring.tables import among
+
+
+class _Answer(NamedTuple):
+    probes: Probes
+    span: Span
+    matches: Matches
 
 
 class Scorer:
@@ -17,21 +28,37 @@ class Scorer:
 
     def __init__(self, contacts: ShardedContacts) -> None:
         self._contacts = contacts
-        self._done: dict[tuple[object, ...], tuple[People, Matches]] = {}
+        # By the span's first tick and days, and then by what else was asked.
+        self._done: dict[tuple[int, int], dict[tuple[bool, bytes], _Answer]] = defaultdict(dict)
 
     def match(self, probes: Probes, span: Span) -> Matches:
         """Each probe's best candidate and its runner-up, as `ranking.match` would give them."""
         if not len(probes):
             return Matches.blank(0)
-        key = span.since, span.days, span.own_past, probes.id.tobytes()
-        if key not in self._done:
-            self._done[key] = span.people, match(self._contacts, probes, span)
-        before, matches = self._done[key]
+        done, key = self._done[span.since, span.days], (span.own_past, probes.id.tobytes())
+        if key not in done:
+            matches = match(self._contacts, probes, span)
+        else:
+            matches = self._again(done[key], span)
+        done[key] = _Answer(probes, span, matches)
+        return matches
+
+    def answers_stand(self, span: Span) -> bool:
+        """Whether these ticks were asked about, and the span's `people` change no answer."""
+        answers = list(self._done[span.since, span.days].values())
+        return bool(answers) and all(
+            self.match(probes, replace(asked, people=span.people)).equals(matches)
+            for probes, asked, matches in answers
+        )
+
+    def _again(self, answer: _Answer, span: Span) -> Matches:
+        """An earlier answer, with those probes scored again that the span's `people` can change."""
+        probes, before, matches = answer.probes, answer.span.people, answer.matches
         if before is span.people:
             return matches
         circles = self._in_contact(before, span)
         touched = np.fromiter(map(circles.__contains__, probes.number), bool)
-        touched |= np.isin(matches.best_owner, _joined(before, span.people))
+        touched |= among(matches.best_owner, np.array(_joined(before, span.people), np.int64))
         if not len(rows := np.flatnonzero(touched)):
             return matches
         return matches.updated(rows, match(self._contacts, probes.take(rows), span))
