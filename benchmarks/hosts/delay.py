@@ -14,8 +14,10 @@ from benchmarks.hosts.network import DELAY_MILLISECONDS, Network
 from benchmarks.hosts.servers import PORTS
 from benchmarks.hosts.site import SERVICES, Site
 from benchmarks.speed.bench import LIVE_BATCH, send
+from callprint.files.sending import Sender
 from callprint.lab import simulation
 from callprint_detector.ticks import TICK, day_of, tick_of
+from callprint_ingest.parsing.batches import call_messages
 from harness.deployment import eventually
 from harness.feed import drained
 
@@ -109,7 +111,7 @@ class Study:
         site.start(_HOST, "--role", "ingest")
         eventually(lambda: site.ask(_HOST, "/readyz") and drained(site))
         topic = site.cluster.require(["signals"])
-        calls = self._calls(_LIVE)
+        calls, sender = self._calls(_LIVE), Sender(site.cluster, site.producer)
         returners = {new for new, _ in self._operator.truth}
         for event in self._operator.events():
             is_live = event.event == "connected" and event.time // TICK - _START in _LIVE
@@ -120,7 +122,7 @@ class Study:
                 continue
             ends = site.cluster.end_offsets(topic)
             with self._measuring(is_delayed=len(costs) % 2 == 1) as cost:
-                send(site, own)
+                sender.calls(call_messages(own))
                 deadline = monotonic() + _SECONDS_FOR_A_SIGNAL
                 while site.cluster.end_offsets(topic) == ends and monotonic() < deadline:
                     sleep(0.03)
