@@ -26,6 +26,8 @@ from benchmarks.hosts.servers import Servers
 from benchmarks.hosts.site import Site
 from harness.histories import History
 
+# A tiny store doubles so often that planning its queries again would be most of the work.
+_FOR_TINY_STORES = {"dbms.cypher.min_replan_interval": "1h"}
 _KEEP = click.option(
     "--keep",
     type=click.Path(file_okay=False, path_type=Path),
@@ -52,7 +54,7 @@ def faults(seed: int, runs: int, days: int, burst: int, keep: Path | None) -> No
     burst's last repair. A seed fixes the histories, but not the instant at which a fault lands.
     """
     tally = Tally()
-    with _hosts(keep) as (folder, network, servers):
+    with _hosts(keep, _FOR_TINY_STORES) as (folder, network, servers):
         variables = servers.up()
         (logs := folder / "clean").mkdir()
         with Site(network, variables, logs) as site:
@@ -76,13 +78,18 @@ def faults(seed: int, runs: int, days: int, burst: int, keep: Path | None) -> No
 @_KEEP
 def delay(keep: Path | None) -> None:
     """Time ingest, a closing and a signal with and without 20 ms, and count their requests."""
-    with _hosts(keep) as (folder, network, servers), Site(network, servers.up(), folder) as site:
+    with (
+        _hosts(keep, {}) as (folder, network, servers),
+        Site(network, servers.up(), folder) as site,
+    ):
         for row in Study(network, site).rows():
             print(row, flush=True)
 
 
 @contextmanager
-def _hosts(keep: Path | None) -> Iterator[tuple[Path, Network, Servers]]:
+def _hosts(
+    keep: Path | None, neo4j_settings: dict[str, str]
+) -> Iterator[tuple[Path, Network, Servers]]:
     enter_sandbox()
     with ExitStack() as stack:
         scratch = TemporaryDirectory(prefix="callprint-hosts-", ignore_cleanup_errors=True)
@@ -90,7 +97,7 @@ def _hosts(keep: Path | None) -> Iterator[tuple[Path, Network, Servers]]:
         network = Network(HOSTS, folder)
         if keep:
             (folder := keep.absolute()).mkdir(parents=True)
-        yield folder, network, stack.enter_context(Servers(network, folder))
+        yield folder, network, stack.enter_context(Servers(network, folder, neo4j_settings))
 
 
 def _report(tally: Tally) -> None:

@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Self
 
@@ -24,8 +25,8 @@ _START_SECONDS = 600
 class Servers:
     """Kafka keeps its own defaults for time-outs, elections and replicas in sync."""
 
-    def __init__(self, network: Network, folder: Path) -> None:
-        self._network, self._java = network, find_java()
+    def __init__(self, network: Network, folder: Path, neo4j_settings: Mapping[str, str]) -> None:
+        self._network, self._java, self._neo4j_settings = network, find_java(), neo4j_settings
         self._state = StackState(ports=PORTS)
         self._servers: dict[str, Server] = {
             **{host: self._broker(host, folder / host) for host in BROKERS},
@@ -114,7 +115,6 @@ class Servers:
             "server.bolt.listen_address": address,
             "server.bolt.advertised_address": address,
             "server.memory.pagecache.size": "128m",
-            # A tiny store doubles so often that planning again would be most of the work.
-            "dbms.cypher.min_replan_interval": "1h",
+            **self._neo4j_settings,
         }
         return Neo4j(folder, settings, "512m", shard=1)
