@@ -104,6 +104,7 @@ class Signaller(Role):
         if not (times := _latest(touches, self._young[1], ticks)):
             return 0
         graph = Neo4jGraph(connection, max(state.closed + 1, max(times.values()) // TICK))
+        graph.read_once()
         lines = {case_id(k): line for k, line in graph.lines.of(times).items() if k.since in ticks}
         taken = signals.taken(connection, lines)
         touched = {

@@ -66,14 +66,11 @@ class Neo4jLines:
         self._derive(self._connection.value("store/state")["closed"], self._connection.write)
 
     def of(self, numbers: Collection[str]) -> Mapping[LineKey, Line]:
-        if self._through is not None:
-            derived = derive_from(self._events, numbers, (self._through + 1) * TICK).lines
-            return {line.key: line for number in numbers for line in derived[number]}
-        # A closing asks for the same numbers again and again.
+        # A closing, or a round of signals, asks for the same numbers again and again.
         known = {} if self._turn.answers is None else self._turn.answers.setdefault(self, {})
         for some in chunks({number for number in numbers if number not in known}):
             found: dict[str, dict[LineKey, Line]] = {number: {} for number in some}
-            for line in sorted(self._read("lines/lines", numbers=some), key=attrgetter("since")):
+            for line in sorted(self._lines_of(some), key=attrgetter("since")):
                 found[line.number][line.key] = line
             known.update(found)
         lines = {}
@@ -133,6 +130,12 @@ class Neo4jLines:
                 "lines/spelt", keys=keys, cut_from=cut_from, most=most
             )
         }
+
+    def _lines_of(self, numbers: Sequence[str]) -> list[Line]:
+        if self._through is None:
+            return self._read("lines/lines", numbers=numbers)
+        derived = derive_from(self._events, numbers, (self._through + 1) * TICK).lines
+        return [line for number in numbers for line in derived[number]]
 
     def _on(self, query: str, ticks: range) -> LineTable:
         found = self._connection.stream(query, fields=rows.LINE_FIELDS, **rows.bounds(ticks))

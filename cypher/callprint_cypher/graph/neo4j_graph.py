@@ -22,10 +22,15 @@ class Neo4jGraph:
     """
 
     def __init__(self, connection: Connection, through: int | None = None) -> None:
-        self._connection, turn = connection, Turn(connection)
+        self._connection = connection
+        self._turn = turn = Turn(connection)
         self.contacts = ShardedContacts(Neo4jShards(connection, turn))
         self.lines = Neo4jLines(connection, turn, through)
         self.decisions = Neo4jDecisions(connection, turn)
+
+    def read_once(self) -> None:
+        """From now on, read each number's lines only once. The graph is for one short task."""
+        self._turn.begin()
 
     def add(self, calls: Calls | None = None, events: Iterable[LineEvent] = ()) -> None:
         """A set union: doing it twice changes nothing. Calls before the start are left out."""
