@@ -31,7 +31,7 @@ lint: $(INSTALLED)
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# Takes two hours. SCENARIO may name a folder of real calls to stream, in place of simulated ones.
+# Takes three hours. SCENARIO may name a folder of real calls to stream, in place of simulated ones.
 bench: $(INSTALLED)
 	$(BIN)/python -m benchmarks.speed $(if $(SCENARIO),--scenario $(SCENARIO))
 
