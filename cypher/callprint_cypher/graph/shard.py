@@ -15,11 +15,12 @@ from callprint_cypher.graph.writer import SURELY_BUSY, chunks
 from callprint_cypher.rows import bounds
 from callprint_detector.method import Method
 from callprint_detector.records.calls import Ints
-from callprint_detector.records.lines import LineKey, line_id, owner_id
+from callprint_detector.records.lines import LineKey, owner_id
 from callprint_detector.scoring.columns import objects
 from callprint_detector.scoring.links import Circles, circles_of
 from callprint_detector.scoring.matches import PRECISION, Candidates, Probes, Span
 from callprint_detector.scoring.shards import Circle, Degrees, Ends, Shard
+from callprint_detector.scoring.tables import line_ids
 
 T = TypeVar("T")
 # A candidate's whole circle is read once a query, so larger queries repeat less.
@@ -109,7 +110,7 @@ class Neo4jShard:
         return Candidates(
             probe=np.array(probe, np.int64),
             line=objects(keys),
-            id=np.fromiter(map(line_id, keys), np.int64),
+            id=line_ids(keys),
             owner=np.fromiter(map(owner_id, keys, accounts), np.int64),
             overlap=np.array(overlaps, np.int64),
             score=np.array(scores, np.int64),

@@ -47,8 +47,8 @@ class Cuts:
         self._counts: dict[int, Ints] = {}
         self._harmless_counts: dict[int, int] = {}
 
-    def __contains__(self, line: Line | None) -> bool:
-        return line is not None and line.cut in self._ticks
+    def __contains__(self, line: Line) -> bool:
+        return line.cut in self._ticks
 
     def reasons(self, ids: Ints) -> tuple[Bools, Objects]:
         """Marks the `line_id`s that are among these cuts, and gives the reasons of just those."""

@@ -9,14 +9,14 @@ from callprint_detector.controls.cohort import Cohort, Established, Examined, Ke
 from callprint_detector.controls.family import At, Family
 from callprint_detector.controls.keeping import is_steady, sample_size
 from callprint_detector.controls.ranks import Ranks
-from callprint_detector.records.lines import Line, LineKey, line_id
+from callprint_detector.records.lines import Line, LineKey
 from callprint_detector.scoring.clues import with_clues
 from callprint_detector.scoring.graph import RecordGraph
 from callprint_detector.scoring.looks import Look
 from callprint_detector.scoring.matches import Span
 from callprint_detector.scoring.people import People
 from callprint_detector.scoring.rings import Scorer
-from callprint_detector.scoring.tables import among
+from callprint_detector.scoring.tables import among, line_ids
 
 
 class Examiner:
@@ -36,7 +36,7 @@ class Examiner:
         """`family` is yesterday's, `ranks` each look's last controls, and `examine` the null's."""
         self._examine, self._due = examine, family.due()
         self._lines = {line.key: line for lines in self._due.values() for line in lines}
-        ids = np.fromiter(map(line_id, self._lines), np.int64)
+        ids = line_ids(self._lines)
         self._size = len(family.looks) + int(np.count_nonzero(~among(ids, family.looks.id)))
         self._graph, self._family, self._start, self._ranks = graph, family, start, ranks
         self._hubs: dict[int, frozenset[str]] = {}

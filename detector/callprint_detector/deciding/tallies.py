@@ -13,11 +13,11 @@ import numpy as np
 from callprint_detector.controls.family import Family
 from callprint_detector.evidence.rotations import Rotation
 from callprint_detector.records.calls import Bools
-from callprint_detector.records.lines import Line, LineKey, line_id
+from callprint_detector.records.lines import Line, LineKey
 from callprint_detector.scoring.columns import Objects, objects
 from callprint_detector.scoring.graph import whole_lines
 from callprint_detector.scoring.looks import circle_size
-from callprint_detector.scoring.tables import among
+from callprint_detector.scoring.tables import among, line_ids
 from callprint_detector.ticks import day_of
 
 By = Literal["month", "dealer", "segment", "region", "circle"]
@@ -67,7 +67,7 @@ def tally(
     }
 
     def marking(keys: Iterable[LineKey]) -> Bools:
-        return among(lines.id, np.fromiter(map(line_id, keys), np.int64))
+        return among(lines.id, line_ids(keys))
 
     has_case, likely = marking(matches), [one for one in rotations if one.chance >= LIKELY]
     with_cases = whole_lines(family.stored_lines, lines.keys(has_case))

@@ -11,15 +11,14 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Self
 
-import numpy as np
 import scipy
 
 from callprint_detector.controls.cuts import SURPRISE
 from callprint_detector.controls.family import Family
 from callprint_detector.evidence.clues import HonestRates, Pattern, pattern_from
-from callprint_detector.records.lines import LineKey, line_id, reason_code
+from callprint_detector.records.lines import LineKey, reason_code
 from callprint_detector.scoring.looks import STRONG, Checked
-from callprint_detector.scoring.tables import among
+from callprint_detector.scoring.tables import among, line_ids
 
 # Among matches this close, most honest ones are partners, who share more than other relatives do.
 CLOSEST = 0.01
@@ -56,7 +55,7 @@ class Decoys:
         have been restored.
         """
         days, looks = min(_DAYS, family.method.looks[-1]), family.looks
-        has_case = among(looks.id, np.fromiter(map(line_id, cases), np.int64))
+        has_case = among(looks.id, line_ids(cases))
         looks = looks.take(family.is_matched & (looks.days >= days) & ~has_case)
         is_cut, reasons = family.cuts.reasons(looks.best)
         is_decoy = ~looks.is_silent

@@ -4,7 +4,7 @@ A large operator has millions, and few of those matter on any one day. The colum
 only those are then read whole.
 """
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, NamedTuple, Self, TypeVar
@@ -139,6 +139,11 @@ class LookTable(Columns):
     def with_later(self, later: Self) -> Self:
         """These looks, with each of the `later` ones in place of its line's earlier one."""
         return self.join([self.take(~among(self.id, later.id)), later])
+
+
+def line_ids(keys: Iterable[LineKey]) -> Ints:
+    """The `line_id` of each of these lines, as a column."""
+    return np.fromiter(map(line_id, keys), np.int64)
 
 
 def among(many: Ints, few: Ints) -> Bools:
