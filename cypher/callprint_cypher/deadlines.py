@@ -6,9 +6,12 @@ still shows signs of life.
 """
 
 import logging
+import os
 import re
+from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future, wait
+from functools import cache, partial
 from queue import Empty, SimpleQueue
 from threading import Thread
 from time import monotonic
@@ -26,11 +29,35 @@ class Silence(Exception):
     """The server has answered nothing for the whole time allowed."""
 
 
+@cache
+def _idle_threads(process: int) -> deque[SimpleQueue[Callable[[], None]]]:
+    """The queue of each thread that waits for another call, in the process with this id.
+
+    The id is the cache's key, since a forked process has none of its parent's threads.
+    """
+    return deque()
+
+
 def in_background(function: Callable[[], T]) -> Future[T]:
-    """Start a call on a thread that cannot keep the program from ending."""
+    """Start a call on a thread that cannot keep the program from ending.
+
+    Threads are used again, as starting one costs a third as much as a short query.
+    """
+    idle = _idle_threads(os.getpid())
+    try:
+        calls = idle.pop()
+    except IndexError:
+        calls = SimpleQueue()
+        Thread(target=_make_calls, args=(calls,), daemon=True).start()
     outcome: Future[T] = Future()
-    Thread(target=_settle, args=(outcome, function), daemon=True).start()
+    outcome.add_done_callback(lambda _: idle.append(calls))
+    calls.put(partial(_settle, outcome, function))
     return outcome
+
+
+def _make_calls(calls: SimpleQueue[Callable[[], None]]) -> None:
+    while True:
+        calls.get()()
 
 
 def answer_of(outcome: Future[T], probe: Callable[[], object], seconds: float) -> T:
@@ -62,7 +89,7 @@ class SessionThread:
         self.when_idle: Callable[[], object] | None = None
         self._calls: SimpleQueue[tuple[Future[Any], Callable[[], Any], bool]] = SimpleQueue()
         self._latest: Future[Any] | None = None
-        Thread(target=self._serve, daemon=True).start()
+        in_background(self._serve)
 
     @property
     def busy(self) -> bool:

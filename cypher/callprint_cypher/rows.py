@@ -2,10 +2,10 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import fields
 from hashlib import blake2b
 from typing import Any
 
+import msgspec
 from pydantic import TypeAdapter
 
 from callprint_detector.cases.alerts import case_id
@@ -20,9 +20,8 @@ from callprint_detector.ticks import TICK
 
 Properties = dict[str, Any]
 
-LOOK, FIT, REPORT = TypeAdapter(Look), TypeAdapter(Fit), TypeAdapter(Report)
-MODEL = TypeAdapter(Model)
-LINE_FIELDS = [field.name for field in fields(Line)]
+FIT, REPORT, MODEL = TypeAdapter(Fit), TypeAdapter(Report), TypeAdapter(Model)
+read_look = msgspec.json.Decoder(Look).decode
 
 
 def event_row(event: LineEvent) -> Properties:
@@ -40,30 +39,19 @@ def search_properties(event: LineEvent) -> Properties:
 
 def line_row(line: Line) -> Properties:
     """Make a line's properties: its fields, and the hashes by which it is searched."""
-    row = {name: getattr(line, name) for name in LINE_FIELDS}
+    row = msgspec.structs.asdict(line)
     keys = {f"{t}_key": trait_key(t, spelling(t, row[t])) for t in TRAITS if row[t]}
     return row | keys | {"rank": rank(line.number)}
 
 
-def lines_of(rows: Sequence[Sequence[Any]]) -> list[Line]:
-    """Read lines from rows of their `LINE_FIELDS`. A field that a row lacks gets its default.
-
-    They are filled by position, which is four times as quick, as a closing reads many.
-    """
-    if not rows:
-        return []
-    columns: list[list[Any]] = []
-    for field, column in zip(fields(Line), zip(*rows, strict=True), strict=True):
-        if field.default == ():
-            columns.append([tuple(value) if value else () for value in column])
-        else:
-            columns.append([field.default if value is None else value for value in column])
-    return list(map(Line, *columns))
+def lines_of(rows: Sequence[Properties]) -> list[Line]:
+    """Read lines from their properties. A field that one lacks gets its default."""
+    return msgspec.convert(rows, list[Line])
 
 
 def look_row(look: Look) -> Properties:
     """Make a look's properties. Its id is that of its line's case, so a later look replaces it."""
-    body = LOOK.dump_json(look).decode()
+    body = msgspec.json.encode(look).decode()
     return {"id": case_id(look.line), "since": look.line.since, "body": body}
 
 

@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from callprint_detector.cases.alerts import Alert
-from callprint_detector.cases.evidence import write_alert
+from callprint_detector.cases.evidence import Draft, write_alerts
 from callprint_detector.cases.open_cases import OpenCases
 from callprint_detector.cases.revisions import of_day, revise
 from callprint_detector.controls.cohort import Examined
@@ -53,7 +53,7 @@ def close_tick(
         cases = OpenCases(graph, method, tick, (before.lines, before.cuts.lines))
         stored = graph.decisions.model()
     model, null = stored if stored.method == method.id else Model(), NULLS[method.null]
-    examiner = Examiner(graph, before, start, model.ranks, null.examine)
+    examiner = Examiner(graph, before, start, model.ranks, null.examine, uses_clues=null.uses_clues)
 
     def decided(cohorts: Sequence[Examined]) -> tuple[Family, Decision]:
         family = before.with_looks(_looks(cohorts), _fits(cohorts))
@@ -78,11 +78,15 @@ def close_tick(
         hubs = sum(map(examiner.is_hub, looks))
         report = _report(graph, start, family, looks, hubs, decision, cases)
 
-        def write(finding: Finding, revision: int) -> Alert:
+        def draft(finding: Finding) -> Draft:
             at = finding.new.since, finding.look.days
-            span = examiner.span(*at, people)
-            alert = write_alert(graph, finding, span, family.fits.get(at), (tick + 1) * TICK)
-            return of_day(alert, report, revision=revision, family_size=family.size)
+            return Draft(
+                finding, examiner.span(*at, people), family.fits.get(at), (tick + 1) * TICK
+            )
+
+        def write(findings: Sequence[Finding]) -> list[Alert]:
+            written = write_alerts(graph, method, people, list(map(draft, findings)))
+            return [of_day(alert, report, family_size=family.size) for alert in written]
 
         alerts, leads = revise(graph, cases, decision.findings, write, report)
         rotations = find_rotations(family, decision.model) if tallied else []

@@ -40,6 +40,7 @@ class Null(NamedTuple):
 
     examine: Callable[[Cohort], Examined]
     decide: Callable[[Day], Decision]
+    uses_clues: bool
 
 
 def _by_evidence(day: Day) -> Decision:
@@ -74,6 +75,6 @@ def _by_tails(day: Day) -> Decision:
 
 
 NULLS: Mapping[NullName, Null] = {
-    "controls": Null(drawing.examine, _by_evidence),
-    **dict.fromkeys(textbook.FITS, Null(textbook.examine, _by_tails)),
+    "controls": Null(drawing.examine, _by_evidence, uses_clues=True),
+    **dict.fromkeys(textbook.FITS, Null(textbook.examine, _by_tails, uses_clues=False)),
 }

@@ -24,7 +24,7 @@ from callprint_detector.records.lines import (
     line_id,
     rank,
 )
-from callprint_detector.scoring.graph import whole_lines
+from callprint_detector.scoring.graph import Spelt, whole_lines
 from callprint_detector.scoring.likeness import spelling
 from callprint_detector.scoring.looks import Look, Suspect
 from callprint_detector.scoring.matches import Probes, Span
@@ -75,7 +75,7 @@ def connected(graph, ticks):
 
 def holders(graph, trait, value, most, cut_from=0):
     spelt = spelling(trait, value)
-    return len(graph.lines.spelt(trait, [spelt], cut_from, most).get(spelt, ()))
+    return len(graph.lines.spelt([Spelt(trait, spelt, cut_from)], most).get(0, ()))
 
 
 def same_person(new, old):

@@ -79,7 +79,8 @@ class NumberSample:
 
     def _compact(self) -> None:
         if len(self._parts) > 1:
-            rows = _thinned(pl.concat(self._parts), self._halvings).unique()
+            rows = _thinned(pl.concat(self._parts), self._halvings)
+            rows = rows.filter(rows.hash_rows().is_first_distinct())
             while len(rows) > _MOST_SAMPLED:
                 self._halvings += 1
                 rows = _thinned(rows, self._halvings)

@@ -26,7 +26,7 @@ def lines_with(connection: Connection, text: str, most: int) -> dict[Line, str]:
     pending = connection.value("console/pending_lines", **asked)
     numbers.update(islice((n for n, found, other in pending if found or is_name(other)), most))
     graph = Neo4jGraph(connection, NEVER)
-    used = graph.contacts.users([handset], range(ALWAYS, NEVER), most).get(handset, {})
+    used = graph.contacts.users([(handset, range(ALWAYS, NEVER))], most).get(0, {})
     found = {}
     for line in graph.lines.of({*numbers, *used}).values():
         has_used = any(line.since <= tick < line.until for tick in used.get(line.number, ()))

@@ -1,11 +1,10 @@
 """`callprint_detector.graph.Decisions` on Neo4j's first shard. Its methods are documented there."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import TypeVar
 
 import numpy as np
-from pydantic import TypeAdapter
 
 from callprint_cypher import rows
 from callprint_cypher.cases.replaying import as_last_closed, overtaken
@@ -40,15 +39,17 @@ class Neo4jDecisions:
         known = {} if self._turn.answers is None else self._turn.answers.setdefault(self, {})
         for some in chunks(line for line in lines if line not in known):
             bodies = self._connection.value("decisions/looks_at", ids=list(map(case_id, some)))
-            known.update((look.line, look) for look in map(rows.LOOK.validate_json, bodies))
+            known.update((look.line, look) for look in map(rows.read_look, bodies))
         return [known[line] for line in lines if line in known]
 
     def look(self, case_id: str) -> Look | None:
         body = self._connection.value("decisions/look", id=case_id)
-        return rows.LOOK.validate_json(body) if body else None
+        return rows.read_look(body) if body else None
 
     def fits(self, ticks: range) -> list[Fit]:
-        return self._turn.window.fits(ticks, partial(self._read, "decisions/fits", rows.FIT))
+        return self._turn.window.fits(
+            ticks, partial(self._read, "decisions/fits", rows.FIT.validate_json)
+        )
 
     def model(self) -> Model:
         body = self._connection.value("decisions/calibration")
@@ -101,9 +102,9 @@ class Neo4jDecisions:
         self._turn.end()
 
     def _look_table(self, ticks: range) -> LookTable:
-        looks = self._read("decisions/looks", rows.LOOK, ticks)
+        looks = self._read("decisions/looks", rows.read_look, ticks)
         return LookTable.join([LookTable.of([]), *map(LookTable.of, chunks(looks))])
 
-    def _read(self, query: str, kind: TypeAdapter[T], ticks: range) -> Iterator[T]:
+    def _read(self, query: str, parse: Callable[[str], T], ticks: range) -> Iterator[T]:
         found = self._connection.stream(query, **rows.bounds(ticks))
-        return (kind.validate_json(body) for (body,) in found)
+        return (parse(body) for (body,) in found)

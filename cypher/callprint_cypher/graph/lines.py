@@ -1,7 +1,7 @@
 """`callprint_detector.graph.Lines` on Neo4j. Its methods are documented there."""
 
-from collections import Counter
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from functools import partial
 from operator import attrgetter
@@ -21,7 +21,7 @@ from callprint_detector.records.lines import (
     rank,
 )
 from callprint_detector.records.lines.renumbering import MOST_NUMBERS
-from callprint_detector.scoring.graph import Trait
+from callprint_detector.scoring.graph import Spelt, customers_of
 from callprint_detector.scoring.identifiers import HANDSET
 from callprint_detector.scoring.likeness import trait_key
 from callprint_detector.scoring.matches import Probes, Span
@@ -78,6 +78,14 @@ class Neo4jLines:
             lines.update(known[number])
         return lines
 
+    def customers(self, numbers: Collection[str]) -> Iterator[tuple[str, int, str, str]]:
+        for some in chunks(numbers):
+            if self._through is None:
+                [columns] = self._connection.read("lines/customers", numbers=some)
+                yield from zip(*columns, strict=True)
+            else:
+                yield from customers_of(self.of(some).values())
+
     def events(self, numbers: Collection[str]) -> list[LineEvent]:
         return self._events.events_before(numbers, (NEVER + 1) * TICK)
 
@@ -110,7 +118,12 @@ class Neo4jLines:
     def established(self, before: int, after: str | None, count: int) -> Probes:
         place = rank(after) if after else -1
         limits = {"before": before, "count": count, "never": NEVER, "rank": place}
-        return Probes.of(self._read("lines/established", **limits))
+        [[number, segment, account, since, until]] = self._connection.read(
+            "lines/established", **limits
+        )
+        return Probes.from_columns(
+            number=number, segment=segment, account=account, since=since, until=until
+        )
 
     def cut_on(self, ticks: range) -> LineTable:
         return self._turn.window.cut.on(ticks, partial(self._on, "lines/cut_on"))
@@ -119,31 +132,29 @@ class Neo4jLines:
         cut_from = span.since - span.method.lookback
         return int(self._connection.value("lines/eligible", since=span.since, cut_from=cut_from))
 
-    def spelt(
-        self, trait: Trait, spellings: Sequence[str], cut_from: int, most: int
-    ) -> Mapping[str, list[LineKey]]:
-        spelt = {trait_key(trait, one): one for one in spellings}
-        return {
-            spelt[key]: [LineKey(number, since) for number, since in lines]
-            for keys in chunks(spelt)
-            for key, lines in self._connection.value(
-                "lines/spelt", keys=keys, cut_from=cut_from, most=most
+    def spelt(self, asked: Sequence[Spelt], most: int) -> Mapping[int, list[LineKey]]:
+        found: dict[int, list[LineKey]] = defaultdict(list)
+        for some in chunks(range(len(asked))):
+            [columns] = self._connection.read(
+                "lines/spelt",
+                keys=[trait_key(asked[at].trait, asked[at].spelling) for at in some],
+                cuts_from=[asked[at].cut_from for at in some],
+                most=most,
             )
-        }
+            for at, number, since in zip(*columns, strict=True):
+                found[some[at]].append(LineKey(number, since))
+        return dict(found)
 
     def _lines_of(self, numbers: Sequence[str]) -> list[Line]:
         if self._through is None:
-            return self._read("lines/lines", numbers=numbers)
+            return rows.lines_of(self._connection.value("lines/lines", numbers=numbers))
         derived = derive_from(self._events, numbers, (self._through + 1) * TICK).lines
         return [line for number in numbers for line in derived[number]]
 
     def _on(self, query: str, ticks: range) -> LineTable:
-        found = self._connection.stream(query, fields=rows.LINE_FIELDS, **rows.bounds(ticks))
+        found = self._connection.stream(query, **rows.bounds(ticks))
         pages = (rows.lines_of([row for (row,) in some]) for some in chunks(found))
         return LineTable.join([LineTable.of([]), *map(LineTable.of, pages)])
-
-    def _read(self, query: str, **parameters: object) -> list[Line]:
-        return rows.lines_of(self._connection.value(query, fields=rows.LINE_FIELDS, **parameters))
 
     def _derive(self, tick: int, write: Callable[[], AbstractContextManager[Transaction]]) -> None:
         taken, end = _NUMBERS_AT_ONCE, (tick + 1) * TICK

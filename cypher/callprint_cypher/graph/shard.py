@@ -1,8 +1,10 @@
 """The detector's `Shard` on one Neo4j server. Its methods are documented there."""
 
+import operator
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from itertools import count
 from math import ceil
 from typing import Any, TypeVar
@@ -37,9 +39,8 @@ class Neo4jShards:
         return len(self._shards)
 
     def ask(self, questions: Sequence[tuple[int, Callable[[Shard], T]]]) -> list[T]:
-        with ThreadPoolExecutor(len(self)) as pool:
-            answers = [pool.submit(question, self._shards[at]) for at, question in questions]
-            return [answer.result() for answer in answers]
+        calls = [partial(question, self._shards[at]) for at, question in questions]
+        return _side_by_side(calls, len(self))
 
 
 class Neo4jShard:
@@ -60,7 +61,7 @@ class Neo4jShard:
         return list(self._connection.value("contacts/hubs", **limits, **bounds(ticks)))
 
     def days(self, numbers: Sequence[str], ticks: range) -> Mapping[str, Circle]:
-        return self._days("contacts/days", "numbers", numbers, **bounds(ticks))
+        return self._days("contacts/days", numbers, ticks)
 
     def between(self, pairs: Sequence[Ends], ticks: range) -> Mapping[Ends, list[int]]:
         found = {}
@@ -71,10 +72,19 @@ class Neo4jShard:
         return found
 
     def handsets(self, numbers: Sequence[str], ticks: range) -> Mapping[str, Circle]:
-        return self._days("contacts/handsets", "numbers", numbers, **bounds(ticks))
+        return self._days("contacts/handsets", numbers, ticks)
 
-    def users(self, handsets: Sequence[str], ticks: range, most: int) -> Mapping[str, Circle]:
-        return self._days("contacts/users", "handsets", handsets, most=most, **bounds(ticks))
+    def users(self, asked: Sequence[tuple[str, range]], most: int) -> Mapping[int, Circle]:
+        found: dict[int, dict[str, list[int]]] = defaultdict(dict)
+        for some in chunks(range(len(asked))):
+            handsets, ticks = zip(*asked[some[0] : some[-1] + 1], strict=True)
+            limits = {"los": [one.start for one in ticks], "his": [one.stop for one in ticks]}
+            [columns] = self._connection.read(
+                "contacts/users", handsets=handsets, most=most, **limits
+            )
+            for at, number, days in zip(*columns, strict=True):
+                found[some[at]][number] = sorted(days)
+        return dict(found)
 
     def circles(self, probes: Probes, span: Span) -> Circles:
         numbers, stops = probes.number.tolist(), np.minimum(probes.until, span.stop).tolist()
@@ -128,14 +138,13 @@ class Neo4jShard:
         counts = np.fromiter(memberships.values(), np.int64)
         return Degrees(np.array(sizes, np.int64), objects(memberships), counts, cut_sizes)
 
-    def _days(
-        self, query: str, kind: str, names: Sequence[str], **parameters: int
-    ) -> dict[str, Circle]:
-        return {
-            name: {other: sorted(ticks) for other, ticks in paired}
-            for some in chunks(names)
-            for name, paired in self._connection.value(query, **{kind: some}, **parameters)
-        }
+    def _days(self, query: str, numbers: Sequence[str], ticks: range) -> dict[str, Circle]:
+        found: dict[str, dict[str, list[int]]] = defaultdict(dict)
+        for some in chunks(numbers):
+            [columns] = self._connection.read(query, numbers=some, **bounds(ticks))
+            for at, other, days in zip(*columns, strict=True):
+                found[some[at]][other] = sorted(days)
+        return dict(found)
 
     def _ask(
         self,
@@ -159,11 +168,18 @@ class Neo4jShard:
             return columns
 
         joined: list[list[Any]] = [[] for _ in range(width)]
-        with ThreadPoolExecutor(threads) as pool:
-            for columns in pool.map(run, range(0, probes, size)):
-                for whole, part in zip(joined, columns, strict=True):
-                    whole += part
+        for columns in _side_by_side([partial(run, at) for at in range(0, probes, size)], threads):
+            for whole, part in zip(joined, columns, strict=True):
+                whole += part
         return joined
+
+
+def _side_by_side(calls: Sequence[Callable[[], T]], threads: int) -> list[T]:
+    """Make calls on so many threads, and give their results in order. One alone needs no thread."""
+    if len(calls) <= 1:
+        return [call() for call in calls]
+    with ThreadPoolExecutor(threads) as pool:
+        return list(pool.map(operator.call, calls))
 
 
 def _columns(circles: Circles, rows: slice, span: Span) -> dict[str, object]:

@@ -81,7 +81,7 @@ def _event(event: LineEvent) -> Record:
 
 
 def _look(mention: Mention, number: str) -> Record:
-    look = rows.LOOK.validate_json(mention.node["body"])
+    look = rows.read_look(mention.node["body"])
     role = "new_line" if look.line.number == number else "compared_with_a_new_line"
     return {"role": role, "day": str(day_of(look.line.since + look.days - 1))}
 

@@ -86,10 +86,10 @@ def _erased(
         return {name: spellings.replace(text, ERASED)} if spellings.occur_in(text) else {}
 
     if kind == "Look":
-        look = rows.LOOK.validate_json(node["body"])
+        look = rows.read_look(node["body"])
         if (kept := erasure.from_look(look, number)) is None:
             return None
-        return {"body": rows.LOOK.dump_json(kept).decode()} if kept != look else {}
+        return {"body": rows.look_row(kept)["body"]} if kept != look else {}
     if kind in MATCHES:
         alert = read_match(kind, node["body"])
         if alert.new_number == number:

@@ -10,24 +10,33 @@ from callprint_detector.scoring.people import People
 from callprint_detector.ticks import moment, tick_of
 
 
-def chain_of(graph: CaseGraph, people: People, new: Line, old: Line) -> tuple[EarlierLine, ...]:
-    """The old line and those that alerts join it to, as far as they are older than the new one."""
-    keys = [key for key in people.chains.get(old.key, (old.key,)) if key.since < new.since]
+def chains_of(
+    graph: CaseGraph, people: People, pairs: Sequence[tuple[Line, Line]]
+) -> list[tuple[EarlierLine, ...]]:
+    """For each (new, old) pair, the old line with those before the new that alerts join it to."""
+    joined = [
+        [key for key in people.chains.get(old.key, (old.key,)) if key.since < new.since]
+        for new, old in pairs
+    ]
     # `people` knows recent alerts only. The first line's own case remembers the rest.
-    first = graph.decisions.alerts([case_id(keys[0])]).values()
-    before = [one for alert in first if alert.tier == "alert" for one in earlier_lines(alert)]
-    lines = graph.lines.of({one.number for one in before} | {key.number for key in keys})
-    return brought_up_to_date(
-        lines, [*before, *(_entry(lines[k]) for k in keys if k in lines)], old
-    )
+    firsts = graph.decisions.alerts(list({case_id(keys[0]) for keys in joined}))
+    before = {name: earlier_lines(one) for name, one in firsts.items() if one.tier == "alert"}
+    numbers = {one.number for chain in before.values() for one in chain}
+    lines = graph.lines.of(numbers | {key.number for keys in joined for key in keys})
+    chains = []
+    for keys, (_, old) in zip(joined, pairs, strict=True):
+        recent = [_entry(lines[key]) for key in keys if key in lines]
+        chains.append(brought_up_to_date(lines, [*before.get(case_id(keys[0]), ()), *recent], old))
+    return chains
 
 
 def earlier_lines(alert: Alert) -> tuple[EarlierLine, ...]:
     """An alert's chain, or just its old line if it was raised with none."""
-    old = EarlierLine(
-        number=alert.old_number, connected=alert.old_connected, cut=alert.old_cut, debt=None
+    return alert.chain or (
+        EarlierLine(
+            number=alert.old_number, connected=alert.old_connected, cut=alert.old_cut, debt=None
+        ),
     )
-    return alert.chain or (old,)
 
 
 def brought_up_to_date(

@@ -7,7 +7,7 @@ from math import sqrt
 from callprint_detector.cases.alerts import Likeness, SharedContact
 from callprint_detector.records.lines import Line, LineKey
 from callprint_detector.scoring import likeness
-from callprint_detector.scoring.graph import RecordGraph
+from callprint_detector.scoring.graph import RecordGraph, Trait
 from callprint_detector.scoring.matches import PRECISION, Span
 from callprint_detector.scoring.people import Alias
 from callprint_detector.scoring.shards import Circle
@@ -40,9 +40,26 @@ def compare(
 
     `calls` may give both numbers' circles, over at least the ticks that are needed.
     """
+    ticks = range(first_tick(old, span), span.stop)
+    circles = calls or graph.contacts.days((new.number, old.number), ticks)
+    [verdicts] = likeness.compare_all(graph.lines, span.method, [(new, old)], [span.since])
+    return comparison_of(new, old, span, circles, verdicts)
+
+
+def first_tick(old: Line, span: Span) -> int:
+    """The first tick of the calls that a comparison with this older line needs."""
+    return min(span.since, old.cut) - span.method.history
+
+
+def comparison_of(
+    new: Line,
+    old: Line,
+    span: Span,
+    circles: Mapping[str, Circle],
+    verdicts: Mapping[Trait, likeness.Resemblance],
+) -> Comparison:
+    """Compare two lines whose circles have been read, and whose traits have been compared."""
     method, end = span.method, min(span.since, old.cut)
-    numbers = new.number, old.number
-    circles = calls or graph.contacts.days(numbers, range(end - method.history, span.stop))
 
     def read(line: Line, ticks: range, other: Line) -> Circle:
         return {
@@ -77,7 +94,6 @@ def compare(
         )
         for term, contact, first, new_ticks, old_ticks in sorted(terms, key=lambda t: -t[0])
     )
-    [verdicts] = likeness.compare_all(graph.lines, method, span.since, [(new, old)])
     alike = tuple(
         Likeness(field=trait, new=getattr(new, trait), old=getattr(old, trait), verdict=verdict)
         for trait, verdict in verdicts.items()

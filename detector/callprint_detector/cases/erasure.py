@@ -1,8 +1,9 @@
 """Stored records, with one number taken out."""
 
-from dataclasses import replace
 from decimal import Decimal
 from typing import TypeVar
+
+from msgspec.structs import replace
 
 from callprint_detector.cases.alerts import Alert
 from callprint_detector.scoring.looks import Look

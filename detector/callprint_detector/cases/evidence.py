@@ -1,41 +1,72 @@
-"""Writes the alert for a finding, with its evidence as it stands at that moment."""
+"""Writes the alerts for findings, with their evidence as it stands at that moment."""
 
+from collections.abc import Sequence
 from math import prod
-from typing import Any, get_args
+from typing import Any, NamedTuple, get_args
 
 from callprint_detector.cases.alerts import (
     Alert,
     Clue,
     ClueName,
+    EarlierLine,
     IdentifierClue,
     WeightPart,
     case_id,
 )
-from callprint_detector.cases.chains import chain_of, debt_of, owed
-from callprint_detector.cases.comparison import compare
+from callprint_detector.cases.chains import chains_of, debt_of, owed
+from callprint_detector.cases.comparison import Comparison, comparison_of, first_tick
 from callprint_detector.cases.graph import CaseGraph
 from callprint_detector.controls.fits import Fit
 from callprint_detector.deciding.findings import Finding
 from callprint_detector.evidence.clues import IDENTIFIER
+from callprint_detector.method import Method
+from callprint_detector.scoring import likeness
 from callprint_detector.scoring.matches import Span
+from callprint_detector.scoring.people import People
 from callprint_detector.ticks import moment
 
 
-def write_alert(
-    graph: CaseGraph, finding: Finding, span: Span, fit: Fit | None, time: int
-) -> Alert:
-    """Write the alert for a finding.
+class Draft(NamedTuple):
+    """A finding that is to be written up as an alert."""
 
-    Its score and evidence are read from the graph now, and its p-value is that of the look.
+    finding: Finding
+    # Its look's span, and the controls that it was ranked among.
+    span: Span
+    fit: Fit | None
+    time: int
+
+
+def write_alerts(
+    graph: CaseGraph, method: Method, people: People, drafts: Sequence[Draft]
+) -> list[Alert]:
+    """Write the alerts for some findings. The graph is asked about all of them at once.
+
+    Scores and evidence are read from the graph now, and p-values are those of the looks.
     """
+    if not drafts:
+        return []
+    pairs = [(finding.new, finding.old) for finding, *_ in drafts]
+    sinces = [draft.span.since for draft in drafts]
+    # An old cut's calls may have been pruned, and an alert must not depend on whether they have.
+    recent = [(finding.old, span) for finding, span, *_ in drafts if not finding.suspect.is_old]
+    numbers = {new.number for new, _ in pairs} | {old.number for old, _ in recent}
+    first = min([*sinces, *(first_tick(old, span) for old, span in recent)])
+    circles = graph.contacts.days(numbers, range(first, max(one.span.stop for one in drafts)))
+    verdicts = likeness.compare_all(graph.lines, method, pairs, sinces)
+    chains = chains_of(graph, people, pairs)
+
+    alerts = []
+    for draft, (new, old), alike, chain in zip(drafts, pairs, verdicts, chains, strict=True):
+        past = {} if draft.finding.suspect.is_old else circles[old.number]
+        calls = {new.number: circles[new.number], old.number: past}
+        alerts.append(_alert(draft, comparison_of(new, old, draft.span, calls, alike), chain))
+    return alerts
+
+
+def _alert(draft: Draft, both: Comparison, chain: tuple[EarlierLine, ...]) -> Alert:
+    finding, span, fit, time = draft
     new, old, look, method = finding.new, finding.old, finding.look, span.method
     assert finding.tier and new.connected_time is not None and old.cut_time is not None
-    calls = None
-    if finding.suspect.is_old:
-        # Its calls may have been pruned, and an alert must not depend on whether they have.
-        own = graph.contacts.circle(new.number, range(span.since, span.stop))
-        calls = {new.number: own, old.number: {}}
-    both, chain = compare(graph, new, old, span, calls), chain_of(graph, span.people, new, old)
     second, runner_up, as_high = look.runner_up_line, look.runner_up, look.controls_as_high
     if finding.suspect in look.others:
         # A handset or an identifier led here, and the best match by contacts is the rival.

@@ -21,23 +21,22 @@ def revise(
     graph: CaseGraph,
     cases: OpenCases,
     findings: Sequence[Finding],
-    write: Callable[[Finding, int], Alert],
+    write: Callable[[Sequence[Finding]], list[Alert]],
     report: Report,
 ) -> tuple[list[Alert], list[Alert]]:
     """The revisions that one closing publishes, as a list for alerts and a list for leads.
 
     A case is revised when a finding is news, when it is cleared, or when its debt or group changes.
-    `write` makes the alert for a finding, given its revision number.
+    `write` makes the first revisions for some findings.
     """
-    people, revisions = cases.people(), dict[LineKey, Alert]()
-    for finding in findings:
-        if _is_news(finding, cases, people):
-            case = cases.all.get(finding.new.key)
-            revisions[finding.new.key] = write(finding, case.revision + 1 if case else 1)
+    people = cases.people()
+    news = {one.new.key: one for one in findings if _is_news(one, cases, people)}
+    pairs = cases.pairs | {key: (one.new, one.old) for key, one in news.items()}
+    groups, revisions = _groups(pairs), dict[LineKey, Alert]()
+    for key, alert in zip(news, write(list(news.values())), strict=True):
+        number = cases.all[key].revision + 1 if key in cases.all else 1
+        revisions[key] = alert.model_copy(update={"revision": number, "group": groups.get(key)})
 
-    pairs = cases.pairs | {f.new.key: (f.new, f.old) for f in findings if f.new.key in revisions}
-    groups = _groups(pairs)
-    revisions = {k: one.model_copy(update={"group": groups.get(k)}) for k, one in revisions.items()}
     changing = (k for k, (_, old) in cases.pairs.items() if old.debt is not None or k in groups)
     others = {case_id(key): key for key in (*cases.clearances, *changing) if key not in revisions}
     lasts = graph.decisions.alerts(list(others))

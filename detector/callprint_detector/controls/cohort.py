@@ -1,6 +1,6 @@
 """What a null is given, and what it gives back."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -73,8 +73,6 @@ class Cohort:
     cuts: Cuts
     # About how many lines the window will hold. A larger family needs more controls.
     family_size: int
-    # Checks the best matches of some looks for clues, and finds whom else those lead to.
-    with_clues: Callable[[Sequence[Look]], list[Look]]
     # The latest controls of the same look, and the terms on which they may serve again.
     last: Ranks | None = None
     kept: Kept | None = None

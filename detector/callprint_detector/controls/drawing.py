@@ -34,10 +34,10 @@ def examine(cohort: Cohort) -> Examined:
     span = cohort.span
     matches = cohort.scorer.match(Probes.of(cohort.lines), span)
     if not (matches.contacts >= span.method.min_contacts).any():
-        return Examined(cohort.with_clues(looks_of(cohort.lines, matches, span, None)))
+        return Examined(looks_of(cohort.lines, matches, span, None))
     eligible, pool = cohort.graph.lines.eligible(span), _Pool(cohort)
     fit, ranks = _kept(cohort, pool, eligible) or _fit(cohort, pool, eligible)
-    return Examined(cohort.with_clues(looks_of(cohort.lines, matches, span, ranks)), fit, ranks)
+    return Examined(looks_of(cohort.lines, matches, span, ranks), fit, ranks)
 
 
 def looks_of(

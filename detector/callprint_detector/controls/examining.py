@@ -1,7 +1,6 @@
 """A day's looks: each due line's best matches, and where they rank under the null."""
 
-from collections.abc import Callable, Mapping, Sequence
-from functools import partial
+from collections.abc import Callable, Mapping
 
 import numpy as np
 
@@ -32,15 +31,17 @@ class Examiner:
         start: int,
         ranks: Mapping[int, Ranks],
         examine: Callable[[Cohort], Examined],
+        *,
+        uses_clues: bool,
     ) -> None:
-        """`family` is yesterday's, `ranks` each look's last controls, and `examine` the null's."""
-        self._examine, self._due = examine, family.due()
+        """`family` is yesterday's, and `ranks` each look's last controls. A null gives the rest."""
+        self._examine, self._uses_clues, self._due = examine, uses_clues, family.due()
         self._lines = {line.key: line for lines in self._due.values() for line in lines}
         ids = line_ids(self._lines)
         self._size = len(family.looks) + int(np.count_nonzero(~among(ids, family.looks.id)))
         self._graph, self._family, self._start, self._ranks = graph, family, start, ranks
         self._hubs: dict[int, frozenset[str]] = {}
-        self._checked: dict[tuple[LineKey, ...], Look] = {}
+        self._checked: dict[LineKey, Look] = {}
         self._examined: dict[At, Examined] = {}
         self._agreed: set[tuple[int, int]] = set()
         self._scorer = Scorer(graph.contacts)
@@ -48,10 +49,17 @@ class Examiner:
 
     def examine(self, people: People) -> list[Examined]:
         """Examine each cohort that is due today, in order, given who is known to be who."""
-        for at, lines in self._due.items():
-            span = self.span(*at, people)
-            if not self._scorer.answers_stand(span):
-                self._examined[at] = self._cohort(lines, span)
+        spans = {at: self.span(*at, people) for at in self._due}
+        changed = {
+            at: self._cohort(self._due[at], span)
+            for at, span in spans.items()
+            if not self._scorer.answers_stand(span)
+        }
+        for at, found in (self._with_clues(changed) if self._uses_clues else changed).items():
+            span = spans[at]
+            hubs = [line for line in self._due[at] if line.number in span.hubs]
+            untested = [Look(line.key, span.days, span.method.null) for line in hubs]
+            self._examined[at] = found._replace(looks=found.looks + untested)
         return list(self._examined.values())
 
     def span(self, since: int, days: int, people: People) -> Span:
@@ -76,21 +84,24 @@ class Examiner:
         agreed = (span.since, span.days) in self._agreed
         return Kept(fit, ranks, 0 if agreed else sample) if fit else None
 
-    def _with_clues(self, looks: Sequence[Look], span: Span) -> list[Look]:
-        """Add clues to some looks. A second pass checks only the pairs that are new to it."""
+    def _with_clues(self, cohorts: Mapping[At, Examined]) -> dict[At, Examined]:
+        """Add clues to some cohorts' looks. A second pass checks only the pairs that are new."""
 
-        def pair(look: Look) -> tuple[LineKey, ...]:
-            return look.line, *(suspect.line for suspect in look.suspects)
+        def is_checked(look: Look) -> bool:
+            return look.line in self._checked and self._checked[look.line].has_suspects_of(look)
 
-        pairs = list(map(pair, looks))
-        fresh = {at: look for at, look in zip(pairs, looks, strict=True) if at not in self._checked}
-        if fresh:
-            checked = with_clues(self._graph, self._lines, list(fresh.values()), span)
-            self._checked.update(zip(fresh, checked, strict=True))
-        return [
-            self._checked[at] if at in fresh else look.with_clues_of(self._checked[at])
-            for at, look in zip(pairs, looks, strict=True)
-        ]
+        looks = [look for cohort in cohorts.values() for look in cohort.looks]
+        fresh = [look for look in looks if not is_checked(look)]
+        checked = with_clues(self._graph, self._family.method, self._lines, fresh)
+        self._checked |= checked
+
+        def with_its_clues(look: Look) -> Look:
+            return checked.get(look.line) or look.with_clues_of(self._checked[look.line])
+
+        return {
+            at: cohort._replace(looks=list(map(with_its_clues, cohort.looks)))
+            for at, cohort in cohorts.items()
+        }
 
     def _cohort(self, lines: list[Line], span: Span) -> Examined:
         last = self._ranks.get(span.days)
@@ -102,13 +113,10 @@ class Examiner:
             established=self._established,
             cuts=self._family.cuts,
             family_size=self._size,
-            with_clues=partial(self._with_clues, span=span),
             last=last,
             kept=self._kept(span),
         )
         found = self._examine(cohort)
         if found.ranks is last:
             self._agreed.add((span.since, span.days))
-        hubs = [line for line in lines if line.number in span.hubs]
-        untested = [Look(line.key, span.days, span.method.null) for line in hubs]
-        return found._replace(looks=found.looks + untested)
+        return found

@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self, overload
+from typing import Annotated, Self, overload
 
 import numpy as np
+from pydantic import Field, with_config
 
 from callprint_detector.records.calls import Floats, Ints
-from callprint_detector.values import stored_as
 
 # A scale from fewer controls is so noisy that it costs more recall than it gains.
 _FEWEST_IN_A_GROUP = 700
@@ -39,7 +39,7 @@ def bin_widths(controls: int) -> Floats:
     return np.diff(edges) / (controls + 1)
 
 
-@stored_as(agreements_due="unsettled")
+@with_config(serialize_by_alias=True)
 @dataclass(frozen=True)
 class Ranks:
     """Ranks a line among all the controls, each measured against others of its own size.
@@ -63,7 +63,7 @@ class Ranks:
     # The first tick of the span over which they were scored.
     since: int = 0
     # How many more fresh sets must agree, each with the one before, before any are kept.
-    agreements_due: int = 0
+    agreements_due: Annotated[int, Field(alias="unsettled")] = 0
 
     @classmethod
     def of(cls, statistics: Floats, contacts: Ints) -> Self:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
+from msgspec import structs
 
 from callprint_detector import fdr
 from callprint_detector.controls.family import Family
@@ -84,7 +85,7 @@ def decide(family: Family, weighed: Weighed) -> Decision:
     found |= {key: likeliest(model, some) for key, some in others.items()}
 
     findings = [
-        replace(one, tier="lead")
+        structs.replace(one, tier="lead")
         if not one.tier and (one.chance or 0) >= method.lead_chance
         else one
         for one in found.values()

@@ -3,17 +3,17 @@
 from collections.abc import Sequence
 from typing import Literal
 
+from msgspec import Struct
+
 from callprint_detector.evidence.model import Evidence, Model
 from callprint_detector.evidence.pairs import Pair
 from callprint_detector.records.lines import Line
 from callprint_detector.scoring.looks import Look, Suspect
-from callprint_detector.values import value
 
 Standing = Literal["alert", "review", "lead"]
 
 
-@value
-class Finding:
+class Finding(Struct, frozen=True):
     """A new line and a watched one that it may continue. Only the tier `alert` is guaranteed."""
 
     new: Line

@@ -2,10 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Container, Sequence
-from dataclasses import replace
 from functools import cache
 
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
 
 from callprint_detector.controls.family import Family
 from callprint_detector.controls.ranks import Curves, bin_of
@@ -14,14 +15,12 @@ from callprint_detector.records.calls import Bools
 from callprint_detector.records.lines import Line, LineKey
 from callprint_detector.scoring.graph import RecordGraph
 from callprint_detector.scoring.looks import STRONG, Look, Suspect
-from callprint_detector.values import value
 
 # Relatives who have joined together will have called each other within a week.
 _DAYS_TO_CALL = 7
 
 
-@value
-class Pair:
+class Pair(Struct, frozen=True):
     """A new line and a watched one. Its contacts led there, or else a handset or an identifier."""
 
     new: Line

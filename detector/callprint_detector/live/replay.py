@@ -141,8 +141,8 @@ class _Known(ShardedContacts):
     def handsets(self, numbers: Collection[str], ticks: range) -> Mapping[str, Circle]:
         return self._with(self._all.handsets(numbers, self._past(ticks)), numbers, self._handsets)
 
-    def users(self, handsets: Sequence[str], ticks: range, most: int) -> Mapping[str, Circle]:
-        return self._all.users(handsets, self._past(ticks), most)
+    def users(self, asked: Sequence[tuple[str, range]], most: int) -> Mapping[int, Circle]:
+        return self._all.users([(handset, self._past(ticks)) for handset, ticks in asked], most)
 
     def candidates(self, probes: Probes, span: Span, depth: int) -> tuple[Ints, Candidates]:
         days = self.days(probes.number.tolist(), range(span.since, span.stop))

@@ -48,20 +48,21 @@ def search(graph: RecordGraph, method: Method, applicant: Line) -> Search:
     """Look up the applicant's handset and identifiers, by indexes alone."""
     today, limit = applicant.since, method.common_limit
     handsets = [handset_identifier(applicant.device)] if applicant.device else []
-    held = lines_with(graph.lines, [*identifiers_of(applicant), *handsets], limit)
+    held = lines_with(
+        graph.lines, dict.fromkeys([*identifiers_of(applicant), *handsets], NEVER), limit
+    )
     searched = {kind_of(identifier) or HANDSET for identifier in held}
     matched: dict[Line, set[str]] = defaultdict(set)
     for identifier, lines in held.items():
         for line in lines:
             matched[line].add(kind_of(identifier) or HANDSET)
     if applicant.device and handsets[0] in held:
-        device = [likeness.spelling("device", applicant.device)]
+        device = likeness.spelling("device", applicant.device)
         recent = range(today - method.lookback - method.history, NEVER)
-        if len(graph.contacts.users(device, recent, limit + 1).get(device[0], ())) <= limit:
-            for *_, line in last_users(
-                graph, device, range(today - method.reach - method.last_days, NEVER), method
-            ):
-                matched[line].add(HANDSET)
+        if len(graph.contacts.users([(device, recent)], limit + 1).get(0, ())) <= limit:
+            ticks = range(today - method.reach - method.last_days, NEVER)
+            for _, use in last_users(graph, [(device, ticks)], method):
+                matched[use.line].add(HANDSET)
         else:
             searched.remove(HANDSET)
             matched = {line: rest for line, kinds in matched.items() if (rest := kinds - {HANDSET})}

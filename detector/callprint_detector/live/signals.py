@@ -2,12 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 
 import numpy as np
+from msgspec.structs import replace
 
 from callprint_detector.cases.alerts import case_id
-from callprint_detector.cases.evidence import write_alert
+from callprint_detector.cases.evidence import Draft, write_alerts
 from callprint_detector.cases.graph import CaseGraph
 from callprint_detector.cases.signals import YOUNG_DAYS, Signal
 from callprint_detector.controls.drawing import looks_of
@@ -18,10 +18,11 @@ from callprint_detector.evidence.learning import shown_by
 from callprint_detector.evidence.model import Model
 from callprint_detector.evidence.pairs import Pair, with_housemates
 from callprint_detector.method import Method
-from callprint_detector.records.lines import Line
+from callprint_detector.records.lines import Line, LineKey
 from callprint_detector.scoring.clues import with_clues
 from callprint_detector.scoring.looks import Look
 from callprint_detector.scoring.matches import Probes, Span
+from callprint_detector.scoring.people import People
 from callprint_detector.scoring.ranking import match
 from callprint_detector.ticks import TICK
 
@@ -49,28 +50,32 @@ def find_signals(
         if method.tests(line) and line.number not in hubs and case_id(line.key) not in cases:
             days = min(YOUNG_DAYS, max(1, time // TICK + 1 - line.since))
             cohorts[line.since, days].append(line)
-    signals = []
-    for (since, days), lines in sorted(cohorts.items()):
-        span = Span(since, days, method, hubs)
-        for finding in _findings(graph, model, lines, span):
-            if (finding.chance or 0) >= method.signal_chance:
-                as_lead = replace(finding, tier="lead")
-                alert = write_alert(graph, as_lead, span, None, touched[finding.new])
-                signals.append(Signal.model_validate(dict(alert) | {"tier": "signal"}))
+    spans = {at: Span(*at, method, hubs) for at in sorted(cohorts)}
+    looks = [look for at in spans for look in _looks(graph, model, cohorts[at], spans[at])]
+    checked = with_clues(graph, method, {line.key: line for line in touched}, looks)
+    drafts = [
+        Draft(replace(finding, tier="lead"), span, None, touched[finding.new])
+        for at, span in spans.items()
+        for finding in _findings(graph, model, cohorts[at], checked, span)
+        if (finding.chance or 0) >= method.signal_chance
+    ]
+    alerts = write_alerts(graph, method, People(), drafts)
+    signals = [Signal.model_validate(dict(alert) | {"tier": "signal"}) for alert in alerts]
     return sorted(signals, key=lambda signal: (signal.raised, signal.id))
 
 
 def _findings(
-    graph: CaseGraph, model: Model, lines: Sequence[Line], span: Span
+    graph: CaseGraph,
+    model: Model,
+    lines: Sequence[Line],
+    checked: Mapping[LineKey, Look],
+    span: Span,
 ) -> Iterator[Finding]:
-    """Yield, for each line, the defaulter whom it most likely continues.
+    """Yield, for each line, the defaulter whom it most likely continues. `checked` has its look.
 
     Shared contacts count only once a closing has scored controls to compare them with.
     """
-    looks = with_clues(
-        graph, {line.key: line for line in lines}, _looks(graph, model, lines, span), span
-    )
-    found = 0.0
+    looks, found = [checked[line.key] for line in lines], 0.0
     if ranks := model.ranks.get(model.nearest(span.days)):
         found = shown_by(model, span.since, np.array(ranks.curves) @ bin_widths(len(ranks.values)))
     best = _with_housemates(graph, model, _best_matches(graph, model, lines, looks, span), span)

@@ -10,7 +10,7 @@ import numpy as np
 from callprint_detector.memory.codes import encode
 from callprint_detector.memory.events import MemoryEvents
 from callprint_detector.memory.growing import Sorted, appended
-from callprint_detector.records.calls import Bools, Ints32
+from callprint_detector.records.calls import Bools, Ints, Ints32
 from callprint_detector.records.lines import (
     NEVER,
     Line,
@@ -20,7 +20,7 @@ from callprint_detector.records.lines import (
     rank,
 )
 from callprint_detector.scoring.columns import objects
-from callprint_detector.scoring.graph import Trait
+from callprint_detector.scoring.graph import Spelt, Trait, customers_of
 from callprint_detector.scoring.likeness import spelling
 from callprint_detector.scoring.matches import Probes, Span
 from callprint_detector.scoring.tables import LineTable
@@ -63,7 +63,7 @@ class MemoryLines:
             return
         derived = derive_from(self._events, due, (tick + 1) * TICK).lines
         self.touched |= derived.keys()
-        self.present[[row for number in derived for row in self._rows(number)]] = False
+        self.present[self._rows(derived)] = False
         lines: list[Line] = []
         for number in sorted(derived):
             self._latest.pop(number, None)
@@ -76,8 +76,11 @@ class MemoryLines:
         self._append(lines)
 
     def of(self, numbers: Collection[str]) -> Mapping[LineKey, Line]:
-        rows = [row for number in numbers for row in self._rows(number)]
+        rows = self._rows(numbers)
         return dict(zip(self.key[rows].tolist(), self._lines[rows].tolist(), strict=True))
+
+    def customers(self, numbers: Collection[str]) -> Iterable[tuple[str, int, str, str]]:
+        return customers_of(self._lines[self._rows(numbers)].tolist())
 
     def events(self, numbers: Collection[str]) -> list[LineEvent]:
         return self._events.events_before(numbers, (NEVER + 1) * TICK)
@@ -119,20 +122,17 @@ class MemoryLines:
     def eligible(self, span: Span) -> int:
         return int(np.count_nonzero(self.candidates(span)))
 
-    def spelt(
-        self, trait: Trait, spellings: Sequence[str], cut_from: int, most: int
-    ) -> Mapping[str, list[LineKey]]:
-        index = self._by_trait[trait]
-        # Spelling is slow, so it waits for a need. These hashes never leave the process.
-        if len(more := self._lines[len(index) :]):
-            values = map(attrgetter(trait), more)
-            index.add(np.fromiter((hash(v and spelling(trait, v)) for v in values), np.int64))
-        found: dict[str, list[LineKey]] = {}
+    def spelt(self, asked: Sequence[Spelt], most: int) -> Mapping[int, list[LineKey]]:
+        found: dict[int, list[LineKey]] = {}
         present, cuts = self.present.data, self.table.cut.data
-        for spelt, rows in zip(spellings, index.find(list(map(hash, spellings))), strict=True):
-            wanted = (self.key[row] for row in rows if present[row] and cuts[row] >= cut_from)
-            if keys := list(islice(wanted, most)):
-                found[spelt] = keys
+        for trait in {one.trait for one in asked}:
+            places = [place for place, one in enumerate(asked) if one.trait == trait]
+            hashes = [hash(asked[place].spelling) for place in places]
+            for place, rows in zip(places, self._spellings(trait).find(hashes), strict=True):
+                cut_from = asked[place].cut_from
+                wanted = (self.key[row] for row in rows if present[row] and cuts[row] >= cut_from)
+                if keys := list(islice(wanted, most)):
+                    found[place] = keys
         return found
 
     def candidates(self, span: Span) -> Bools:
@@ -141,10 +141,23 @@ class MemoryLines:
         marked: Bools = self.present & (self.table.since < span.since) & recent
         return marked
 
-    def _rows(self, number: str) -> range:
-        if (last := self._latest.get(number)) is None:
-            return range(0)
-        return range(self._earliest.get(number, last), last + 1)
+    def _spellings(self, trait: Trait) -> Sorted:
+        """Rows by the hash of a trait's spelling. Spelling is slow, so it waits for this need."""
+        index = self._by_trait[trait]
+        if len(more := self._lines[len(index) :]):
+            values = map(attrgetter(trait), more)
+            index.add(np.fromiter((hash(v and spelling(trait, v)) for v in values), np.int64))
+        return index
+
+    def _rows(self, numbers: Collection[str]) -> Ints:
+        """The rows of these numbers' lines. Each number's come oldest first."""
+        rows = [
+            row
+            for number in self._earliest.keys() & numbers
+            for row in range(self._earliest[number], self._latest[number])
+        ]
+        rows += [row for row in map(self._latest.get, numbers) if row is not None]
+        return np.array(rows, np.int64)
 
     def _on(self, days: Ints32, ticks: range) -> Bools:
         """Marks the rows in use whose day is among these ticks."""

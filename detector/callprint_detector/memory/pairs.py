@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from callprint_detector.errors import InputError
 from callprint_detector.memory.codes import MISSING, Index, decode, encode
@@ -128,23 +128,24 @@ class PairTicks:
             self._adjacency = Adjacency(first, other, pair, bounds, ticks)
         return self._adjacency
 
-    def days(self, names: Sequence[str], ticks: range, most: int = _LOW) -> dict[str, Circle]:
-        """For each name that has any, up to `most` others that it met on these ticks, and when."""
-        found: dict[str, dict[str, list[int]]] = {}
-        nodes = self.find(encode(names))
-        place, other, tick = _days(self.adjacency, nodes, ticks.start, ticks.stop, most)
+    def days(
+        self, names: Sequence[str], lo: ArrayLike, hi: ArrayLike, most: int = _LOW
+    ) -> dict[int, Circle]:
+        """By its place, up to `most` others that each name met on its ticks [lo, hi), and when."""
+        found: dict[int, dict[str, list[int]]] = {}
+        place, other, tick = self._days(names, lo, hi, most)
         first = np.flatnonzero(np.diff(place << 32 | other, prepend=-1))
         bounds, days = [*first.tolist(), len(tick)], tick.tolist()
         met = zip(place[first].tolist(), self.names(other[first]), bounds, bounds[1:], strict=False)
-        for at, name, lo, hi in met:
-            found.setdefault(names[at], {})[name] = days[lo:hi]
+        for at, name, begin, end in met:
+            found.setdefault(at, {})[name] = days[begin:end]
         return dict(found)
 
     def between(self, pairs: Sequence[Ends], ticks: range) -> dict[Ends, list[int]]:
         """For each pair of names that met on these ticks, when."""
-        ones, others = (self.find(encode(names)) for names in zip(*pairs, strict=True))
-        place, other, tick = _days(self.adjacency, ones, ticks.start, ticks.stop, _LOW)
-        is_theirs = other == others[place]
+        ones, others = zip(*pairs, strict=True)
+        place, other, tick = self._days(ones, ticks.start, ticks.stop, _LOW)
+        is_theirs = other == self.find(encode(others))[place]
         found: dict[int, list[int]] = {}
         for at, day in zip(place[is_theirs].tolist(), tick[is_theirs].tolist(), strict=True):
             found.setdefault(at, []).append(day)
@@ -173,6 +174,10 @@ class PairTicks:
             self._index = Index()
             self._index.add(_ends(self._adjacency))
         return self._index
+
+    def _days(self, names: Sequence[str], lo: ArrayLike, hi: ArrayLike, most: int) -> Ints:
+        starts, stops = (np.full(len(names), bound, np.int64) for bound in (lo, hi))
+        return _days(self.adjacency, self.find(encode(names)), starts, stops, most)
 
     def _name(self, code: int, name: str) -> None:
         if (known := self._hashed.setdefault(code, name)) != name:
@@ -217,8 +222,8 @@ def fetch_ticks(graph: Adjacency, node: int) -> None:
 
 
 @compiled
-def _days(graph: Adjacency, nodes: Ints32, lo: int, hi: int, most: int) -> Ints:
-    """Three rows: a node's place, another node, and a tick in [lo, hi) on which they met."""
+def _days(graph: Adjacency, nodes: Ints32, lo: Ints, hi: Ints, most: int) -> Ints:
+    """Three rows: a node's place, another node, and a tick in its [lo, hi) on which they met."""
     # The first round only counts.
     found = np.empty((3, 0), np.int64)
     for counting in (True, False):
@@ -232,7 +237,7 @@ def _days(graph: Adjacency, nodes: Ints32, lo: int, hi: int, most: int) -> Ints:
             for link in range(graph.first[node], graph.first[node + 1]):
                 pair, before = graph.pair[link], size
                 for at in range(graph.bounds[pair], graph.bounds[pair + 1]):
-                    if lo <= graph.ticks[at] < hi:
+                    if lo[place] <= graph.ticks[at] < hi[place]:
                         if not counting:
                             found[0, size], found[1, size] = place, graph.other[link]
                             found[2, size] = graph.ticks[at]

@@ -61,20 +61,21 @@ class MemoryShard:
         return self.pairs.names(busy[self._reader(method).have_over(busy, ticks, method.hub_limit)])
 
     def days(self, numbers: Sequence[str], ticks: range) -> Mapping[str, Circle]:
-        return self.pairs.days(numbers, ticks)
+        found = self.pairs.days(numbers, ticks.start, ticks.stop)
+        return {numbers[place]: circle for place, circle in found.items()}
 
     def between(self, pairs: Sequence[Ends], ticks: range) -> Mapping[Ends, list[int]]:
         return self.pairs.between(pairs, ticks)
 
     def handsets(self, numbers: Sequence[str], ticks: range) -> Mapping[str, Circle]:
-        found = self._uses.days(numbers, ticks).items()
         return {
-            n: {one.removeprefix(HANDSET): days for one, days in used.items()} for n, used in found
+            numbers[place]: {one.removeprefix(HANDSET): days for one, days in used.items()}
+            for place, used in self._uses.days(numbers, ticks.start, ticks.stop).items()
         }
 
-    def users(self, handsets: Sequence[str], ticks: range, most: int) -> Mapping[str, Circle]:
-        found = self._uses.days([HANDSET + handset for handset in handsets], ticks, most)
-        return {handset.removeprefix(HANDSET): numbers for handset, numbers in found.items()}
+    def users(self, asked: Sequence[tuple[str, range]], most: int) -> Mapping[int, Circle]:
+        lo, hi = [ticks.start for _, ticks in asked], [ticks.stop for _, ticks in asked]
+        return self._uses.days([HANDSET + handset for handset, _ in asked], lo, hi, most)
 
     def circles(self, probes: Probes, span: Span) -> Circles:
         nodes, ticks = self._nodes(probes.number.tolist()), range(span.since, span.stop)

@@ -4,8 +4,8 @@ Each has one implementation in memory and one on Neo4j. Any method may block, an
 `Outage`. Tick ranges are half-open.
 """
 
-from collections.abc import Collection, Mapping, Sequence
-from typing import Literal, Protocol
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import Literal, NamedTuple, Protocol
 
 from callprint_detector.records.lines import Line, LineEvent, LineKey
 from callprint_detector.scoring.matches import Probes, Span
@@ -13,6 +13,14 @@ from callprint_detector.scoring.shards import ShardedContacts
 from callprint_detector.scoring.tables import LineTable
 
 Trait = Literal["name", "address", "device"]
+
+
+class Spelt(NamedTuple):
+    """Asks for the lines with a name, an address or a device that were not cut before a tick."""
+
+    trait: Trait
+    spelling: str
+    cut_from: int
 
 
 class Lines(Protocol):
@@ -23,6 +31,9 @@ class Lines(Protocol):
 
     def of(self, numbers: Collection[str]) -> Mapping[LineKey, Line]:
         """Every line that has had one of these numbers."""
+
+    def customers(self, numbers: Collection[str]) -> Iterable[tuple[str, int, str, str]]:
+        """The number, `since`, name and address of each of these numbers' lines that has both."""
 
     def events(self, numbers: Collection[str]) -> list[LineEvent]:
         """Every stored event of these numbers, derived or not, in no order."""
@@ -51,10 +62,15 @@ class Lines(Protocol):
     def eligible(self, span: Span) -> int:
         """How many lines may be candidates for a span: older, and not cut before its lookback."""
 
-    def spelt(
-        self, trait: Trait, spellings: Sequence[str], cut_from: int, most: int
-    ) -> Mapping[str, list[LineKey]]:
-        """For each name, address or device, any `most` of its lines not cut before `cut_from`."""
+    def spelt(self, asked: Sequence[Spelt], most: int) -> Mapping[int, list[LineKey]]:
+        """By its place in `asked`, any `most` lines of each spelling that has one."""
+
+
+def customers_of(lines: Iterable[Line]) -> list[tuple[str, int, str, str]]:
+    """What `Lines.customers` gives for these lines."""
+    return [
+        (one.number, one.since, one.name, one.address) for one in lines if one.name and one.address
+    ]
 
 
 def whole_lines(lines: Lines, keys: Collection[LineKey]) -> list[Line]:

@@ -36,6 +36,12 @@ def kind_of(identifier: str) -> str:
     return identifier.partition(":")[0]
 
 
+def person_in(identifier: str) -> tuple[str, str]:
+    """The two parts of an identifier of the kind `NAME_AND_ADDRESS`."""
+    name, _, address = identifier[len(NAME_AND_ADDRESS) + 1 :].partition("\n")
+    return name, address
+
+
 def event_keys(event: LineEvent) -> list[int]:
     """The keys under which a store must find an event's number."""
     keys = [_hashed(identifier) for identifier in (event.identifiers or "").split()]
@@ -54,11 +60,9 @@ def event_kinds(event: LineEvent) -> list[str]:
 
 def keys_of(identifier: str) -> list[int]:
     """The hashes by which a store finds an identifier. The first tells whether it is common."""
-    kind, _, value = identifier.partition(":")
-    if kind != NAME_AND_ADDRESS:
-        return [_hashed(identifier)]
-    name, _, address = value.partition("\n")
-    return _person_keys(name, address)
+    if kind_of(identifier) == NAME_AND_ADDRESS:
+        return _person_keys(*person_in(identifier))
+    return [_hashed(identifier)]
 
 
 def name_key(name: str) -> int:
@@ -113,10 +117,10 @@ def _hashed(text: str) -> int:
 
 def has_identifier(line: Line, identifier: str) -> bool:
     """Whether a line has this identifier, or a name and an address that are close to it."""
-    kind, _, value = identifier.partition(":")
-    if kind == NAME_AND_ADDRESS:
-        name, _, address = value.partition("\n")
-        return same_name_and_address(name, address, line)
+    if kind_of(identifier) == NAME_AND_ADDRESS:
+        if not (line.name and line.address):
+            return False
+        return same_name_and_address(*person_in(identifier), line.name, line.address)
     return identifier in line.identifiers or bool(
         line.device and identifier == handset_identifier(line.device)
     )

@@ -1,6 +1,7 @@
 """Whether two lines carry the same name, address or device."""
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import lru_cache
 from hashlib import blake2b
@@ -9,8 +10,14 @@ from typing import Literal, get_args
 from callprint_detector.method import Method
 from callprint_detector.records.lines import Line
 from callprint_detector.scoring.addresses import closeness, is_another_house, parse_address
-from callprint_detector.scoring.graph import Lines, Trait
-from callprint_detector.scoring.names import folded, is_part_of_name, name_words, names_alike
+from callprint_detector.scoring.graph import Lines, Spelt, Trait
+from callprint_detector.scoring.names import (
+    folded,
+    is_another_name,
+    is_part_of_name,
+    name_words,
+    names_alike,
+)
 from callprint_detector.scoring.words import DIGEST
 
 Resemblance = Literal["same", "alike", "different", "common"]
@@ -56,52 +63,59 @@ def compare(new: Line, old: Line, traits: Sequence[Trait] = TRAITS) -> dict[Trai
 def compare_all(
     lines: Lines,
     method: Method,
-    since: int,
     pairs: Sequence[tuple[Line, Line]],
+    sinces: Sequence[int],
     traits: Sequence[Trait] = TRAITS,
 ) -> list[dict[Trait, Resemblance]]:
     """`compare` each pair. A spelling that over `common_limit` lines have makes a trait "common".
 
-    Lines that were cut before the lookback of the tick `since` do not count towards that.
+    Lines that were cut before the lookback of a pair's tick in `sinces` do not count towards that.
     """
     found = [compare(new, old, traits) for new, old in pairs]
-    most, cut_from = method.common_limit + 1, since - method.lookback
-    for trait in traits:
-        agreeing = {
-            at: {spelling(trait, getattr(line, trait)) for line in pairs[at]}
-            for at, verdicts in enumerate(found)
-            if verdicts.get(trait, "different") != "different"
-        }
-        if not agreeing:
-            continue
-        counted = lines.spelt(trait, list(set().union(*agreeing.values())), cut_from, most)
-        for at, spellings in agreeing.items():
-            if any(len(counted.get(spelt, ())) == most for spelt in spellings):
-                found[at][trait] = "common"
+    # Each spelling in which a pair agrees, and the places of those pairs.
+    agreeing: dict[Spelt, list[int]] = defaultdict(list)
+    for at, verdicts in enumerate(found):
+        for trait, verdict in verdicts.items():
+            if verdict != "different":
+                cut_from = sinces[at] - method.lookback
+                for line in pairs[at]:
+                    agreeing[Spelt(trait, spelling(trait, getattr(line, trait)), cut_from)].append(
+                        at
+                    )
+    asked, most = list(agreeing), method.common_limit + 1
+    for place, keys in lines.spelt(asked, most).items():
+        if len(keys) == most:
+            for at in agreeing[asked[place]]:
+                found[at][asked[place].trait] = "common"
     return found
 
 
-def same_name_and_address(name: str, address: str, line: Line) -> bool:
-    """Whether a line is this person's, by its name and its address together.
+@lru_cache(maxsize=1 << 16)
+def same_name_and_address(name: str, address: str, their_name: str, their_address: str) -> bool:
+    """Whether two customers are one person, by name and address together.
 
     Each makes up for a gap in the other: with a whole name, a `nearby` address will
     do, and with a whole address, a surname that was given alone.
     """
-    if not (line.name and line.address):
-        return False
     # Most who are asked about are strangers, and without a postcode no other house is `nearby`.
-    if is_another_house(address, line.address) and not parse_address(address).codes:
+    if is_another_house(address, their_address) and not parse_address(address).codes:
         return False
-    if not _alike("name", name, line.name):
-        return is_part_of_name(name, line.name) and _alike("address", address, line.address)
-    if DIGEST.fullmatch(address) or DIGEST.fullmatch(line.address):
-        return address == line.address
-    return _alike("address", address, line.address) or closeness(address, line.address) == "nearby"
+    if is_another_name(name, their_name):
+        return False
+    if not _alike("name", name, their_name):
+        return is_part_of_name(name, their_name) and _alike("address", address, their_address)
+    if DIGEST.fullmatch(address) or DIGEST.fullmatch(their_address):
+        return address == their_address
+    return (
+        _alike("address", address, their_address) or closeness(address, their_address) == "nearby"
+    )
 
 
 @lru_cache(maxsize=1 << 14)
 def _alike(trait: Trait, ours: str, theirs: str) -> bool:
     if trait == "address" and is_another_house(ours, theirs):
+        return False
+    if trait == "name" and is_another_name(ours, theirs):
         return False
     if spelling(trait, ours) == spelling(trait, theirs):
         return True

@@ -1,10 +1,11 @@
-"""What examining a new line found. The store keeps these."""
+"""What examining a new line found. The store keeps these as JSON, where `rename` applies."""
 
 from collections.abc import Mapping
-from dataclasses import field, replace
+
+from msgspec import Struct, field
+from msgspec.structs import replace
 
 from callprint_detector.records.lines import LineKey
-from callprint_detector.values import stored_as, value
 
 # A match is strong if at most this share of controls has one as good.
 STRONG = 0.05
@@ -19,9 +20,7 @@ def circle_size(contacts: int) -> str:
     return CIRCLE_SIZES[max(fewest for fewest in CIRCLE_SIZES if fewest <= contacts)]
 
 
-@stored_as(identifiers="traces")
-@value
-class Suspect:
+class Suspect(Struct, frozen=True, gc=False, rename={"identifiers": "traces"}):
     """An older line that the new one may continue. It need not be watched."""
 
     line: LineKey
@@ -50,9 +49,9 @@ class Suspect:
         return tuple(self.clues.items()), tuple(self.identifiers.items())
 
 
-@stored_as(last_user="last_holder", sharing="carriers")
-@value
-class Look:
+class Look(
+    Struct, frozen=True, gc=False, rename={"last_user": "last_holder", "sharing": "carriers"}
+):
     """A new line's latest examination. It adds no hypothesis if it could not be tested."""
 
     line: LineKey
@@ -74,41 +73,23 @@ class Look:
     kinds: tuple[str, ...] = ()
     sharing: tuple[Suspect, ...] = ()
 
+    def has_suspects_of(self, other: "Look") -> bool:
+        """Whether the contacts led both looks to the same lines."""
+        return [one.line for one in self.suspects] == [one.line for one in other.suspects]
+
     def with_clues_of(self, checked: "Look") -> "Look":
         """With the clues that were found for an equal best match."""
         suspects = tuple(
             replace(theirs, score=ours.score, overlap=ours.overlap, tail=ours.tail)
             for ours, theirs in zip(self.suspects, checked.suspects, strict=True)
         )
-        return self.with_clues(
-            suspects, checked.has_handset, checked.last_user, checked.kinds, checked.sharing
-        )
-
-    def with_clues(
-        self,
-        suspects: tuple[Suspect, ...],
-        has_handset: bool,
-        last_user: Suspect | None,
-        kinds: tuple[str, ...],
-        sharing: tuple[Suspect, ...],
-    ) -> "Look":
-        """As `replace`, which takes three times as long."""
-        return Look(
-            line=self.line,
-            days=self.days,
-            null=self.null,
-            contacts=self.contacts,
-            hypotheses=self.hypotheses,
+        return replace(
+            self,
             suspects=suspects,
-            runner_up=self.runner_up,
-            runner_up_line=self.runner_up_line,
-            in_crowd=self.in_crowd,
-            controls=self.controls,
-            controls_as_high=self.controls_as_high,
-            has_handset=has_handset,
-            last_user=last_user,
-            kinds=kinds,
-            sharing=sharing,
+            has_handset=checked.has_handset,
+            last_user=checked.last_user,
+            kinds=checked.kinds,
+            sharing=checked.sharing,
         )
 
     @property

@@ -73,14 +73,33 @@ class Probes(Columns):
     @classmethod
     def of(cls, lines: Sequence[Line]) -> Self:
         """Make the table from lines, one a row."""
+        return cls.from_columns(
+            number=[line.number for line in lines],
+            segment=[line.segment for line in lines],
+            account=[line.account for line in lines],
+            since=[line.since for line in lines],
+            until=[line.until for line in lines],
+        )
+
+    @classmethod
+    def from_columns(
+        cls,
+        number: Sequence[str],
+        segment: Sequence[str | None],
+        account: Sequence[str | None],
+        since: Sequence[int],
+        until: Sequence[int],
+    ) -> Self:
+        """Make the table from the columns that are fields of `Line`."""
+        keys = list(zip(number, since, strict=True))
         return cls(
-            number=objects(line.number for line in lines),
-            segment=objects(line.segment for line in lines),
-            account=objects(line.account for line in lines),
-            since=np.array([line.since for line in lines], np.int64),
-            until=np.array([line.until for line in lines], np.int64),
-            id=np.array([line_id(line.key) for line in lines], np.int64),
-            owner=np.array([owner_id(line.key, line.account) for line in lines], np.int64),
+            number=objects(number),
+            segment=objects(segment),
+            account=objects(account),
+            since=np.array(since, np.int64),
+            until=np.array(until, np.int64),
+            id=np.fromiter(map(line_id, keys), np.int64),
+            owner=np.fromiter(map(owner_id, keys, account), np.int64),
         )
 
 

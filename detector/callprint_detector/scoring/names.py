@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import product, starmap
 
 from callprint_detector.scoring.words import in_ascii, is_within, slips_allowed
 
@@ -36,7 +37,8 @@ _WORD = re.compile(r"[a-z0-9]+")
 # As in Müller and Mueller, or Yuri and Iurii.
 _SPELT = {"ae": "a", "oe": "o", "ue": "u", "kh": "h", "ph": "f", "ks": "x", "w": "v", "y": "i"}
 _SPELT_OUT = re.compile("|".join(_SPELT))
-_DOUBLED = re.compile(r"([a-z])\1+")
+# A letter that the same one follows.
+_DOUBLED = re.compile(r"([a-z])(?=\1)")
 # Longer names are cut short, so that a comparison stays quick.
 _MOST_WORDS = 8
 
@@ -69,6 +71,15 @@ def names_alike(one: str, other: str) -> bool:
     return any(_all_found(fewer, joined) for joined in _with_two_joined(more, len(fewer)))
 
 
+def is_another_name(one: str, other: str) -> bool:
+    """Whether two names have as many words, and none of one is near any of the other.
+
+    Most names that are compared are strangers', and this tells them apart at little cost.
+    """
+    ours, theirs = name_words(one), name_words(other)
+    return len(ours) == len(theirs) > 0 and not any(starmap(_is_near, product(ours, theirs)))
+
+
 def is_part_of_name(one: str, other: str) -> bool:
     """Whether one is a single word of the other, as when only a surname was recorded."""
     fewer, more = sorted((name_words(one), name_words(other)), key=len)
@@ -78,7 +89,7 @@ def is_part_of_name(one: str, other: str) -> bool:
 @lru_cache(maxsize=1 << 16)
 def folded(word: str) -> str:
     """One spelling for a word that is spelt out, or transliterated, in several ways."""
-    return _DOUBLED.sub(r"\1", _SPELT_OUT.sub(lambda found: _SPELT[found[0]], word))
+    return _DOUBLED.sub("", _SPELT_OUT.sub(lambda found: _SPELT[found[0]], word))
 
 
 def _all_found(fewer: Sequence[str], more: Sequence[str]) -> bool:
@@ -105,6 +116,12 @@ def _with_two_joined(words: Sequence[str], count: int) -> list[list[str]]:
     if len(words) != count + 1:
         return []
     return [[*words[:at], words[at] + words[at + 1], *words[at + 2 :]] for at in range(count)]
+
+
+def _is_near(one: str, other: str) -> bool:
+    """Whether two words are close enough for `_same_word` to be worth asking."""
+    slips = slips_allowed(max(len(one), len(other))) or 1
+    return is_within(one, other, slips) or is_within(folded(one), folded(other), slips)
 
 
 @lru_cache(maxsize=1 << 16)

@@ -69,8 +69,8 @@ class Shard(Protocol):
     def handsets(self, numbers: Sequence[str], ticks: range) -> Mapping[str, Circle]:
         """The handsets on these ticks of each number that has one, with their ticks."""
 
-    def users(self, handsets: Sequence[str], ticks: range, most: int) -> Mapping[str, Circle]:
-        """For each handset, any `most` of this shard's numbers that used it on these ticks."""
+    def users(self, asked: Sequence[tuple[str, range]], most: int) -> Mapping[int, Circle]:
+        """By its place, any `most` of this shard's numbers that used each handset on its ticks."""
 
     def circles(self, probes: Probes, span: Span) -> Circles:
         """The probes' circles in the span, as `links.circles_of` makes them."""
@@ -132,13 +132,13 @@ class ShardedContacts:
         parts = self._ask_homes(asked, lambda shard, some: shard.handsets(some, ticks), asked)
         return {number: used for part in parts for number, used in part.items()}
 
-    def users(self, handsets: Sequence[str], ticks: range, most: int) -> Mapping[str, Circle]:
-        """The numbers that used each handset on these ticks: all, or at least `most`."""
-        found: dict[str, dict[str, list[int]]] = defaultdict(dict)
-        for part in self._ask_all(lambda shard: shard.users(handsets, ticks, most)):
-            for handset, numbers in part.items():
-                found[handset].update(numbers)
-        return dict(found)
+    def users(self, asked: Sequence[tuple[str, range]], most: int) -> Mapping[int, Circle]:
+        """By its place, each handset's users on its ticks: all of them, or at least `most`."""
+        first, *others = self._ask_all(lambda shard: shard.users(asked, most)) if asked else [{}]
+        found = dict(first)
+        for part in others:
+            found |= {place: {**found.get(place, {}), **some} for place, some in part.items()}
+        return found
 
     def candidates(self, probes: Probes, span: Span, depth: int) -> tuple[Ints, Candidates]:
         """Each probe's count of contacts, and every shard's `Shard.candidates`, in no order."""

@@ -1,13 +1,14 @@
 """Lines that go out of use with no event, as prepaid ones do."""
 
+from bisect import bisect_left
 from collections.abc import Collection, Sequence
+from itertools import chain
 
 import numpy as np
 
 from callprint_detector.method import Method
 from callprint_detector.records.lines import LineKey
 from callprint_detector.scoring.graph import RecordGraph
-from callprint_detector.scoring.matches import Span
 from callprint_detector.scoring.shards import Circle
 
 # A whole week, so that a line which is used only at work or at weekends is not silent.
@@ -17,17 +18,22 @@ DAYS_OF_SILENCE = 7
 _TRICKLE = 0.25
 
 
-def silent_among(graph: RecordGraph, lines: Collection[LineKey], span: Span) -> set[LineKey]:
-    """Those of some uncut lines that had all but no contact in the last week of a span."""
+def silent_among(
+    graph: RecordGraph, method: Method, lines: Collection[tuple[LineKey, int]], stop: int
+) -> set[tuple[LineKey, int]]:
+    """Those of some uncut lines that had all but no contact in the week before the tick `stop`.
+
+    Each comes with its successor's connection, before which its use is taken to be usual.
+    """
     if not lines:
         return set()
-    lately = range(max(span.since, span.stop - DAYS_OF_SILENCE), span.stop)
-    ticks = range(span.since - span.method.history, span.stop)
-    circles, silent = graph.contacts.days({line.number for line in lines}, ticks), set()
-    for line in lines:
-        own = _contact_days(circles[line.number], line)
-        if sum(tick >= lately.start for tick in own) <= _trickle(own, span.since) * len(lately):
-            silent.add(line)
+    ticks = range(min(since for _, since in lines) - method.history, stop)
+    circles, silent = graph.contacts.days({line.number for line, _ in lines}, ticks), set()
+    for line, since in lines:
+        own = _contact_days(circles[line.number], max(line.since, since - method.history))
+        lately = max(since, stop - DAYS_OF_SILENCE)
+        if len(own) - bisect_left(own, lately) <= _trickle(own, since) * (stop - lately):
+            silent.add((line, since))
     return silent
 
 
@@ -41,7 +47,7 @@ def fell_silent(
     ticks = range(first - method.history, last + method.looks[-1])
     circles, found = graph.contacts.days({line.number for line, _ in lines}, ticks), {}
     for line, since in lines:
-        own = _contact_days(circles[line.number], line)
+        own = _contact_days(circles[line.number], line.since)
         daily = np.bincount(np.array(own, np.int64) - ticks.start, minlength=1)
         # Up to that day the line gains on a trickle, and after it, it only falls behind.
         days = np.flatnonzero(daily)
@@ -50,12 +56,13 @@ def fell_silent(
     return found
 
 
-def _contact_days(circle: Circle, line: LineKey) -> list[int]:
-    """The day of each of a line's contacts, once for each contact."""
-    return [tick for days in circle.values() for tick in days if tick >= line.since]
+def _contact_days(circle: Circle, first: int) -> list[int]:
+    """The day of each contact from the tick `first` on, once for each contact, in order."""
+    days = sorted(chain.from_iterable(circle.values()))
+    return days[bisect_left(days, first) :]
 
 
 def _trickle(days: Sequence[int], before: int) -> float:
     """The most contacts a day that count as silence, by a line's use `before` some day."""
-    past = [tick for tick in days if tick < before]
-    return _TRICKLE * len(past) / (max(past) - min(past) + 1) if past else 0.0
+    past = days[: bisect_left(days, before)]
+    return _TRICKLE * len(past) / (past[-1] - past[0] + 1) if past else 0.0

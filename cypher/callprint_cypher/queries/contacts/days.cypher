@@ -1,5 +1,5 @@
-UNWIND $numbers AS number
-MATCH (:CallprintNumber {id: number})-[r:CONTACT]-(contact)
-WITH number, contact, [t IN r.ticks WHERE $lo <= t < $hi] AS ticks WHERE size(ticks) > 0
-WITH number, collect([contact.id, ticks]) AS paired
-RETURN collect([number, paired])
+// By its place, each number's contacts on these ticks.
+UNWIND range(0, size($numbers) - 1) AS at
+MATCH (:CallprintNumber {id: $numbers[at]})-[r:CONTACT]-(contact)
+WITH at, contact, [t IN r.ticks WHERE $lo <= t < $hi] AS ticks WHERE size(ticks) > 0
+RETURN collect(at), collect(contact.id), collect(ticks)

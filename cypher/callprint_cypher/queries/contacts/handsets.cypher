@@ -1,5 +1,5 @@
-UNWIND $numbers AS number
-MATCH (:CallprintNumber {id: number})-[r:USED]->(handset)
-WITH number, handset, [t IN r.ticks WHERE $lo <= t < $hi] AS ticks WHERE size(ticks) > 0
-WITH number, collect([handset.id, ticks]) AS paired
-RETURN collect([number, paired])
+// By its place, the handsets that each number used on these ticks.
+UNWIND range(0, size($numbers) - 1) AS at
+MATCH (:CallprintNumber {id: $numbers[at]})-[r:USED]->(handset)
+WITH at, handset, [t IN r.ticks WHERE $lo <= t < $hi] AS ticks WHERE size(ticks) > 0
+RETURN collect(at), collect(handset.id), collect(ticks)

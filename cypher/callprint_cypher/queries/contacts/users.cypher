@@ -1,8 +1,8 @@
-UNWIND $handsets AS handset
-CALL (handset) {
-  MATCH (:CallprintHandset {id: handset})<-[r:USED]-(number)
-  WITH number, [t IN r.ticks WHERE $lo <= t < $hi] AS ticks WHERE size(ticks) > 0
+// By its place, the numbers that used each handset on its ticks.
+UNWIND range(0, size($handsets) - 1) AS at
+CALL (at) {
+  MATCH (:CallprintHandset {id: $handsets[at]})<-[r:USED]-(number)
+  WITH number, [t IN r.ticks WHERE $los[at] <= t < $his[at]] AS ticks WHERE size(ticks) > 0
   RETURN number, ticks LIMIT $most
 }
-WITH handset, collect([number.id, ticks]) AS paired
-RETURN collect([handset, paired])
+RETURN collect(at), collect(number.id), collect(ticks)

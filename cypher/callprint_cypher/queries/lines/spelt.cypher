@@ -1,12 +1,13 @@
-UNWIND $keys AS key
-CALL (key) {
+// By its place, the lines that have each spelling's key and were not cut before its tick.
+UNWIND range(0, size($keys) - 1) AS at
+WITH at, $keys[at] AS key
+CALL (at, key) {
   CALL (key) {
     MATCH (l:CallprintLine {name_key: key}) RETURN l
     UNION ALL MATCH (l:CallprintLine {address_key: key}) RETURN l
     UNION ALL MATCH (l:CallprintLine {device_key: key}) RETURN l
   }
-  WITH l WHERE l.cut >= $cut_from
+  WITH l WHERE l.cut >= $cuts_from[at]
   RETURN l LIMIT $most
 }
-WITH key, collect([l.number, l.since]) AS lines
-RETURN collect([key, lines])
+RETURN collect(at), collect(l.number), collect(l.since)

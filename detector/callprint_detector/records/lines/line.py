@@ -5,7 +5,7 @@ from functools import lru_cache
 from hashlib import blake2b
 from typing import NamedTuple
 
-from callprint_detector.values import value
+from msgspec import Struct
 
 # Ticks that stand for an open end, so that tenures compare as plain integers.
 ALWAYS = -1_000_000
@@ -19,8 +19,7 @@ class LineKey(NamedTuple):
     since: int
 
 
-@value
-class Line:
+class Line(Struct, frozen=True, gc=False):
     """One customer's time with one number. The number's calls on the ticks [since, until) are its.
 
     `cut` is the tick of its suspension or disconnection, or `NEVER` while it is in service.
@@ -87,12 +86,13 @@ def rank(number: str) -> int:
     return int.from_bytes(blake2b(number.encode(), digest_size=7, salt=b"controls").digest())
 
 
-def line_id(key: LineKey) -> int:
+def line_id(key: tuple[str, int]) -> int:
     """A hash that stands for a line in columns of integers. Stored fits hold it."""
-    return _hashed(f"{key.number}\n{key.since}")
+    number, since = key
+    return _hashed(f"{number}\n{since}")
 
 
-def owner_id(key: LineKey, account: str | None) -> int:
+def owner_id(key: tuple[str, int], account: str | None) -> int:
     """A hash that is the same for the lines of one account. A line without one is its own owner."""
     return line_id(key) if account is None else _hashed(f"\n{account}")
 

@@ -6,7 +6,8 @@ the earlier line takes the default's reasons and debt, and is watched for them.
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from callprint_detector.records.lines.events import NO_REASON, RENUMBERED, LineEvent
 from callprint_detector.records.lines.line import ALWAYS, NEVER, Line

@@ -1,7 +1,9 @@
 """A line while its events are being taken, and the changes that an event can make to it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
+
+from msgspec.structs import replace
 
 from callprint_detector.records.lines.events import DETAILS, LineEvent, reason_code
 from callprint_detector.records.lines.line import NEVER, Line
