@@ -208,7 +208,7 @@ def _parameters(span: Span) -> dict[str, Any]:
         **method.model_dump(include={"min_shared", "lookback", "history"}),
         "since": span.since,
         "own_past": span.own_past,
-        "hubs": sorted(span.hubs),
+        "hubs": list(span.hub_names),
         "ignored": method.ignore_pattern,
         "persons": span.persons,
         "decay": method.decay,

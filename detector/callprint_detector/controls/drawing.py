@@ -167,7 +167,7 @@ class _Pool:
             self.exhausted, self._drawn = len(page) < count, self._drawn + len(page)
             if not span.hubs.isdisjoint(numbers := page.number.tolist()):
                 tested = tested & ~np.fromiter(map(span.hubs.__contains__, numbers), bool)
-            probes = page if tested.all() else page.take(tested)
+            probes = page.take(tested)
             few = np.arange(min(len(probes), _KNOWN_RETURNERS - len(self.first)))
             self.first = Probes.join([self.first, probes.take(few)])
             matches = cohort.scorer.match(probes, span)

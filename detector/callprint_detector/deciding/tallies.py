@@ -80,17 +80,20 @@ def tally(
     }
 
     counts: dict[tuple[str, By, str, bool], Counter[str]] = defaultdict(Counter)
-    months = {day: f"{day_of(day):%Y-%m}" for day in family.window}
     leaving = family.tick + 1 - family.method.window
-    for name, marked in marks.items():
-        rows = np.flatnonzero(marked & ~lines.continues)
-        days = lines.since[rows].tolist()
-        for by, column in groups.items():
-            for (day, group), count in Counter(zip(days, column[rows], strict=True)).items():
-                counts[months[day], by, group, day == leaving][name] += count
-    for day, count in Counter(cut.until[~cut.continued_by].tolist()).items():
-        if day in months:
-            counts[months[day], "month", "", day == leaving]["disconnected"] += count
+    # The window's days, by their month and by whether their lines leave it today.
+    periods = defaultdict(list)
+    for day in family.window:
+        periods[f"{day_of(day):%Y-%m}", day == leaving].append(day)
+    for (month, is_final), days in periods.items():
+        is_new = np.isin(lines.since, days) & ~lines.continues
+        for name, marked in marks.items():
+            rows = np.flatnonzero(marked & is_new)
+            for by, column in groups.items():
+                for group, count in Counter(column[rows].tolist()).items():
+                    counts[month, by, group, is_final][name] = count
+        if ended := np.count_nonzero(np.isin(cut.until, days) & ~cut.continued_by):
+            counts[month, "month", "", is_final]["disconnected"] = int(ended)
     return tuple(
         Tally(month, by, group, is_final, **counted)
         for (month, by, group, is_final), counted in sorted(counts.items())

@@ -78,7 +78,7 @@ class MemoryShard:
         return self._uses.days([HANDSET + handset for handset, _ in asked], lo, hi, most)
 
     def circles(self, probes: Probes, span: Span) -> Circles:
-        nodes, ticks = self._nodes(probes.number.tolist()), range(span.since, span.stop)
+        nodes, ticks = self._nodes(probes.names), range(span.since, span.stop)
         reader, most = self._reader(span.method), span.method.looks[-1]
         probe, contact, weight = reader.read_often(nodes, ticks, probes.until, most)
         return circles_of(probes, probe, self.pairs.codes[contact], weight, span, encode)
@@ -86,7 +86,7 @@ class MemoryShard:
     def candidates(self, circles: Circles, span: Span, depth: int) -> Candidates:
         probes, links, lines = circles.probes, circles.links, self.lines
         stop = np.minimum(probes.until, span.stop)
-        nodes = self._nodes(probes.number.tolist())
+        nodes = self._nodes(probes.names)
         asked = np.column_stack([nodes, stop, circles.total, probes.owner, probes.since])
         contact = self.pairs.find(links.contact)
         table = np.column_stack(
@@ -111,7 +111,7 @@ class MemoryShard:
         )
 
     def degrees(self, span: Span) -> Degrees:
-        lines, method, hubs = self.lines, span.method, encode(list(span.hubs))
+        lines, method, hubs = self.lines, span.method, encode(span.hub_names)
         rows = np.flatnonzero(lines.candidates(span) & ~among(lines.code, hubs))
         if method.ignore:
             rows = rows[[not method.ignores(key.number) for key in lines.key[rows]]]
@@ -134,7 +134,7 @@ class MemoryShard:
 
     def _rules(self, span: Span) -> scoring.Rules:
         method, persons = span.method, span.persons
-        aliases = self._nodes(list(persons))
+        aliases = self._nodes(span.alias_names)
         order, reader = np.argsort(aliases), self._reader(method)
         return scoring.Rules(
             since=span.since,
@@ -145,7 +145,7 @@ class MemoryShard:
             decay=self._decay,
             totals=self._totals_at(span),
             ignored=reader.ignored,
-            hubs=np.sort(self._nodes(list(span.hubs))),
+            hubs=np.sort(self._nodes(span.hub_names)),
             aliases=aliases[order],
             persons=np.fromiter(persons.values(), np.int64)[order],
         )

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields
+from functools import cache
+from itertools import starmap
 from typing import Self
 
 import numpy as np
@@ -22,16 +24,20 @@ class Columns:
     """A table whose fields are arrays of one length."""
 
     def __len__(self) -> int:
-        return len(next(iter(vars(self).values())))
+        return len(getattr(self, self._names()[0]))
 
     def equals(self, other: Self) -> bool:
         """Whether the two tables have the same rows, in the same order."""
-        return self is other or all(map(np.array_equal, vars(self).values(), vars(other).values()))
+        pairs = ((getattr(self, name), getattr(other, name)) for name in self._names())
+        return self is other or all(starmap(np.array_equal, pairs))
 
     def take(self, rows: Ints | Bools) -> Self:
         """These rows, by position or by mask."""
-        rows = np.flatnonzero(rows) if rows.dtype == bool else rows
-        return type(self)(**{name: column[rows] for name, column in vars(self).items()})
+        if rows.dtype == bool:
+            rows = rows.nonzero()[0]
+            if len(rows) == len(self):
+                return self
+        return type(self)(**{name: getattr(self, name)[rows] for name in self._names()})
 
     def updated(self, rows: Ints, values: Self) -> Self:
         """A copy with other values in these rows."""
@@ -42,7 +48,12 @@ class Columns:
     @classmethod
     def join(cls, parts: Sequence[Self]) -> Self:
         """The rows of one or more tables, in order."""
+        parts = [part for part in parts if len(part)] or parts[:1]
         if len(parts) == 1:
             return parts[0]
-        names = [column.name for column in fields(cls)]
-        return cls(**{name: np.concatenate([getattr(p, name) for p in parts]) for name in names})
+        return cls(**{n: np.concatenate([getattr(p, n) for p in parts]) for n in cls._names()})
+
+    @classmethod
+    @cache
+    def _names(cls) -> list[str]:
+        return [column.name for column in fields(cls)]

@@ -59,7 +59,7 @@ def circles_of(
     total = np.bincount(probe, weight, len(probes)).astype(np.int64)
     keep = contacts[probe] >= span.method.min_contacts
     if span.hubs:
-        keep &= ~among(contact, encode(list(span.hubs)))
+        keep &= ~among(contact, encode(span.hub_names))
     probe, contact, weight = probe[keep], contact[keep], weight[keep]
     size = len(probe)
     links = Links(
@@ -77,11 +77,11 @@ def circles_of(
 
 def _with_aliases(links: Links, probes: Probes, span: Span, encode: Encode) -> Links:
     """A contact who has had other numbers is looked for under each, with their weights added."""
-    persons = span.persons
-    number_of = dict(zip(encode(list(persons)).tolist(), persons, strict=True))
-    known = among(links.contact, np.fromiter(number_of, np.int64))
+    persons, codes = span.persons, encode(span.alias_names)
+    known = among(links.contact, codes)
     if not known.any():
         return links
+    number_of = dict(zip(codes.tolist(), persons, strict=True))
     found = links.take(known)
     weights: dict[tuple[int, int], int] = defaultdict(int)
     aliases_of = {}

@@ -19,6 +19,7 @@ import numpy as np
 from callprint_detector.method import Method
 from callprint_detector.records.calls import Bools, Floats, Ints
 from callprint_detector.records.lines import Line, LineKey, line_id, owner_id
+from callprint_detector.records.names import Names
 from callprint_detector.scoring.columns import Columns, Objects, objects
 from callprint_detector.scoring.people import Alias, People
 
@@ -42,6 +43,16 @@ class Span:
     def stop(self) -> int:
         """The first tick after the span."""
         return self.since + self.days
+
+    @cached_property
+    def hub_names(self) -> Names:
+        """`hubs` as a column, in order."""
+        return Names.of(sorted(self.hubs))
+
+    @cached_property
+    def alias_names(self) -> Names:
+        """The keys of `aliases` as a column."""
+        return Names.of(list(self.aliases))
 
     @cached_property
     def aliases(self) -> Mapping[str, list[Alias]]:
@@ -69,6 +80,11 @@ class Probes(Columns):
     until: Ints
     id: Ints
     owner: Ints
+
+    @cached_property
+    def names(self) -> Names:
+        """`number` as one text."""
+        return Names.of(self.number.tolist())
 
     @classmethod
     def of(cls, lines: Sequence[Line]) -> Self:

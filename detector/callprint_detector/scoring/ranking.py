@@ -5,6 +5,7 @@ import numpy as np
 from callprint_detector.records.calls import Ints
 from callprint_detector.scoring.matches import PRECISION, Candidates, Matches, Probes, Span
 from callprint_detector.scoring.shards import ShardedContacts
+from callprint_detector.scoring.tables import among
 
 # A line is in a crowd if so many people match it at least half as well as its best match does.
 CROWD = 8
@@ -33,16 +34,18 @@ def match(contacts: ShardedContacts, probes: Probes, span: Span, depth: int = CR
     if span.people.owners:
         found = _first_of_each(found, span.people.persons(found.owner))
     place = _places(found)
-    best, second, crowd = (found.take(place == at) for at in (0, 1, CROWD - 1))
-    matches.best[best.probe], matches.score[best.probe] = best.line, best.score / PRECISION
-    matches.best_id[best.probe], matches.best_owner[best.probe] = best.id, best.owner
-    matches.overlap[best.probe] = best.overlap
-    matches.second[second.probe] = second.line
-    matches.runner_up[second.probe] = second.score / PRECISION
-    matches.in_crowd[crowd.probe] = 2 * crowd.score / PRECISION >= matches.score[crowd.probe]
+    best, second, crowd = ((place == at).nonzero()[0] for at in (0, 1, CROWD - 1))
+    probe, score = found.probe, found.score / PRECISION
+    rows = probe[best]
+    matches.best[rows], matches.score[rows] = found.line[best], score[best]
+    matches.best_id[rows], matches.best_owner[rows] = found.id[best], found.owner[best]
+    matches.overlap[rows] = found.overlap[best]
+    matches.second[probe[second]] = found.line[second]
+    matches.runner_up[probe[second]] = score[second]
+    matches.in_crowd[probe[crowd]] = 2 * score[crowd] >= matches.score[probe[crowd]]
 
     # Where alerts have joined some of those owners, more are needed to make up the people.
-    if len(rows := np.setdiff1d(full, crowd.probe, assume_unique=True)):
+    if len(rows := full[~among(full, probe[crowd])]):
         return matches.updated(rows, match(contacts, probes.take(rows), span, 8 * depth))
     return matches
 

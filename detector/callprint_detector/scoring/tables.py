@@ -148,7 +148,11 @@ def line_ids(keys: Iterable[LineKey]) -> Ints:
 
 def among(many: Ints, few: Ints) -> Bools:
     """Marks the values of `many` that are in `few`. `np.isin` would sort the many."""
-    if not len(few):
-        return np.zeros(len(many), bool)
-    few = np.sort(few)
-    return np.asarray(few[np.searchsorted(few[:-1], many)] == many)
+    # Most values are ruled out by their last bits.
+    mask = (64 << len(few).bit_length()) - 1
+    is_possible = np.zeros(mask + 1, bool)
+    is_possible[few & mask] = True
+    marked = is_possible[many & mask]
+    rows, few = marked.nonzero()[0], np.sort(few)
+    marked[rows] = few[few[:-1].searchsorted(many[rows])] == many[rows]
+    return marked
