@@ -36,6 +36,11 @@ def _pattern(ignore: tuple[str, ...]) -> re.Pattern[str]:
     return re.compile(f"(?s){'|'.join(entries)}")
 
 
+@lru_cache(maxsize=1024)
+def _any_watched(reasons: tuple[str, ...], watched: tuple[str, ...]) -> bool:
+    return any(reason_code(reason) in watched for reason in reasons or (NO_REASON,))
+
+
 class Method(BaseModel):
     """The settings that decide who is alerted. The same method and records give the same alerts."""
 
@@ -179,7 +184,7 @@ class Method(BaseModel):
 
     def watches(self, reasons: tuple[str, ...]) -> bool:
         """Whether a cut for these reasons is of a watched kind."""
-        return any(reason_code(reason) in self.watch_reasons for reason in reasons or (NO_REASON,))
+        return _any_watched(reasons, self.watch_reasons)
 
     def knows(self, reason: str) -> bool:
         """Whether a reason code is in either list."""

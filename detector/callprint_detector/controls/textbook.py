@@ -185,9 +185,11 @@ class _Pairs:
         )
 
         by_number, by_account = defaultdict(set), defaultdict(set)
+        numbers, accounts = {one.number for one in probes}, {one.account for one in probes} - {None}
         for line in self.watched.values():
-            by_number[line.number].add(line)
-            if line.account is not None:
+            if line.number in numbers:
+                by_number[line.number].add(line)
+            if line.account in accounts:
                 by_account[line.account].add(line)
         # A line of the probe's own number or account is no candidate, and so no hypothesis.
         self.own = {

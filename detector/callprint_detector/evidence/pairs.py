@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Container, Sequence
-from functools import cache
 
 import numpy as np
 from msgspec import Struct
@@ -85,7 +84,7 @@ def with_best_match(family: Family, marked: Bools) -> list[Pair]:
 
 def other_matches(family: Family) -> list[Pair]:
     """The defaulters that handsets and identifiers lead to, as far back as the watchlist goes."""
-    watches, may_owe = cache(family.method.watches), np.zeros(len(family.looks), bool)
+    watches, may_owe = family.method.watches, np.zeros(len(family.looks), bool)
     for row, shared, reasons in family.sharing:
         if not shared.is_best and (shared.is_old or (reasons is not None and watches(reasons))):
             may_owe[row] = True

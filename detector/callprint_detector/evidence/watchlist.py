@@ -7,7 +7,7 @@ Recent cuts and the watchlist's older ones are counted apart, so old entries tak
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache, lru_cache
+from functools import lru_cache
 from statistics import fmean
 from typing import NamedTuple, Self
 
@@ -86,7 +86,7 @@ class Watchlist:
             for pair in pairs
             for clue in indexed_clues(pair.suspect.checked)
         }
-        listed, watches = {line_id(pair.old.key) for pair in pairs}, cache(family.method.watches)
+        listed, watches = {line_id(pair.old.key) for pair in pairs}, family.method.watches
         in_use, patterns = set(), Counter[Pattern]()
         to_leavers = set[tuple[str, bool, int]]()
         for row, old, reasons in family.sharing:

@@ -37,7 +37,7 @@ class CircleReader:
         starts, stops = (np.full(len(nodes), bound, np.int64) for bound in (lo, hi))
         return _read(self.graph, self.ignored, nodes, starts, stops, None, self._ends)
 
-    def count(self, nodes: Ints32, lo: Ints, hi: Ints, left_out: Bools) -> tuple[Ints, Ints32]:
+    def count(self, nodes: Ints32, lo: Ints32, hi: Ints32, left_out: Bools) -> tuple[Ints, Ints32]:
         """Count each node's contacts on its ticks [lo, hi), and the circles that each is in.
 
         Contacts that are `left_out` do not count. The second result has a count for every node.
@@ -138,7 +138,7 @@ def _extremes(graph: Adjacency) -> Ticks:
 
 @compiled
 def _count(
-    graph: Adjacency, extremes: Ticks, left_out: Bools, nodes: Ints32, lo: Ints, hi: Ints
+    graph: Adjacency, extremes: Ticks, left_out: Bools, nodes: Ints32, lo: Ints32, hi: Ints32
 ) -> tuple[Ints, Ints32]:
     sizes, memberships = np.zeros(len(nodes), np.int64), np.zeros(len(left_out), np.int32)
     for row, node in enumerate(nodes):

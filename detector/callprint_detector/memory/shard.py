@@ -4,12 +4,14 @@ import os
 from collections.abc import Collection, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
+from typing import TypeVar
 
 import numpy as np
 
 from callprint_detector.memory import scoring
 from callprint_detector.memory.circles import CircleReader
 from callprint_detector.memory.codes import MISSING, encode
+from callprint_detector.memory.degrees import PastCircles
 from callprint_detector.memory.lines import MemoryLines
 from callprint_detector.memory.share import Share
 from callprint_detector.method import Method
@@ -20,8 +22,9 @@ from callprint_detector.scoring.matches import Candidates, Probes, Span
 from callprint_detector.scoring.shards import Circle, Degrees, Ends
 from callprint_detector.scoring.tables import among
 
+_Kept = TypeVar("_Kept")
 _NAMES_AT_ONCE = 100_000
-_BYTES_OF_TOTALS = 32 << 20
+_BYTES_A_CACHE = 32 << 20
 _CORES, _LINKS_A_CORE = min(8, os.cpu_count() or 1), 3000
 
 
@@ -34,6 +37,12 @@ def _threads(process: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(_CORES)
 
 
+def _latest(by_day: dict[int, _Kept], span: Span, size: int) -> dict[int, _Kept]:
+    """Trim a cache to the latest days that may be looked at again, if each takes `size` bytes."""
+    room = min(max(span.method.looks), _BYTES_A_CACHE // max(1, size))
+    return {day: by_day[day] for day in sorted(by_day, reverse=True)[:room]}
+
+
 class MemoryShard:
     """The pairs and handsets of the numbers whose home this is, and those numbers' lines."""
 
@@ -42,9 +51,10 @@ class MemoryShard:
         self.pairs, self._uses = share.pairs, share.uses
         # Each is kept with what it was worked out from.
         self._reading: tuple[Method, CircleReader] | None = None
-        # `Rules.decay`, and `Rules.totals` by `since`, for as long as `_reading` holds.
+        # `Rules.decay`, and two caches by `since`, for as long as `_reading` holds.
         self._decay = np.zeros(0)
         self._totals: dict[int, Floats] = {}
+        self._past: dict[int, PastCircles] = {}
         self._tenures: tuple[tuple[int, ...], scoring.Tenures] | None = None
         self._scratch = np.zeros((_CORES, 0), np.int32)
         self._busy: tuple[object, Ints32] | None = None
@@ -111,23 +121,34 @@ class MemoryShard:
         )
 
     def degrees(self, span: Span) -> Degrees:
-        lines, method, hubs = self.lines, span.method, encode(span.hub_names)
-        rows = np.flatnonzero(lines.candidates(span) & ~among(lines.code, hubs))
+        lines, method, reader = self.lines, span.method, self._reader(span.method)
+        node = self.pairs.find(lines.code)
+        wanted = lines.candidates(span) & ~among(lines.code, encode(span.hub_names))
         if method.ignore:
-            rows = rows[[not method.ignores(key.number) for key in lines.key[rows]]]
-        end = np.minimum(span.since, lines.table.cut[rows])
-        begin = np.maximum(lines.table.since[rows], end - method.history)
-        is_hub, hub_nodes = np.zeros(len(self.pairs), bool), self.pairs.find(hubs)
-        is_hub[hub_nodes[hub_nodes != MISSING]] = True
-        nodes = self._by_node().node[rows]
-        sizes, memberships = self._reader(method).count(nodes, begin, end, is_hub)
-        cut, contacts = lines.table.cut[rows] < span.since + method.grace, memberships.nonzero()
+            wanted[wanted] = [not method.ignores(key.number) for key in lines.key[wanted]]
+        end = np.minimum(span.since, lines.table.cut)
+        past = self._past_circles(span, reader)
+        past.count(wanted, node, np.maximum(lines.table.since, end - method.history), end)
+
+        sizes, contacts = past.sizes.astype(np.int64), past.memberships.nonzero()
+        cut = wanted & (lines.table.cut < span.since + method.grace)
         return Degrees(
-            sizes=sizes[sizes > 0],
+            sizes=sizes[wanted & (sizes > 0)],
             contacts=self.pairs.codes[contacts],
-            memberships=memberships[contacts].astype(np.int64),
-            cut=dict(zip(lines.key[rows[cut]], sizes[cut].tolist(), strict=True)),
+            memberships=past.memberships[contacts].astype(np.int64),
+            cut=dict(zip(lines.key[cut], sizes[cut].tolist(), strict=True)),
         )
+
+    def _past_circles(self, span: Span, reader: CircleReader) -> PastCircles:
+        """The cache of counts for spans that start when this one does, and have its hubs."""
+        is_hub, hubs = np.zeros(len(self.pairs), bool), self._nodes(span.hub_names)
+        is_hub[hubs[hubs != MISSING]] = True
+        past = self._past.pop(span.since, None)
+        if past is None or not np.array_equal(past.is_hub, is_hub):
+            past = PastCircles(reader, is_hub)
+        self._past = _latest(self._past, span, past.nbytes)
+        self._past[span.since] = past
+        return past
 
     def _nodes(self, numbers: Sequence[str]) -> Ints32:
         return self.pairs.find(encode(numbers))
@@ -158,7 +179,7 @@ class MemoryShard:
                 nodes = np.arange(first, min(size, first + _NAMES_AT_ONCE))
                 ignored[nodes] = list(map(method.ignores, self.pairs.names(nodes)))
             kept = self._reading = method, CircleReader(graph, ignored)
-            self._totals, self._decay = {}, np.array(method.decay)
+            self._totals, self._past, self._decay = {}, {}, np.array(method.decay)
         return kept[1]
 
     def _totals_at(self, span: Span) -> Floats:
@@ -170,8 +191,7 @@ class MemoryShard:
         totals = self._totals.pop(span.since, np.zeros(0))
         if missing := len(self.lines.present) - len(totals):
             totals = np.pad(totals, (0, missing))
-        room = min(max(span.method.looks), _BYTES_OF_TOTALS // max(1, totals.nbytes))
-        self._totals = dict(sorted(self._totals.items(), reverse=True)[:room])
+        self._totals = _latest(self._totals, span, totals.nbytes)
         self._totals[span.since] = totals
         return totals
 
