@@ -60,7 +60,7 @@ def scan(folder: Path, name: str) -> tuple[list[Closing], set[tuple[str, str]]]:
         rotations = {
             k: v for k, v in rotations.items() if k.since <= closing.report.tick - method.window
         }
-        rotations |= {one.new.key: one for one in closing.rotations if one.chance >= LIKELY}
+        rotations |= {one.new: one for one in closing.rotations if one.chance >= LIKELY}
         closings.append(Closing(closing.report, alerts=closing.alerts, leads=closing.leads))
     return closings, {(one.new.number, one.old.number) for one in rotations.values()}
 

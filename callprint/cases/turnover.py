@@ -76,16 +76,16 @@ def listed(graph: RecordGraph, method: Method, found: Iterable[Found]) -> list[R
     """List the rotations that were found with at least a lead's chance, oldest first."""
     likely = [one for one in found if one.chance >= method.lead_chance]
     likely.sort(key=lambda one: (one.new.since, one.new.number))
-    silent = [(one.old.key, one.new.since) for one in likely if one.how == "silent"]
+    silent = [(one.old, one.new.since) for one in likely if one.how == "silent"]
     silences = fell_silent(graph, silent, method)
     return [
         Rotation(
             new_number=one.new.number,
             old_number=one.old.number,
             chance=one.chance,
-            old_ended=day_of(silences[one.old.key] if one.how == "silent" else one.old.cut),
+            old_ended=day_of(silences[one.old] if one.how == "silent" else one.cut),
             how=one.how,
-            dealer=one.new.dealer,
+            dealer=one.dealer,
         )
         for one in likely
     ]

@@ -30,7 +30,7 @@ from callprint_detector.method import Method
 from callprint_detector.nulls import NULLS, Day, Stage
 from callprint_detector.records import volumes
 from callprint_detector.scoring.looks import Look
-from callprint_detector.scoring.tables import among
+from callprint_detector.scoring.tables import Looks, among
 from callprint_detector.ticks import TICK
 
 
@@ -55,15 +55,16 @@ def close_tick(
     model, null = stored if stored.method == method.id else Model(), NULLS[method.null]
     examiner = Examiner(graph, before, start, model.ranks, null.examine, uses_clues=null.uses_clues)
 
-    def decided(cohorts: Sequence[Examined]) -> tuple[Family, Decision]:
-        family = before.with_looks(_looks(cohorts), _fits(cohorts))
+    def decided(cohorts: Sequence[Examined]) -> tuple[Looks, Family, Decision]:
+        looks = Looks(look for cohort in cohorts for look in cohort.looks)
+        family = before.with_looks(looks, _fits(cohorts))
         ranks = {one.fit.look: one.ranks for one in cohorts if one.fit and one.ranks}
-        return family, null.decide(Day(graph, family, model, ranks, cases.all, stage))
+        return looks, family, null.decide(Day(graph, family, model, ranks, cases.all, stage))
 
     people = cases.people()
     with stage("score"):
         cohorts = examiner.examine(people)
-    family, decision = decided(cohorts)
+    looks, family, decision = decided(cohorts)
 
     # The day's own alerts may show who is who, and then its looks are made once more.
     if (shown := cases.people(decision.findings)) != people:
@@ -71,10 +72,9 @@ def close_tick(
         with stage("score"):
             cohorts = examiner.examine(people)
         if cohorts != first:
-            family, decision = decided(cohorts)
+            looks, family, decision = decided(cohorts)
 
     with stage("close"):
-        looks = _looks(cohorts)
         hubs = sum(map(examiner.is_hub, looks))
         report = _report(graph, start, family, looks, hubs, decision, cases)
 
@@ -107,10 +107,6 @@ def close_tick(
         )
         graph.decisions.close(closing)
     return closing
-
-
-def _looks(cohorts: Sequence[Examined]) -> list[Look]:
-    return [look for cohort in cohorts for look in cohort.looks]
 
 
 def _fits(cohorts: Sequence[Examined]) -> list[Fit]:

@@ -18,7 +18,7 @@ from callprint_detector.evidence.rotations import Rotation
 from callprint_detector.records.lines import LineKey
 from callprint_detector.records.volumes import Sketches
 from callprint_detector.scoring.looks import Look
-from callprint_detector.scoring.tables import LookTable
+from callprint_detector.scoring.tables import Looks, LookTable
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Closing:
     """All that closing one tick produces. It is stored all together, or not at all."""
 
     report: Report
-    looks: Sequence[Look] = ()
+    looks: Looks = field(default_factory=Looks)
     fits: Sequence[Fit] = ()
     alerts: Sequence[Alert] = ()
     # Revisions for the topic of leads. A case's revisions are numbered across both.

@@ -30,6 +30,7 @@ from callprint_detector.scoring.looks import Look, Suspect
 from callprint_detector.scoring.matches import Probes, Span
 from callprint_detector.scoring.people import People
 from callprint_detector.scoring.ranking import match
+from callprint_detector.scoring.tables import Looks
 from callprint_detector.ticks import TICK, moment
 from tests.detector.reference import check_overlaps_and_degrees, check_scores
 
@@ -281,7 +282,9 @@ def test_closing_stores_the_latest_look_and_revision(graph):
     fits = [Fit(100, days, 9, (1, 8), ((1.0, 1e-9),), 0, 0.5, (4,), 9, 0.5) for days in (3, 7)]
     alerts = [alert_of("new", 100, "old"), alert_of("new", 100, "old", revision=2, tier="alert")]
     for at in range(2):
-        graph.decisions.close(Closing(Report(START + at), [looks[at]], [fits[at]], [alerts[at]]))
+        graph.decisions.close(
+            Closing(Report(START + at), Looks([looks[at]]), [fits[at]], [alerts[at]])
+        )
     found, fitted = family(graph, range(100, 101))
     assert (found, sorted(fitted, key=lambda fit: fit.look)) == ([looks[1]], fits)
     assert family(graph, range(100)) == family(graph, range(101, 200)) == ([], [])
@@ -308,13 +311,13 @@ def test_only_the_next_tick_closes_and_an_overtaken_one_writes_nothing(graph, ti
     graph.add(events=[event("a", "connected", 1)])
     alert, look = alert_of("a", 100, "b"), Look(LineKey("a", 100), 3, "controls")
     with pytest.raises(Overtaken):
-        graph.decisions.close(Closing(Report(tick), [look], [], [alert]))
+        graph.decisions.close(Closing(Report(tick), Looks([look]), [], [alert]))
     assert (
         graph.lines.of(["a"]),
         family(graph, ALL),
         graph.decisions.alerts([alert.id]).get(alert.id),
     ) == ({}, ([], []), None)
-    graph.decisions.close(Closing(Report(101), [look]))
+    graph.decisions.close(Closing(Report(101), Looks([look])))
     assert family(graph, ALL) == ([look], [])
 
 
@@ -325,7 +328,7 @@ def test_pruning_drops_earlier_ticks_and_keeps_lines_and_cases(graph):
     looks = [Look(LineKey("a", since), 3, "controls") for since in (100, 101)]
     fits = [Fit(since, 3, 1, (), (), 0, 0.0, (), 1, 1.0) for since in (100, 101)]
     alert = alert_of("a", 100, "b")
-    graph.decisions.close(Closing(Report(100), looks, fits, [alert]))
+    graph.decisions.close(Closing(Report(100), Looks(looks), fits, [alert]))
     graph.prune(101)
     graph.prune(101)
     assert graph.contacts.circle("a", ALL) == {"b": [101]}

@@ -58,7 +58,7 @@ class Neo4jDecisions:
     def cases(self, ticks: range, touched: int) -> list[Case]:
         cases, ahead = [], []
         limits = {"touched": touched, "erased": ERASED, **rows.bounds(ticks)}
-        for row in self._connection.stream("decisions/cases", **limits):
+        for row in self._connection.value("decisions/cases", **limits):
             name, is_ahead, number, since, old_number, old_cut, tier, revision = row
             if is_ahead:
                 ahead.append(name)

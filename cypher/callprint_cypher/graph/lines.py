@@ -69,14 +69,11 @@ class Neo4jLines:
         # A closing, or a round of signals, asks for the same numbers again and again.
         known = {} if self._turn.answers is None else self._turn.answers.setdefault(self, {})
         for some in chunks({number for number in numbers if number not in known}):
-            found: dict[str, dict[LineKey, Line]] = {number: {} for number in some}
+            found: dict[str, list[Line]] = {number: [] for number in some}
             for line in sorted(self._lines_of(some), key=attrgetter("since")):
-                found[line.number][line.key] = line
+                found[line.number].append(line)
             known.update(found)
-        lines = {}
-        for number in numbers:
-            lines.update(known[number])
-        return lines
+        return {line.key: line for number in numbers for line in known[number]}
 
     def customers(self, numbers: Collection[str]) -> Iterator[tuple[str, int, str, str]]:
         for some in chunks(numbers):

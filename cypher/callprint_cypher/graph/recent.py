@@ -9,8 +9,7 @@ from callprint_detector.controls.fits import Fit
 from callprint_detector.records.calls import Ints32
 from callprint_detector.records.lines import NEVER, Line
 from callprint_detector.scoring.columns import Columns
-from callprint_detector.scoring.looks import Look
-from callprint_detector.scoring.tables import LineTable, LookTable
+from callprint_detector.scoring.tables import LineTable, Looks, LookTable
 
 _Table = TypeVar("_Table", bound=Columns)
 
@@ -76,10 +75,10 @@ class Window:
         if self._connected.table is not None or self._cut.table is not None:
             self._derived.update(lines)
 
-    def note_closing(self, looks: Sequence[Look], fits: Sequence[Fit]) -> None:
+    def note_closing(self, looks: Looks, fits: Sequence[Fit]) -> None:
         """Note that these looks and fits were stored."""
         if self.looks.table is not None:
-            self.looks.table = self.looks.table.with_later(LookTable.of(looks))
+            self.looks.table = self.looks.table.with_later(looks.table)
         self._fits.update(((fit.since, fit.look), fit) for fit in fits)
 
     def _catch_up(self) -> None:

@@ -3,7 +3,7 @@
 import operator
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Executor, ThreadPoolExecutor
 from functools import partial
 from itertools import count
 from math import ceil
@@ -34,13 +34,14 @@ class Neo4jShards:
 
     def __init__(self, connection: Connection, turn: Turn) -> None:
         self._shards = [Neo4jShard(shard, turn) for shard in connection.shards]
+        self._threads = ThreadPoolExecutor(len(self._shards))
 
     def __len__(self) -> int:
         return len(self._shards)
 
     def ask(self, questions: Sequence[tuple[int, Callable[[Shard], T]]]) -> list[T]:
         calls = [partial(question, self._shards[at]) for at, question in questions]
-        return _side_by_side(calls, len(self))
+        return _side_by_side(calls, self._threads)
 
 
 class Neo4jShard:
@@ -48,6 +49,7 @@ class Neo4jShard:
 
     def __init__(self, connection: Connection, turn: Turn) -> None:
         self._connection, self._turn = connection, turn
+        self._threads = ThreadPoolExecutor(connection.settings.scoring_threads)
 
     def hubs(self, ticks: range, method: Method) -> Collection[str]:
         # A closing asks about many ranges of ticks. Under a low limit, this reads every number.
@@ -83,7 +85,8 @@ class Neo4jShard:
                 "contacts/users", handsets=handsets, most=most, **limits
             )
             for at, number, days in zip(*columns, strict=True):
-                found[some[at]][number] = sorted(days)
+                days.sort()
+                found[some[at]][number] = days
         return dict(found)
 
     def circles(self, probes: Probes, span: Span) -> Circles:
@@ -143,7 +146,8 @@ class Neo4jShard:
         for some in chunks(numbers):
             [columns] = self._connection.read(query, numbers=some, **bounds(ticks))
             for at, other, days in zip(*columns, strict=True):
-                found[some[at]][other] = sorted(days)
+                days.sort()
+                found[some[at]][other] = days
         return dict(found)
 
     def _ask(
@@ -168,18 +172,18 @@ class Neo4jShard:
             return columns
 
         joined: list[list[Any]] = [[] for _ in range(width)]
-        for columns in _side_by_side([partial(run, at) for at in range(0, probes, size)], threads):
+        calls = [partial(run, first) for first in range(0, probes, size)]
+        for columns in _side_by_side(calls, self._threads):
             for whole, part in zip(joined, columns, strict=True):
                 whole += part
         return joined
 
 
-def _side_by_side(calls: Sequence[Callable[[], T]], threads: int) -> list[T]:
-    """Make calls on so many threads, and give their results in order. One alone needs no thread."""
+def _side_by_side(calls: Sequence[Callable[[], T]], threads: Executor) -> list[T]:
+    """Make calls on these threads, and give their results in order. One alone needs no thread."""
     if len(calls) <= 1:
         return [call() for call in calls]
-    with ThreadPoolExecutor(threads) as pool:
-        return list(pool.map(operator.call, calls))
+    return list(threads.map(operator.call, calls))
 
 
 def _columns(circles: Circles, rows: slice, span: Span) -> dict[str, object]:

@@ -16,7 +16,7 @@ from callprint_detector.records.calls import Bools, Ints
 from callprint_detector.records.lines import Line, LineKey
 from callprint_detector.scoring.graph import Lines, whole_lines
 from callprint_detector.scoring.looks import Look
-from callprint_detector.scoring.tables import LineTable, LookTable, Shared
+from callprint_detector.scoring.tables import LineTable, Looks, LookTable, Shared
 
 # Each late cohort needs controls of its own, so a tick takes this many and leaves the rest.
 MOST_LATE_COHORTS = 4
@@ -77,11 +77,11 @@ class Family:
             due[line.since, days[line.since]].append(line)
         return dict(sorted(due.items()))
 
-    def with_looks(self, looks: Sequence[Look], fits: Iterable[Fit]) -> Self:
+    def with_looks(self, looks: Looks, fits: Iterable[Fit]) -> Self:
         """The family with today's looks and fits in place of earlier ones."""
         return replace(
             self,
-            looks=self.looks.with_later(LookTable.of(looks)),
+            looks=self.looks.with_later(looks.table),
             fits={**self.fits, **{(fit.since, fit.look): fit for fit in fits}},
             today={look.line: look for look in looks},
         )

@@ -75,8 +75,8 @@ def tally(
         "new": np.ones(len(lines), bool),
         "cases": has_case,
         "mistaken": marking(one.key for one in with_cases if matches[one.key] in one.unrelated),
-        "after_silence": marking(one.new.key for one in likely if one.how == "silent"),
-        "after_disconnection": marking(one.new.key for one in likely if one.how != "silent"),
+        "after_silence": marking(one.new for one in likely if one.how == "silent"),
+        "after_disconnection": marking(one.new for one in likely if one.how != "silent"),
     }
 
     counts: dict[tuple[str, By, str, bool], Counter[str]] = defaultdict(Counter)

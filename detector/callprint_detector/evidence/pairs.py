@@ -35,7 +35,8 @@ class Pair(Struct, frozen=True):
     @classmethod
     def of_best_match(cls, new: Line, old: Line, look: Look, curves: Curves) -> "Pair":
         """Pair a look with its best match. `curves` are those of its controls."""
-        at = bin_of(look.controls_as_high)
+        # A line that came late may have brought its cohort other controls, and fewer bins.
+        at = min(bin_of(look.controls_as_high), len(curves[0]) - 1)
         return cls(new, old, look, look.suspects[0], tuple(curve[at] for curve in curves))
 
     @property

@@ -1,79 +1,115 @@
 """Rotations: new lines that continue a gone line which owes nothing. They are never cases.
 
 The match and its evidence are a returner's. Only the prior differs, as there are far more of them.
+So they are found on the window's columns, and few lines are read whole.
 """
 
 from functools import cache
 from math import prod
-from typing import Literal, NamedTuple
+from typing import Literal
 
 import numpy as np
+from msgspec import Struct
 
 from callprint_detector.controls.family import Family
-from callprint_detector.evidence.clues import PRIOR_NEW_LINES, Pattern, pattern_of
+from callprint_detector.controls.ranks import bin_of
+from callprint_detector.evidence.clues import PRIOR_NEW_LINES, pattern_from
 from callprint_detector.evidence.decoys import cannot_return, group_of
 from callprint_detector.evidence.lesson import ROUNDS
 from callprint_detector.evidence.model import Model
-from callprint_detector.evidence.pairs import Pair, with_best_match
-from callprint_detector.records.lines import Line
-from callprint_detector.scoring.looks import STRONG
+from callprint_detector.evidence.pairs import with_best_match
+from callprint_detector.records.calls import Bools, Floats, Ints
+from callprint_detector.records.lines import NEVER, LineKey
+from callprint_detector.scoring.looks import STRONG, Checked
+from callprint_detector.scoring.tables import LineTable, among, line_ids
 
 
-class Rotation(NamedTuple):
+class Rotation(Struct, frozen=True, gc=False):
     """A new line, the gone one that it may continue, and the chance that it does."""
 
-    new: Line
-    old: Line
-    how: Literal["disconnected", "silent"]
+    new: LineKey
+    old: LineKey
+    # The old line's `cut`, and the new one's dealer.
+    cut: int
+    dealer: str | None
     chance: float
+
+    @property
+    def how(self) -> Literal["disconnected", "silent"]:
+        """How the old line went."""
+        return "silent" if self.cut == NEVER else "disconnected"
 
 
 def find_rotations(family: Family, model: Model) -> list[Rotation]:
-    """The window's lines whose strong best match is gone and owes nothing, in order of line.
+    """The window's lines whose strong best match is gone and owes nothing, in no order.
 
     Billing does not say how many lines are silent. So the share of honest lines that match a gone
     one by chance is fitted too: their tails are spread evenly, and rotations' crowd towards 0.
     """
-    pairs = _pairs(family)
+    rows, old = _gone_matches(family)
+    new = family.lines.take(family.line_rows[rows])
+    possible = _may_continue(family, rows, new, old)
+    rows, new, old = rows[possible], new.take(possible), old.take(possible)
+    ratios = _lifts(family, model)[rows] * _clue_factors(family, model, rows)
 
-    @cache
-    def clues(since: int, pattern: Pattern, group: int) -> float:
-        return prod(one.factor for one in model.clue_factors(since, pattern, group))
-
-    ratios = np.array(
-        [
-            model.lift(pair)
-            * clues(pair.new.since, pattern_of(pair.suspect), group_of(pair.suspect.tail))
-            for pair in pairs
-        ]
-    )
     # Until the window says otherwise, as many lines are taken to be gone as are watched.
     lines, share, gone = family.size + PRIOR_NEW_LINES, 1 / PRIOR_NEW_LINES, model.watched.share
     for _ in range(ROUNDS):
         chances = share * ratios / (share * ratios + gone)
         share = (1 + chances.sum()) / lines
         gone = max(model.watched.share, (1 - chances).sum() / (STRONG * lines))
+    columns = new.keys(), old.keys(), old.cut.tolist(), new.dealer, chances.round(6).tolist()
     return [
-        Rotation(pair.new, pair.old, "silent" if _is_silent(pair) else "disconnected", round(c, 6))
-        for pair, c in zip(pairs, chances.tolist(), strict=True)
+        Rotation(new=one, old=other, cut=cut, dealer=dealer or None, chance=chance)
+        for one, other, cut, dealer, chance in zip(*columns, strict=True)
     ]
 
 
-def _pairs(family: Family) -> list[Pair]:
-    looks = family.looks
-    is_cut, _ = family.cuts.reasons(looks.best)
-    pairs = with_best_match(family, (looks.tail <= STRONG) & (looks.is_silent | is_cut))
-    return [pair for pair in pairs if not pair.called_before and _may_continue(family, pair)]
+def _gone_matches(family: Family) -> tuple[Ints, LineTable]:
+    """The rows of the looks whose strong best match is cut or silent, and each one's match."""
+    looks, cut = family.looks, family.cuts.lines
+    is_strong, is_cut = family.is_matched & (looks.tail <= STRONG), among(looks.best, cut.id)
+    silent = with_best_match(family, is_strong & looks.is_silent & ~is_cut)
+    gone = LineTable.join([cut, LineTable.of([pair.old for pair in silent])])
+    has_gone = is_cut | among(looks.id, line_ids(pair.look.line for pair in silent))
+    rows = np.flatnonzero(is_strong & has_gone)
+    # The sums that follow must not depend on the order in which the looks were read.
+    rows, order = rows[np.argsort(looks.id[rows])], np.argsort(gone.id)
+    return rows, gone.take(order[np.searchsorted(gone.id, looks.best[rows], sorter=order)])
 
 
-def _may_continue(family: Family, pair: Pair) -> bool:
-    """Whether the old line owes nothing, and billing does not know better whose each line is."""
-    new, old = pair.new, pair.old
-    has_debt = not old.settled and float(old.debt or 0) > 0
-    owes = old in family.cuts and (family.method.is_owed(old) or has_debt)
-    is_known = new.continues or old.continued_by or old.is_unrelated_to(new)
-    return not (owes or is_known or cannot_return(old.reasons))
+def _may_continue(family: Family, rows: Ints, new: LineTable, old: LineTable) -> Bools:
+    """Marks the pairs whose old line owes nothing, and which nothing shows to be two people."""
+    is_watched = np.fromiter(map(family.method.watches, old.reasons), bool)
+    owes = among(old.id, family.cuts.lines.id) & ~old.settled & (is_watched | old.has_debt)
+    has_died = np.fromiter(map(cannot_return, old.reasons), bool)
+    called = (("called_before", True) in clues for clues, _ in family.looks.checked[rows])
+
+    is_declared = np.zeros(len(family.looks), bool)
+    is_declared[rows] = new.unrelated | old.unrelated
+    declared = with_best_match(family, is_declared)
+    parted = line_ids(pair.look.line for pair in declared if pair.old.is_unrelated_to(pair.new))
+    is_known = new.continues | old.continued_by | among(new.id, parted)
+    return np.asarray(~(owes | has_died | np.fromiter(called, bool) | is_known))
 
 
-def _is_silent(pair: Pair) -> bool:
-    return pair.old.cut_time is None
+def _lifts(family: Family, model: Model) -> Floats:
+    """`Model.lift` for each of the window's looks, or 0 for one that was not ranked."""
+    lifts, as_high = np.zeros(len(family.looks)), family.looks.controls_as_high.astype(np.int64)
+    for since, days in family.tested:
+        rows = family.cohorts[since, days]
+        curve = np.array(model.lesson_for(since).mix) @ family.fits[since, days].lifts
+        lifts[rows] = curve.take(bin_of(as_high[rows]), mode="clip")
+    return lifts
+
+
+def _clue_factors(family: Family, model: Model, rows: Ints) -> Floats:
+    """For each of these looks, the product of the factors of its best match's clues."""
+
+    @cache
+    def product(since: int, checked: Checked, group: int) -> float:
+        return prod(one.factor for one in model.clue_factors(since, pattern_from(checked), group))
+
+    looks = family.looks.take(rows)
+    groups = map(group_of, looks.tail.tolist())
+    return np.fromiter(map(product, looks.since.tolist(), looks.checked, groups), np.float64)

@@ -68,7 +68,7 @@ class MemoryDecisions:
             raise Overtaken
         for look in closing.looks:
             self._looks[look.line.since][case_id(look.line)] = look
-        self._table = self._table.with_later(LookTable.of(closing.looks))
+        self._table = self._table.with_later(closing.looks.table)
         self._fits.update(((fit.since, fit.look), fit) for fit in closing.fits)
         self._alerts.update((alert.id, alert) for alert in closing.revisions)
         self._cases.update((alert.id, alert.case) for alert in closing.revisions)

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import product, starmap
 
 from callprint_detector.scoring.words import in_ascii, is_within, slips_allowed
 
@@ -72,12 +71,17 @@ def names_alike(one: str, other: str) -> bool:
 
 
 def is_another_name(one: str, other: str) -> bool:
-    """Whether two names have as many words, and none of one is near any of the other.
+    """Whether two names have as many words, and some word of one is near none of the other's.
 
-    Most names that are compared are strangers', and this tells them apart at little cost.
+    Most names that are compared are strangers' or relatives', and this tells them apart at little
+    cost.
     """
     ours, theirs = name_words(one), name_words(other)
-    return len(ours) == len(theirs) > 0 and not any(starmap(_is_near, product(ours, theirs)))
+    if len(ours) == len(theirs):
+        for word in ours:
+            if word not in theirs and not _is_near_any(word, theirs):
+                return True
+    return False
 
 
 def is_part_of_name(one: str, other: str) -> bool:
@@ -118,10 +122,16 @@ def _with_two_joined(words: Sequence[str], count: int) -> list[list[str]]:
     return [[*words[:at], words[at] + words[at + 1], *words[at + 2 :]] for at in range(count)]
 
 
-def _is_near(one: str, other: str) -> bool:
-    """Whether two words are close enough for `_same_word` to be worth asking."""
-    slips = slips_allowed(max(len(one), len(other))) or 1
-    return is_within(one, other, slips) or is_within(folded(one), folded(other), slips)
+def _is_near_any(word: str, others: Sequence[str]) -> bool:
+    """Whether a word might pass for one of the others, by `_same_word` or as an initial."""
+    spelt = folded(word)
+    for other in others:
+        slips = slips_allowed(max(len(word), len(other))) or 1
+        if is_within(word, other, slips) or is_within(spelt, folded(other), slips):
+            return True
+        if word[0] == other[0] and 1 in (len(word), len(other)):
+            return True
+    return False
 
 
 @lru_cache(maxsize=1 << 16)

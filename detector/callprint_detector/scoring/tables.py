@@ -6,7 +6,7 @@ only those are then read whole.
 
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
@@ -40,11 +40,14 @@ class LineTable(Columns):
     cut: Ints32
     reasons: Objects
     settled: Bools
+    # Whether its `debt` is over 0.
+    has_debt: Bools
     # These three are empty where the line has none.
     segment: Objects
     dealer: Objects
     region: Objects
-    # These three say only whether the field names any number.
+    # These four say only whether the field names any number.
+    unrelated: Bools
     related: Bools
     continues: Bools
     continued_by: Bools
@@ -52,18 +55,21 @@ class LineTable(Columns):
     @classmethod
     def of(cls, lines: Sequence[Line]) -> Self:
         """Make the table from lines."""
+        keys = [line.key for line in lines]
         return cls(
             number=np.array([line.number for line in lines], StringDType()),
-            id=np.array([line_id(line.key) for line in lines], np.int64),
-            owner=np.array([owner_id(line.key, line.account) for line in lines], np.int64),
+            id=line_ids(keys),
+            owner=np.fromiter(map(owner_id, keys, [line.account for line in lines]), np.int64),
             since=np.array([line.since for line in lines], np.int32),
             until=np.array([line.until for line in lines], np.int32),
             cut=np.array([line.cut for line in lines], np.int32),
             reasons=objects([_one_copy(line.reasons) for line in lines]),
             settled=np.array([line.settled for line in lines], bool),
+            has_debt=np.array([float(line.debt or 0) > 0 for line in lines], bool),
             segment=objects([_one_copy(line.segment or "") for line in lines]),
             dealer=objects([_one_copy(line.dealer or "") for line in lines]),
             region=objects([_one_copy(line.region or "") for line in lines]),
+            unrelated=np.array([bool(line.unrelated) for line in lines], bool),
             related=np.array([bool(line.related) for line in lines], bool),
             continues=np.array([bool(line.continues) for line in lines], bool),
             continued_by=np.array([bool(line.continued_by) for line in lines], bool),
@@ -87,8 +93,13 @@ class Shared(NamedTuple):
     @classmethod
     def of_look(cls, look: Look) -> tuple["Shared", ...]:
         """One for each such suspect of a look."""
-        best = [cls._of(one, is_best=True) for one in look.suspects if one.is_shared]
-        return (*best, *[cls._of(one, is_best=False) for one in look.others])
+        found: tuple[Shared, ...] = ()
+        for one in look.suspects:
+            if one.is_shared:
+                found += (cls._of(one, is_best=True),)
+        for one in look.others:
+            found += (cls._of(one, is_best=False),)
+        return found
 
     @classmethod
     def _of(cls, one: Suspect, *, is_best: bool) -> "Shared":
@@ -106,7 +117,7 @@ class LookTable(Columns):
     contacts: Ints32
     hypotheses: Ints32
     controls: Ints32
-    tail: Floats
+    controls_as_high: Ints32
     has_handset: Bools
     kinds: Objects
     # The `line_id` of the first suspect, or 0 if there is none, and two of that suspect's fields.
@@ -127,7 +138,7 @@ class LookTable(Columns):
             contacts=np.array([look.contacts for look in looks], np.int32),
             hypotheses=np.array([look.hypotheses for look in looks], np.int32),
             controls=np.array([look.controls for look in looks], np.int32),
-            tail=np.array([look.tail for look in looks], np.float64),
+            controls_as_high=np.array([look.controls_as_high for look in looks], np.int32),
             has_handset=np.array([look.has_handset for look in looks], bool),
             kinds=objects([_one_copy(look.kinds) for look in looks]),
             best=np.array([line_id(one.line) if one else 0 for one in best], np.int64),
@@ -136,9 +147,23 @@ class LookTable(Columns):
             shared=objects(map(Shared.of_look, looks)),
         )
 
+    @cached_property
+    def tail(self) -> Floats:
+        """For each look, the share of controls that match as well, its line counted among them."""
+        return (1 + self.controls_as_high) / (1 + self.controls)
+
     def with_later(self, later: Self) -> Self:
         """These looks, with each of the `later` ones in place of its line's earlier one."""
         return self.join([self.take(~among(self.id, later.id)), later])
+
+
+class Looks(tuple[Look, ...]):
+    """Some looks, with their table, which is made only once."""
+
+    @cached_property
+    def table(self) -> LookTable:
+        """The same looks as columns."""
+        return LookTable.of(self)
 
 
 def line_ids(keys: Iterable[LineKey]) -> Ints:
@@ -152,7 +177,7 @@ def among(many: Ints, few: Ints) -> Bools:
     mask = (64 << len(few).bit_length()) - 1
     is_possible = np.zeros(mask + 1, bool)
     is_possible[few & mask] = True
-    marked = is_possible[many & mask]
+    marked: Bools = is_possible[many & mask]
     rows, few = marked.nonzero()[0], np.sort(few)
     marked[rows] = few[few[:-1].searchsorted(many[rows])] == many[rows]
     return marked

@@ -5,5 +5,5 @@ CALL () {
 }
 MATCH (s:Store {name: 'callprint'}) WHERE c.published IS NOT NULL
 // A match by hand is the present one only if the detector's is cleared.
-RETURN c.id, c.published_on > s.closed + 1, c.new_number, c.new_since, c.old_number, c.old_cut,
-       CASE c.tier WHEN 'by_hand' THEN 'cleared' ELSE c.tier END, c.published
+RETURN collect([c.id, c.published_on > s.closed + 1, c.new_number, c.new_since, c.old_number,
+                c.old_cut, CASE c.tier WHEN 'by_hand' THEN 'cleared' ELSE c.tier END, c.published])
