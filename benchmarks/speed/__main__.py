@@ -7,6 +7,7 @@ from tempfile import TemporaryDirectory
 
 from benchmarks.speed import closing, commands, console, growth, live, peer, scanning, streaming
 from benchmarks.speed.bench import Bench
+from callprint.cli import collect_rarely
 
 PARTS = {
     "scan": scanning.measure,
@@ -33,6 +34,8 @@ def main() -> None:
     if unknown := set(given.parts) - PARTS.keys():
         parser.error(f"no such part: {', '.join(unknown)}")
     logging.disable()
+    # Ingest and its baseline run in this process, which is set up as a command's is.
+    collect_rarely()
     print("| measure | ratio | target | unit costs |\n|---|---|---|---|")
     with TemporaryDirectory(prefix="callprint-") as scratch:
         bench = Bench((given.scratch or Path(scratch)).absolute(), given.scenario)

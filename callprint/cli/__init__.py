@@ -88,13 +88,17 @@ def callprint() -> None:
     """
 
 
+def collect_rarely() -> None:
+    """Run the garbage collector seldom, or it would search millions of records again and again."""
+    gc.set_threshold(200_000)
+
+
 def main() -> None:
     """Run a command. Exits 2 if the input or the settings are at fault, and 1 on other failures."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         # Records hold any character, and a terminal or a Windows pipe may not.
         sys.stdout.reconfigure(errors="backslashreplace")
-    # Millions of lines are millions of objects, which Python would search again and again.
-    gc.set_threshold(200_000)
+    collect_rarely()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         callprint(prog_name="callprint")

@@ -36,7 +36,7 @@ class Neo4jDecisions:
 
     def looks_at(self, lines: Sequence[LineKey]) -> list[Look]:
         # A closing asks for the same lines again and again.
-        known = {} if self._turn.answers is None else self._turn.answers.setdefault(self, {})
+        known = self._turn.answers(self)
         for some in chunks(line for line in lines if line not in known):
             bodies = self._connection.value("decisions/looks_at", ids=list(map(case_id, some)))
             known.update((look.line, look) for look in map(rows.read_look, bodies))

@@ -67,7 +67,7 @@ class Neo4jLines:
 
     def of(self, numbers: Collection[str]) -> Mapping[LineKey, Line]:
         # A closing, or a round of signals, asks for the same numbers again and again.
-        known = {} if self._turn.answers is None else self._turn.answers.setdefault(self, {})
+        known = self._turn.answers(self)
         for some in chunks({number for number in numbers if number not in known}):
             found: dict[str, list[Line]] = {number: [] for number in some}
             for line in sorted(self._lines_of(some), key=attrgetter("since")):

@@ -53,13 +53,12 @@ class Neo4jShard:
 
     def hubs(self, ticks: range, method: Method) -> Collection[str]:
         # A closing asks about many ranges of ticks. Under a low limit, this reads every number.
-        kept = {} if self._turn.answers is None else self._turn.answers
-        if (key := (self, method.hub_limit)) not in kept:
-            limit = method.hub_limit
-            kept[key] = self._connection.value(
+        busy, limit = self._turn.answers(self), method.hub_limit
+        if limit not in busy:
+            busy[limit] = self._connection.value(
                 "contacts/busy", limit=limit, marked=limit >= SURELY_BUSY
             )
-        limits = {"busy": kept[key], "limit": method.hub_limit, "ignored": method.ignore_pattern}
+        limits = {"busy": busy[limit], "limit": limit, "ignored": method.ignore_pattern}
         return list(self._connection.value("contacts/hubs", **limits, **bounds(ticks)))
 
     def days(self, numbers: Sequence[str], ticks: range) -> Mapping[str, Circle]:

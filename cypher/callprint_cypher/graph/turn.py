@@ -21,21 +21,25 @@ class Turn:
         # How many erasures the store had seen at the first write.
         self._erasures: int | None = None
         # Slow answers that hold for the whole tick. None outside a turn, where nothing is kept.
-        self.answers: dict[object, Any] | None = None
+        self._answers: dict[object, dict[Any, Any]] | None = None
         self._window, self._marks = Window(), list[object]()
 
     @property
     def window(self) -> Window:
         """The lines, looks and fits kept from the last closing, unless another has written."""
-        return Window() if self.answers is None else self._window
+        return Window() if self._answers is None else self._window
+
+    def answers(self, asker: object) -> dict[Any, Any]:
+        """A place for one reader's answers. Outside a turn, it is a new one each time."""
+        return {} if self._answers is None else self._answers.setdefault(asker, {})
 
     def begin(self) -> None:
         """Start on a tick afresh."""
-        self._erasures, self.answers = None, {}
+        self._erasures, self._answers = None, {}
 
     def end(self) -> None:
         """End the turn. Until the next one, nothing is kept from one read to another."""
-        self.answers = None
+        self._answers = None
 
     @contextmanager
     def write(self, tick: int) -> Iterator[Transaction]:
