@@ -6,6 +6,7 @@ Every read is as of that tick, so the same records always give the same result.
 from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import replace
+from functools import cache, partial
 
 import numpy as np
 
@@ -78,11 +79,11 @@ def close_tick(
         hubs = sum(map(examiner.is_hub, looks))
         report = _report(graph, start, family, looks, hubs, decision, cases)
 
+        span_of = cache(partial(examiner.span, people=people))
+
         def draft(finding: Finding) -> Draft:
             at = finding.new.since, finding.look.days
-            return Draft(
-                finding, examiner.span(*at, people), family.fits.get(at), (tick + 1) * TICK
-            )
+            return Draft(finding, span_of(*at), family.fits.get(at), (tick + 1) * TICK)
 
         def write(findings: Sequence[Finding]) -> list[Alert]:
             written = write_alerts(graph, method, people, list(map(draft, findings)))
