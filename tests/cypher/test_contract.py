@@ -1,15 +1,20 @@
 """What `callprint_detector.graph.Graph` promises, of both graphs."""
 
+import json
 from dataclasses import replace
 from math import sqrt
 
+import numpy as np
 import pytest
 
+from callprint_cypher import rows
 from callprint_cypher.graph.neo4j_graph import Neo4jGraph
 from callprint_cypher.store.state import Store
 from callprint_detector.cases.alerts import Alert, case_id
 from callprint_detector.controls.fits import Fit
+from callprint_detector.controls.ranks import Ranks
 from callprint_detector.deciding.report import Report
+from callprint_detector.evidence.model import Model
 from callprint_detector.graph import Closing, Overtaken
 from callprint_detector.memory import MemoryGraph
 from callprint_detector.method import Method
@@ -120,6 +125,42 @@ def test_self_calls_withheld_callers_and_calls_before_the_start_are_left_out(gra
     graph.add(batch)
     assert graph.contacts.circle("a", ALL) == {}
     assert graph.decisions.volumes(ALL) == {}
+
+
+def test_each_handset_is_asked_about_on_its_own_ticks(graph):
+    used = calls(("a", "x", 100), ("b", "x", 102), ("b", "x", 101), ("c", "x", 103))
+    graph.add(replace(used, devices=["H", "G"], caller_device=np.array([0, 0, 0, 1])))
+    asked = [("H", range(101, 103)), ("G", range(103)), ("H", ALL), ("none", ALL)]
+    assert graph.contacts.users(asked, 5) == {
+        0: {"b": [101, 102]},
+        2: {"a": [100], "b": [101, 102]},
+    }
+
+
+def test_customers_are_the_lines_with_both_a_name_and_an_address(graph):
+    ann, ben = ({"name": name, "address": "12 Mill Road"} for name in ("Ann", "Ben"))
+    events = [
+        event("a", "connected", 1, account="A", **ann),
+        event("a", "connected", 50, account="B", **ben),
+        event("b", "connected", 1, name="Cy"),
+    ]
+    graph.add(events=events)
+    graph.lines.derive(START)
+    found = sorted(graph.lines.customers({"a", "b", "none"}))
+    assert found == [("a", 1, "Ann", "12 Mill Road"), ("a", 50, "Ben", "12 Mill Road")]
+
+
+def test_looks_and_ranks_keep_their_stored_names():
+    one = Suspect(LineKey("old", 1), identifiers={"email": True})
+    look = Look(LineKey("new", 2), 3, "controls", last_user=one, sharing=(one,))
+    body = json.loads(rows.look_row(look)["body"])
+    assert body["carriers"] == [body["last_holder"]]
+    assert (body["line"], body["last_holder"]["traces"]) == (["new", 2], {"email": True})
+    assert rows.read_look(json.dumps(body)) == look
+
+    model = Model(ranks={3: Ranks((), (), agreements_due=2)})
+    assert json.loads(rows.MODEL.dump_json(model))["ranks"]["3"]["unsettled"] == 2
+    assert rows.MODEL.validate_json(rows.MODEL.dump_json(model)) == model
 
 
 def test_ranges_are_half_open(graph):

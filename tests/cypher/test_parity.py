@@ -14,6 +14,7 @@ from callprint_detector.records.lines import line_id
 from callprint_detector.scoring.graph import whole_lines
 from callprint_detector.scoring.matches import Span
 from harness.histories import History
+from tests.detector.town import Town
 
 # Each takes Neo4j several seconds.
 SEEDS = (2, 3, 7)
@@ -102,3 +103,26 @@ def test_the_textbook_nulls_decide_alike(deployment):
     ours, theirs = (overlap_curves(graph, probes, span) for graph in graphs)
     assert len(ours["observed"]) > 2
     assert all(list(ours[name]) == list(curve) for name, curve in theirs.items())
+
+
+def test_a_closing_makes_no_more_requests_for_more_alerts(deployment, monkeypatch):
+    connection, requests = deployment.connection, []
+    run_text = connection.run_text
+    monkeypatch.setattr(
+        connection,
+        "run_text",
+        lambda text, **given: requests.append(text) or run_text(text, **given),
+    )
+
+    def count(returners):
+        deployment.empty_neo4j()
+        Store(connection, 0)
+        town = Town(couples=0, graph=Neo4jGraph(connection), null="er")
+        for at in range(returners):
+            town.returner(name=str(at))
+        town.close(11)
+        requests.clear()
+        assert len(town.close(12)) == returners
+        return len(requests)
+
+    assert count(24) == count(12)

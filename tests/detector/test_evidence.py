@@ -11,8 +11,11 @@ from callprint.lab import simulation
 from callprint_detector.closing import close_tick
 from callprint_detector.controls.returners import KEEPS
 from callprint_detector.evidence.clues import HonestRates, weigh_clues
+from callprint_detector.evidence.pairs import Pair
 from callprint_detector.memory import MemoryGraph
 from callprint_detector.method import Method
+from callprint_detector.records.lines import Line
+from callprint_detector.scoring.looks import Look, Suspect
 from callprint_detector.ticks import tick_of
 from tests.detector.town import Town, friends
 
@@ -120,3 +123,9 @@ def test_tiers_follow_the_evidence_and_no_q_value_is_a_stand_in(operator):
     assert {one.tier for one in raised} >= {"alert", "review", "lead"}
     assert all(0 < one.q_value < 1 < one.e_value for one in raised)
     assert not any(c.report.health and c.report.health.decoys_failed for c in operator[1])
+
+
+def test_a_look_that_ranks_below_all_of_its_cohorts_later_controls_is_in_their_last_bin():
+    new, old = Line("new", 10), Line("old")
+    look = Look(new.key, 3, "controls", suspects=(Suspect(old.key),), controls_as_high=8)
+    assert Pair.of_best_match(new, old, look, ((4.0, 2.0, 0.5),)).lifts == (0.5,)

@@ -4,7 +4,8 @@ import pytest
 
 from callprint_detector.records.lines import Line
 from callprint_detector.scoring.addresses import is_another_house, parse_address
-from callprint_detector.scoring.likeness import compare
+from callprint_detector.scoring.likeness import compare, spelling
+from callprint_detector.scoring.names import is_another_name, is_part_of_name, names_alike
 from tests.detector.town import Town
 
 DIGEST = "9f86d081884c7d659a2feaa0c55ad015"
@@ -104,3 +105,17 @@ def test_the_quick_check_never_parts_two_addresses_with_one_house():
             assert parse_address(one).house != parse_address(other).house, (one, other)
             parted += 1
     assert parted > 500
+
+
+def test_the_quick_check_never_parts_two_names_that_could_be_one():
+    words = ["ann", "anne", "a", "lee", "le", "li", "l", "mueller", "muller", "müler", "o", "brien"]
+    words += ["obrien", "philipp", "filip", "maria", "mario", "marai", "alexandra", "aleksandar"]
+    random, parted, alike = Random(1), 0, 0
+    for _ in range(20_000):
+        one, other = (" ".join(random.choices(words, k=random.randint(1, 3))) for _ in range(2))
+        could_be = names_alike(one, other) or is_part_of_name(one, other)
+        could_be |= spelling("name", one) == spelling("name", other)
+        assert not (could_be and is_another_name(one, other)), (one, other)
+        parted += is_another_name(one, other)
+        alike += could_be
+    assert min(parted, alike) > 1000

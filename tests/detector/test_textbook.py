@@ -93,3 +93,21 @@ def test_curves_without_a_pair(strangers):
     assert {name: list(curve) for name, curve in curves.items()} == {
         name: [1] for name in ("observed", *TAILS)
     }
+
+
+def test_past_circles_follow_the_lines_that_change_between_two_looks():
+    def degrees(ask_on):
+        town = Town().returner()
+        town.event("old", "restored", 11)
+        town.event("settled0", "disconnected", 7, reason="fraud")
+        for tick in range(13):
+            if tick == 12:
+                # This comes late, and shortens a past that was counted already.
+                town.event("settled2", "suspended", 3)
+            town.graph.lines.derive(tick)
+            if tick in ask_on:
+                found = town.graph.contacts.degrees(Span(10, 1, town.method))
+        members = sorted(zip(found.contacts, found.memberships, strict=True))
+        return sorted(found.sizes), members, found.cut
+
+    assert degrees({10, 11, 12}) == degrees({12}) != degrees({10})

@@ -31,8 +31,8 @@ def friends(name, count=4):
 
 
 class Town:
-    def __init__(self, couples=50, **settings):
-        self.method, self.graph = Method(**SETTINGS | settings), MemoryGraph(0)
+    def __init__(self, couples=50, graph=None, **settings):
+        self.method, self.graph = Method(**SETTINGS | settings), graph or MemoryGraph(0)
         self.closings = []
         for at in range(2 * couples):
             self.line(f"settled{at}", friends(f"couple{at // 2}", 2) + friends(f"s{at}", 2))
