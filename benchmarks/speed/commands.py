@@ -1,4 +1,4 @@
-"""Every command and Python function that reads records, each as a process, small and large.
+"""Every command and Python function, each as a process, on a small and a large input.
 
 The cost of the small input is mostly a process's start. A command whose large one is far above
 `scan`'s or `load`'s does work that it need not.
@@ -9,11 +9,16 @@ import os
 import sys
 from collections.abc import Iterator, Mapping
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from time import perf_counter
+
+import psutil
 
 from benchmarks.speed.bench import Bench, Cost, Row, cost_of
 from callprint.lab.simulation import FullScenario
 from callprint_detector.ticks import day_of, tick_of
 from harness.commands import CALLPRINT
+from harness.deployment import Deployment, eventually
 
 _DAYS = {"history_days": 28, "churn_days": 30, "tail_days": 7, "calls_per_day": 1.4}
 _SIZES = 1_500, 30_000
@@ -28,6 +33,7 @@ _FUNCTIONS = {
     "rotations": "rotations(calls, lines)",
     "screen": "screen(lines, device='490154203237518')",
     "backtest": "backtest(calls, lines)",
+    "graph_of": "graph_of(callprint.scan(calls, lines))",
 }
 
 
@@ -56,6 +62,10 @@ def _operator(bench: Bench, size: int) -> tuple[FullScenario, Path, Path, str]:
 
 def _file_costs(bench: Bench, size: int) -> Iterator[tuple[str, Cost]]:
     _, calls, lines, number = _operator(bench, size)
+    flags = [f"--{name.replace('_', '-')}={value}" for name, value in _DAYS.items()]
+    with TemporaryDirectory(dir=bench.scratch) as folder:
+        yield "simulate", cost_of(*CALLPRINT, "simulate", folder, "--subscribers", size, *flags)
+        yield "console-user", cost_of(*CALLPRINT, "console-user", f"{folder}/users", "a", "--token")
     for name in ("check", "scan", "rotations", "backtest", "exposure"):
         yield name, cost_of(*CALLPRINT, name, calls, "--lines", lines)
     yield "scan --signals", cost_of(*CALLPRINT, "scan", calls, "--lines", lines, "--signals")
@@ -94,3 +104,20 @@ def _server_costs(bench: Bench, size: int) -> Iterator[tuple[str, Cost]]:
     with bench.servers() as deployment:
         for name, arguments in commands.items():
             yield name, cost_of(*CALLPRINT, *arguments, env=os.environ | deployment.variables)
+        yield "console, until it serves", _console_start(deployment)
+    with TemporaryDirectory(dir=bench.scratch) as home:
+        variables = os.environ | {"CALLPRINT_HOME": home}
+        try:
+            yield "stack up", cost_of(*CALLPRINT, "stack", "up", env=variables)
+        finally:
+            stopping = cost_of(*CALLPRINT, "stack", "down", env=variables)
+        yield "stack down", stopping
+    yield "demo", cost_of(*CALLPRINT, "demo", calls, "--lines", lines)
+
+
+def _console_start(deployment: Deployment) -> Cost:
+    began, console = perf_counter(), deployment.spawn("console", "--port", 0)
+    eventually(lambda: "http://" in console.log.read_text())
+    process = psutil.Process(console.pid)
+    cpu, megabytes = sum(process.cpu_times()[:2]), process.memory_info().rss / 1e6
+    return Cost(perf_counter() - began, cpu, megabytes)

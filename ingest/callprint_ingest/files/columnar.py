@@ -5,7 +5,6 @@ These have no lines, so a record's row is its position, counted from 1.
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
-from typing import IO
 
 import numpy as np
 import polars as pl
@@ -24,8 +23,6 @@ from callprint_ingest.parsing.faults import Rows
 _BATCH = 250_000
 # A column that compresses this many times over probably repeats a long value.
 _SQUEEZED = 15
-# A sample of a file with so few bytes, once unpacked, takes nearly as long to read as all of it.
-_SMALL = 16 << 20
 
 
 class Parquet:
@@ -36,14 +33,13 @@ class Parquet:
         with file.open("rb") as raw, pq.ParquetFile(raw) as parquet:
             self._metadata, schema = parquet.metadata, parquet.schema_arrow
             self._coded = _repetitive(self._metadata)
-            groups = map(self._metadata.row_group, range(self._metadata.num_row_groups))
-            is_small = sum(group.total_byte_size for group in groups) <= _SMALL
-            first = next(self._reader(raw).iter_batches(_BATCH if is_small else SAMPLE), None)
+            # As a dictionary, a long value that stands in every row is stored once.
+            coded = pq.ParquetFile(raw, metadata=self._metadata, read_dictionary=self._coded)
+            first = next(coded.iter_batches(SAMPLE), None)
             # Spark and Hive write instants in UTC in this type, which has no room to say so.
             in_utc = {one.path for one in parquet.schema if one.physical_type == "INT96"}
         self._typed = _Typed(str(file), fields, schema.names, first, in_utc)
         self.layout = self._typed.columns.layout("Parquet")
-        self._whole = first if first and len(first) == self._metadata.num_rows else None
 
     def rows(self, progress: Progress | None = None, span: Stretch | None = None) -> Iterator[Rows]:
         """Read the whole file, or the row groups of one of its `spans`."""
@@ -51,10 +47,12 @@ class Parquet:
         span = span or whole
         groups = range(span.start, span.stop)
         count = sum(self._metadata.row_group(at).num_rows for at in groups)
-        if self._whole and span == whole:
-            yield from self._typed.rows([self._whole], span, count, progress)
-            return
-        with self._file.open("rb") as raw, self._reader(raw) as parquet:
+        with (
+            self._file.open("rb") as raw,
+            pq.ParquetFile(
+                raw, read_dictionary=self._coded, coerce_int96_timestamp_unit="us"
+            ) as parquet,
+        ):
             batches = parquet.iter_batches(_BATCH, groups, self._typed.names) if groups else ()
             yield from self._typed.rows(batches, span, count, progress)
 
@@ -72,15 +70,6 @@ class Parquet:
                 spans.append(Stretch(start, at + 1, before + 1, share))
                 start, before = at + 1, done
         return spans
-
-    def _reader(self, raw: IO[bytes]) -> pq.ParquetFile:
-        # As a dictionary, a long value that stands in every row is stored once.
-        return pq.ParquetFile(
-            raw,
-            metadata=self._metadata,
-            read_dictionary=self._coded,
-            coerce_int96_timestamp_unit="us",
-        )
 
 
 class InMemory:
@@ -115,7 +104,7 @@ class _Typed:
         in_utc: Collection[str],
     ) -> None:
         self._origin, self._header, self._in_utc = origin, header, in_utc
-        sample = zip(*map(_shown, first[:SAMPLE].columns), strict=True) if first else ()
+        sample = zip(*map(_shown, first.columns), strict=True) if first else ()
         self.columns = FoundColumns(fields, header, list(sample))
         self.names = [header[at] for at in self.columns.used]
         if twice := [name for name in self.names if header.count(name) > 1]:
@@ -209,9 +198,8 @@ def _repetitive(metadata: pq.FileMetaData) -> list[str]:
 def _shown(column: pa.Array) -> list[str]:
     """Give a column's values as short text, for the sample in which columns are found."""
     if pa.types.is_dictionary(column.type):
-        used = column.indices.drop_null().unique()
-        texts = dict(zip(used.to_pylist(), _shown(column.dictionary.take(used)), strict=True))
-        return [texts.get(at, "") for at in column.indices.to_pylist()]
+        texts = _shown(column.dictionary)
+        return ["" if at is None else texts[at] for at in column.indices.to_pylist()]
     try:
         short = pc.utf8_slice_codeunits(column.cast(pa.string()), 0, FIELD_LIMIT)
     except pa.ArrowException:
