@@ -7,6 +7,8 @@ from pathlib import Path
 from typing import Any
 
 import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from pydantic import ValidationError
 
@@ -104,6 +106,17 @@ def test_parquet_is_read_with_its_own_types(tmp_path: Path, zone: str | None) ->
         ("007", "447912345678", CALLS[0][2]),
         (None, "7", CALLS[1][2]),
     ]
+
+
+def test_parquet_columns_that_are_not_used_are_only_sampled(tmp_path: Path) -> None:
+    path, rows = tmp_path / "calls", 20_000
+    columns = {"caller": "a", "callee": "b", "start": T1, "note": "unused"}
+    table = pa.table({name: [value] * rows for name, value in columns.items()})
+    pq.write_table(table, path, row_group_size=rows // 2)
+    with path.open("r+b") as file:
+        file.seek(pq.read_metadata(path).row_group(1).column(3).dictionary_page_offset)
+        file.write(b"\xff" * 16)
+    assert len(calls_in(path)) == rows
 
 
 @pytest.mark.parametrize("block", [1, 70, 10**6])
