@@ -6,7 +6,7 @@ from callprint.cases import turnover
 from callprint.console.backend import Backend
 from callprint_detector.closing import read_family
 from callprint_detector.deciding.tallies import Tally, so_far
-from callprint_detector.evidence.rotations import find_rotations
+from callprint_detector.evidence.rotations import find_rotations, still_possible
 from callprint_detector.ticks import day_of
 
 # Long enough to set a month beside the same one a year before.
@@ -48,4 +48,5 @@ def read_pairs(backend: Backend) -> list[turnover.Rotation]:
         return []
     graph, method = results.graph, results.method
     family = read_family(graph, method, results.start, results.closed)
-    return turnover.listed(graph, method, find_rotations(family, graph.decisions.model()))
+    found = find_rotations(family, graph.decisions.model())
+    return turnover.listed(graph, method, still_possible(family, found))

@@ -4,7 +4,9 @@ The match and its evidence are a returner's. Only the prior differs, as there ar
 So they are found on the window's columns, and few lines are read whole.
 """
 
+from collections.abc import Sequence
 from functools import cache
+from itertools import compress
 from math import prod
 from typing import Literal
 
@@ -48,7 +50,8 @@ def find_rotations(family: Family, model: Model) -> list[Rotation]:
     """
     rows, old = _gone_matches(family)
     new = family.lines.take(family.line_rows[rows])
-    possible = _may_continue(family, rows, new, old)
+    called = (("called_before", True) in clues for clues, _ in family.looks.checked[rows])
+    possible = _may_continue(family, new, old) & ~np.fromiter(called, bool)
     rows, new, old = rows[possible], new.take(possible), old.take(possible)
     ratios = _lifts(family, model)[rows] * _clue_factors(family, model, rows)
 
@@ -65,6 +68,18 @@ def find_rotations(family: Family, model: Model) -> list[Rotation]:
     ]
 
 
+def still_possible(family: Family, found: Sequence[Rotation]) -> list[Rotation]:
+    """Leave out the rotations that an event since the last closing has ruled out.
+
+    The window's columns are as of that closing, but a line that is read whole may be newer.
+    """
+    lines = family.older([key for one in found for key in (one.new, one.old)])
+    found = [one for one in found if one.new in lines and one.old in lines]
+    new = LineTable.of([lines[one.new] for one in found])
+    old = LineTable.of([lines[one.old] for one in found])
+    return list(compress(found, _may_continue(family, new, old)))
+
+
 def _gone_matches(family: Family) -> tuple[Ints, LineTable]:
     """The rows of the looks whose strong best match is cut or silent, and each one's match."""
     looks, cut = family.looks, family.cuts.lines
@@ -78,19 +93,20 @@ def _gone_matches(family: Family) -> tuple[Ints, LineTable]:
     return rows, gone.take(order[np.searchsorted(gone.id, looks.best[rows], sorter=order)])
 
 
-def _may_continue(family: Family, rows: Ints, new: LineTable, old: LineTable) -> Bools:
-    """Marks the pairs whose old line owes nothing, and which nothing shows to be two people."""
+def _may_continue(family: Family, new: LineTable, old: LineTable) -> Bools:
+    """Marks the pairs whose old line owes nothing, and of which billing does not know better."""
     is_watched = np.fromiter(map(family.method.watches, old.reasons), bool)
-    owes = among(old.id, family.cuts.lines.id) & ~old.settled & (is_watched | old.has_debt)
+    owes = (old.cut != NEVER) & ~old.settled & (is_watched | old.has_debt)
     has_died = np.fromiter(map(cannot_return, old.reasons), bool)
-    called = (("called_before", True) in clues for clues, _ in family.looks.checked[rows])
 
-    is_declared = np.zeros(len(family.looks), bool)
-    is_declared[rows] = new.unrelated | old.unrelated
-    declared = with_best_match(family, is_declared)
-    parted = line_ids(pair.look.line for pair in declared if pair.old.is_unrelated_to(pair.new))
-    is_known = new.continues | old.continued_by | among(new.id, parted)
-    return np.asarray(~(owes | has_died | np.fromiter(called, bool) | is_known))
+    is_known = new.continues | old.continued_by
+    rows = np.flatnonzero(new.unrelated | old.unrelated)
+    ours, theirs = new.keys(rows), old.keys(rows)
+    lines = family.older([*ours, *theirs])
+    for row, one, other in zip(rows, ours, theirs, strict=True):
+        if one in lines and other in lines and lines[one].is_unrelated_to(lines[other]):
+            is_known[row] = True
+    return np.asarray(~(owes | has_died | is_known))
 
 
 def _lifts(family: Family, model: Model) -> Floats:

@@ -1,5 +1,7 @@
 """Rotations and cases by group, from closings in Neo4j to the console."""
 
+import pytest
+
 from callprint_cypher.graph.neo4j_graph import Neo4jGraph
 from callprint_detector.closing import close_tick
 from callprint_detector.records.calls import Calls
@@ -11,9 +13,9 @@ from tests.callprint.console.cases import START, TOKEN
 OLD, NEW = "+15550100001", "+15550100002"
 
 
-def test_the_console_counts_rotations_and_names_them_only_where_that_is_allowed(
-    deployment, console
-):
+@pytest.fixture
+def graph(deployment):
+    """A store in which `OLD` has fallen silent, and `NEW` has taken over its circle."""
     create_store(deployment, START, looks="3")
     days, friends = range(START, START + 7), [f"+1555030000{at}" for at in range(5)]
     circles = {f"s{at}": [f"c{at // 2}", f"d{at // 2}", f"e{at}", f"f{at}"] for at in range(100)}
@@ -25,12 +27,22 @@ def test_the_console_counts_rotations_and_names_them_only_where_that_is_allowed(
     graph.add(Calls.of(calls), events)
     for tick in days:
         close_tick(graph, deployment.settings.method, START, tick, tallied=True)
+    return graph
 
-    def entered(**settings):
+
+@pytest.fixture
+def entered(graph, console):
+    def enter(**settings):
         client = console(console_token=TOKEN, **settings)
         client.get(f"/login?token={TOKEN}")
         return client
 
+    return enter
+
+
+def test_the_console_counts_rotations_and_names_them_only_where_that_is_allowed(
+    deployment, entered
+):
     client = entered()
     answer = client.get("/api/v1/rotations", headers={"Authorization": f"Bearer {TOKEN}"}).json
     [month], [dealer] = answer["months"], answer["dealers"]
@@ -49,3 +61,21 @@ def test_the_console_counts_rotations_and_names_them_only_where_that_is_allowed(
         "MATCH (a:CallprintAudit {action: 'listed rotations'}) RETURN a.numbers"
     )
     assert sorted(numbers) == [OLD, NEW]
+
+
+@pytest.mark.parametrize(
+    "event",
+    [
+        LineEvent(OLD, "disconnected", (START + 3) * TICK, reason="fraud"),
+        LineEvent(OLD, "suspended", (START + 7) * TICK, reason="nonpayment"),
+        LineEvent(NEW, "unrelated", (START + 7) * TICK, other=OLD),
+        LineEvent(NEW, "connected", (START + 3) * TICK, void=True),
+    ],
+    ids=["a late cut", "a cut today", "two people", "a voided line"],
+)
+def test_an_event_since_the_last_closing_takes_a_rotation_off_the_list(graph, entered, event):
+    client = entered(rotations=True)
+    assert OLD in client.get("/rotations/pairs").text
+    graph.add(events=[event])
+    page = client.get("/rotations/pairs")
+    assert page.status_code == 200 and OLD not in page.text
