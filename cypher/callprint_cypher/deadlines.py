@@ -97,7 +97,7 @@ class SessionThread:
         return self._latest is not None and not self._latest.done()
 
     def submit(self, function: Callable[[], T], *, last: bool = False) -> Future[T]:
-        """Queue a call. With `last`, the thread ends once it has made it."""
+        """Queue a call. With `last`, the thread is given up once it has made it."""
         outcome: Future[T] = Future()
         self._latest = outcome
         self._calls.put((outcome, function, last))

@@ -179,7 +179,10 @@ class Neo4jShard:
 
 
 def _side_by_side(calls: Sequence[Callable[[], T]], threads: Executor) -> list[T]:
-    """Make calls on these threads, and give their results in order. One alone needs no thread."""
+    """Make calls on these threads, and give their results in order. One alone needs no thread.
+
+    The first failure is raised at once. Every call only reads, so the others may run on unheeded.
+    """
     if len(calls) <= 1:
         return [call() for call in calls]
     return list(threads.map(operator.call, calls))

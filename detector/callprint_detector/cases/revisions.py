@@ -27,7 +27,7 @@ def revise(
     """The revisions that one closing publishes, as a list for alerts and a list for leads.
 
     A case is revised when a finding is news, when it is cleared, or when its debt or group changes.
-    `write` makes the first revisions for some findings.
+    `write` turns findings into alerts, which get their revision numbers here.
     """
     people = cases.people()
     news = {one.new.key: one for one in findings if _is_news(one, cases, people)}

@@ -34,7 +34,10 @@ class Examiner:
         *,
         uses_clues: bool,
     ) -> None:
-        """`family` is yesterday's, and `ranks` each look's last controls. A null gives the rest."""
+        """`family` is yesterday's, and `ranks` each look's last controls.
+
+        `examine` and `uses_clues` are those of the method's null.
+        """
         self._examine, self._uses_clues, self._due = examine, uses_clues, family.due()
         self._lines = {line.key: line for lines in self._due.values() for line in lines}
         ids = line_ids(self._lines)

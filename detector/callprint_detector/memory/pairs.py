@@ -131,7 +131,7 @@ class PairTicks:
     def days(
         self, names: Sequence[str], lo: ArrayLike, hi: ArrayLike, most: int = _LOW
     ) -> dict[int, Circle]:
-        """By its place, up to `most` others that each name met on its ticks [lo, hi), and when."""
+        """Maps each place in `names` to up to `most` others that it met in [lo, hi), and when."""
         found: dict[int, dict[str, list[int]]] = {}
         place, other, tick = self._days(names, lo, hi, most)
         first = np.flatnonzero(np.diff(place << 32 | other, prepend=-1))

@@ -24,7 +24,7 @@ from callprint_detector.scoring.tables import among
 
 _Kept = TypeVar("_Kept")
 _NAMES_AT_ONCE = 100_000
-_BYTES_A_CACHE = 32 << 20
+_MOST_CACHE_BYTES = 32 << 20
 _CORES, _LINKS_A_CORE = min(8, os.cpu_count() or 1), 3000
 
 
@@ -39,7 +39,7 @@ def _threads(process: int) -> ThreadPoolExecutor:
 
 def _latest(by_day: dict[int, _Kept], span: Span, size: int) -> dict[int, _Kept]:
     """Trim a cache to the latest days that may be looked at again, if each takes `size` bytes."""
-    room = min(max(span.method.looks), _BYTES_A_CACHE // max(1, size))
+    room = min(max(span.method.looks), _MOST_CACHE_BYTES // max(1, size))
     return {day: by_day[day] for day in sorted(by_day, reverse=True)[:room]}
 
 

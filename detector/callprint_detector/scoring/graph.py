@@ -63,7 +63,7 @@ class Lines(Protocol):
         """How many lines may be candidates for a span: older, and not cut before its lookback."""
 
     def spelt(self, asked: Sequence[Spelt], most: int) -> Mapping[int, list[LineKey]]:
-        """By its place in `asked`, any `most` lines of each spelling that has one."""
+        """Maps each place in `asked` to any `most` lines with that spelling, if it has some."""
 
 
 def customers_of(lines: Iterable[Line]) -> list[tuple[str, int, str, str]]:

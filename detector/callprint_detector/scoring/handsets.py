@@ -84,7 +84,7 @@ class Handsets:
         return [verdict(new, old) for new, old in pairs]
 
     def last_users(self, new: Sequence[Line]) -> dict[LineKey, Line]:
-        """For each new line, the one that last had a handset of its, if that can be a candidate."""
+        """For each new line, its handsets' last user, if that line can be a candidate."""
         found, method = {}, self._method
         for line in new:
             if uses := self._uses.get(line.key):

@@ -79,9 +79,8 @@ def compare_all(
             if verdict != "different":
                 cut_from = sinces[at] - method.lookback
                 for line in pairs[at]:
-                    agreeing[Spelt(trait, spelling(trait, getattr(line, trait)), cut_from)].append(
-                        at
-                    )
+                    spelt = Spelt(trait, spelling(trait, getattr(line, trait)), cut_from)
+                    agreeing[spelt].append(at)
     asked, most = list(agreeing), method.common_limit + 1
     for place, keys in lines.spelt(asked, most).items():
         if len(keys) == most:

@@ -1,4 +1,7 @@
-"""What examining a new line found. The store keeps these as JSON, where `rename` applies."""
+"""What examining a new line found.
+
+The store keeps these as JSON. `rename` gives the fields' names there, which are part of its format.
+"""
 
 from collections.abc import Mapping
 

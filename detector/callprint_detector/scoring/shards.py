@@ -70,7 +70,7 @@ class Shard(Protocol):
         """The handsets on these ticks of each number that has one, with their ticks."""
 
     def users(self, asked: Sequence[tuple[str, range]], most: int) -> Mapping[int, Circle]:
-        """By its place, any `most` of this shard's numbers that used each handset on its ticks."""
+        """Maps each place in `asked` to any `most` numbers here that used the handset then."""
 
     def circles(self, probes: Probes, span: Span) -> Circles:
         """The probes' circles in the span, as `links.circles_of` makes them."""
@@ -133,7 +133,7 @@ class ShardedContacts:
         return {number: used for part in parts for number, used in part.items()}
 
     def users(self, asked: Sequence[tuple[str, range]], most: int) -> Mapping[int, Circle]:
-        """By its place, each handset's users on its ticks: all of them, or at least `most`."""
+        """Maps each place in `asked` to the handset's users then: all, or at least `most`."""
         first, *others = self._ask_all(lambda shard: shard.users(asked, most)) if asked else [{}]
         found = dict(first)
         for part in others:

@@ -70,9 +70,10 @@ def lines_with(
 ) -> dict[str, list[Line]]:
     """The lines that had each identifier before the tick `stop`.
 
-    `asked` gives each identifier a tick, before which its lines must have been connected. One on
-    over `limit` numbers ties nobody, and is left out. So is such a name, whatever the address:
-    shops type one filler for many customers.
+    `asked` gives each identifier a tick, before which its lines must have been connected.
+
+    An identifier on over `limit` numbers ties nobody, and is left out. So is such a name, whatever
+    the address: shops type one filler for many customers.
     """
     keys = {identifier: keys_of(identifier) for identifier in asked}
     rare = _rare(lines, set().union(*keys.values()), stop, limit)

@@ -1,4 +1,4 @@
-// By its place, each number's contacts on these ticks.
+// Each number's contacts on these ticks, with the number's place in $numbers.
 UNWIND range(0, size($numbers) - 1) AS at
 MATCH (:CallprintNumber {id: $numbers[at]})-[r:CONTACT]-(contact)
 WITH at, contact, [t IN r.ticks WHERE $lo <= t < $hi] AS ticks WHERE size(ticks) > 0

@@ -1,4 +1,4 @@
-// By its place, the numbers that used each handset on its ticks.
+// The numbers that used each handset on its ticks, with the handset's place in $handsets.
 UNWIND range(0, size($handsets) - 1) AS at
 CALL (at) {
   MATCH (:CallprintHandset {id: $handsets[at]})<-[r:USED]-(number)

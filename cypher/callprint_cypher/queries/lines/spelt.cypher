@@ -1,4 +1,4 @@
-// By its place, the lines that have each spelling's key and were not cut before its tick.
+// The lines that have each key and were not cut before its tick, with the key's place in $keys.
 UNWIND range(0, size($keys) - 1) AS at
 WITH at, $keys[at] AS key
 CALL (at, key) {
