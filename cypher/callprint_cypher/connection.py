@@ -5,7 +5,7 @@ import os
 import re
 import socket
 import ssl
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Future, wait
 from contextlib import contextmanager, suppress
 from functools import cache
@@ -50,6 +50,25 @@ def _pinned(text: str) -> str:
     return f"CYPHER 5 {text}"
 
 
+class _Unprinted(list[object]):
+    """A list that does not print its items."""
+
+    def __repr__(self) -> str:
+        return "[...]"
+
+
+def _unprinted(parameters: Mapping[str, object]) -> dict[str, object]:
+    """The same parameters, with lists that are quick to print.
+
+    The driver prints all parameters for its debug log, even if that is off. It would take as long
+    as sending them.
+    """
+    return {
+        name: _Unprinted(value) if isinstance(value, list | tuple) else value
+        for name, value in parameters.items()
+    }
+
+
 @cache
 def _at_once(names: tuple[str, ...]) -> str:
     steps = "\n".join(f"CALL () {{\n{query(name)}}}" for name in names)
@@ -81,13 +100,15 @@ class Transaction:
 
     def run(self, name: str, /, **parameters: object) -> list[Row]:
         """Run a named query, and return all its rows."""
-        return self._call(lambda: self._inner.run(_pinned(query(name)), parameters).values())
+        return self._call(lambda: self._start(name, parameters).values())
 
     def stream(self, name: str, /, **parameters: object) -> Iterator[Row]:
         """Yield the rows of a named query as they come. Read them before running another."""
         self._streams += 1
-        result = self._call(lambda: self._inner.run(_pinned(query(name)), parameters))
-        return self._rows(result)
+        return self._rows(self._call(lambda: self._start(name, parameters)))
+
+    def _start(self, name: str, parameters: Mapping[str, object]) -> neo4j.Result:
+        return self._inner.run(_pinned(query(name)), _unprinted(parameters))
 
     def _rows(self, result: neo4j.Result) -> Iterator[Row]:
         try:
@@ -179,7 +200,7 @@ class Connection:
         """Yield the rows of a named query as they come, without the store lock."""
         with self._session() as (thread, session):
             result = self._await(
-                thread.submit(lambda: session.run(_pinned(query(name)), parameters))
+                thread.submit(lambda: session.run(_pinned(query(name)), _unprinted(parameters)))
             )
             while rows := self._await(thread.submit(lambda: _fetch(result))):
                 yield from rows
@@ -254,7 +275,7 @@ class Connection:
     ) -> list[Row]:
         database = self.settings.neo4j_database
         with self._driver.session(database=database, fetch_size=_ALL_ROWS) as session:
-            return session.run(neo4j.Query(_pinned(text), tags), parameters).values()
+            return session.run(neo4j.Query(_pinned(text), tags), _unprinted(parameters)).values()
 
     def _unwatched(self, name: str, /, **parameters: object) -> list[Row]:
         return self._rows(query(name), parameters)
