@@ -198,9 +198,8 @@ def _repetitive(metadata: pq.FileMetaData) -> list[str]:
 def _shown(column: pa.Array) -> list[str]:
     """Give a column's values as short text, for the sample in which columns are found."""
     if pa.types.is_dictionary(column.type):
-        used = column.indices.drop_null().unique()
-        texts = dict(zip(used.to_pylist(), _shown(column.dictionary.take(used)), strict=True))
-        return [texts.get(at, "") for at in column.indices.to_pylist()]
+        texts = _shown(column.dictionary)
+        return ["" if at is None else texts[at] for at in column.indices.to_pylist()]
     try:
         short = pc.utf8_slice_codeunits(column.cast(pa.string()), 0, FIELD_LIMIT)
     except pa.ArrowException:
