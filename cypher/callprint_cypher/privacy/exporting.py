@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from math import isfinite
+from operator import itemgetter
 from typing import Any
 
 from callprint_cypher import rows
@@ -47,6 +48,8 @@ def export(connection: Connection, number: str) -> Record:
     audit = {one.element_id: one.node for one in mentions if one.kind == "Audit"}
     own = [case["id"] for case in cases if {"new_line", "old_line"} & set(case["roles"])]
     audit |= {row[0]: row[1] for row in connection.stream("erasure/audit_of_cases", ids=own)}
+    looks = [_look(one, number) for one in mentions if one.kind == "Look"]
+    signals = [_signal(one, number) for one in mentions if one.kind == Kind.SIGNALS]
     return {
         "number": number,
         "lines": list(map(_line, derive_lines(events))),
@@ -54,12 +57,12 @@ def export(connection: Connection, number: str) -> Record:
         "declared_unrelated_to_another_line": [_time(time) for time in named_at],
         "contacts": [{"days": days} for days in sorted(map(_days, contacts))],
         "handsets": [{"id": name, "days": _days(ticks)} for name, ticks in sorted(handsets)],
-        "examinations": [_look(one, number) for one in mentions if one.kind == "Look"],
-        "signals": [_signal(one, number) for one in mentions if one.kind == Kind.SIGNALS],
+        "examinations": sorted(looks, key=itemgetter("day", "role")),
+        "signals": sorted(signals, key=itemgetter("raised", "tier", "roles")),
         "cases": cases,
         "console_access": [
             {"time": _time(entry["time"]), "action": entry["action"]}
-            for entry in sorted(audit.values(), key=lambda entry: entry["time"])
+            for entry in sorted(audit.values(), key=itemgetter("time", "action"))
         ],
         "erased_through": _days([int(through)] if isfinite(through) else []),
     }

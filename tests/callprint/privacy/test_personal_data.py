@@ -20,6 +20,7 @@ from callprint_cypher.graph.neo4j_graph import Neo4jGraph
 from callprint_cypher.privacy.erasing import erase
 from callprint_cypher.privacy.exporting import export
 from callprint_cypher.privacy.holds import holds, place_hold
+from callprint_cypher.privacy.mentions import find_mentions
 from callprint_cypher.privacy.periods import Periods
 from callprint_cypher.privacy.retention import expire
 from callprint_cypher.store.state import Store
@@ -300,6 +301,19 @@ def expire_all_but_the_held_and_the_recent(world, operator, plain):
 
 def test_what_has_expired_is_in_no_backup(world, operator, plain):
     expire_all_but_the_held_and_the_recent(world, operator, plain)
+
+
+def test_an_export_does_not_depend_on_the_order_of_the_stores_nodes(world, plain, monkeypatch):
+    def exports():
+        return [export(world.connection, alert.old_number) for alert in plain]
+
+    def backwards(*given):
+        return list(find_mentions(*given))[::-1]
+
+    expected = exports()
+    assert any(len({look["day"] for look in one["examinations"]}) > 1 for one in expected)
+    monkeypatch.setattr("callprint_cypher.privacy.exporting.find_mentions", backwards)
+    assert exports() == expected
 
 
 @pytest.mark.slow
