@@ -88,7 +88,7 @@ class Metrics:
         )
         self.shard_up = gauge("shard_up", "1 if a Neo4j shard answers. They count from 1.", "shard")
         self.batch_size = gauge(
-            "batch_size", "Most records in a transaction. It falls when Neo4j's limits refuse one."
+            "batch_size", "Most records in a batch. It falls when Neo4j's limits refuse one."
         )
         self.last_call = gauge(
             "last_call_timestamp_seconds", "When this worker last stored a call, or else started."

@@ -30,7 +30,7 @@ class ServiceSettings(BaseModel):
         48, ge=0, description="Further hours for which a usual source that lags keeps a day open."
     )
     batch_size: int = Field(
-        100_000, ge=1, le=1_000_000, description="Most records to store in one transaction."
+        100_000, ge=1, le=1_000_000, description="Most records to read before they are stored."
     )
     poll_interval: float = Field(
         300, ge=1, description="Seconds a worker may stall before its partitions move to others."

@@ -11,6 +11,7 @@ from callprint_cypher.graph.neo4j_graph import Neo4jGraph
 from callprint_cypher.graph.writer import Writer
 from callprint_cypher.store.state import Store
 from callprint_detector.records.calls import Calls
+from callprint_detector.records.lines import LineEvent
 from callprint_detector.ticks import TICK
 from harness.deployment import eventually
 from harness.feed import Feed, call, create_store, drained
@@ -100,6 +101,26 @@ def test_two_writers_on_an_empty_store_in_opposite_directions(deployment):
     assert deployment.connection.run_text(
         "MATCH (s:Store {name: 'callprint'}) RETURN count(s)"
     ) == [[1]]
+
+
+def test_a_large_batch_is_stored_in_parts_and_its_position_with_the_last(deployment, monkeypatch):
+    create_store(deployment, START)
+    connection, store, seen = deployment.connection, deployment.store, []
+    write = connection.write_at_once
+
+    def watched(*steps, **parameters):
+        state = write(*steps, **parameters)
+        counts = store.counts()
+        seen.append((counts.pairs, counts.events, len(store.positions())))
+        return state
+
+    monkeypatch.setattr(connection, "write_at_once", watched)
+    calls = Calls.of((f"a{n % 999}", f"b{n}", START * TICK) for n in range(10_001))
+    events = [LineEvent(f"b{n}", "connected", 0) for n in range(4001)]
+    position = {"topic": "calls", "partition": 0, "topic_id": "x", "offset": 14_002}
+    writer = Writer(connection)
+    writer.store(writer.prepare(calls, events, [position]))
+    assert seen == [(10_000, 2000, 0), (10_001, 4000, 0), (10_001, 4001, 1)]
 
 
 def test_pruning_the_very_edges_that_are_being_written_loses_nothing_current(deployment):

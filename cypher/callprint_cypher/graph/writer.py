@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from itertools import islice
+from itertools import islice, starmap, zip_longest
 from operator import itemgetter
 from random import random
 from types import MappingProxyType
@@ -22,6 +22,8 @@ from callprint_detector.scoring.shards import homes
 
 T = TypeVar("T")
 ROWS_AT_ONCE = 10_000
+# An event takes five times a pair's room in a transaction.
+_EVENTS_AT_ONCE = ROWS_AT_ONCE // 5
 _REMEMBERED_PAIRS = 300_000
 # A number is marked as busy once it has so many contacts. Counting is slow, so one written pair in
 # `_ONE_IN` is checked: the chance that a number reaches `SURELY_BUSY` unmarked is under 10⁻¹¹.
@@ -91,6 +93,27 @@ class Changes:
 Part = tuple[int, Changes]
 
 
+def _parts(
+    shard: int,
+    pairs: Sequence[Pair],
+    uses: Sequence[Pair],
+    events: Sequence[LineEvent] = (),
+    sketches: volumes.Sketches = MappingProxyType({}),
+    positions: Sequence[rows.Properties] = (),
+) -> list[Part]:
+    """Cut a shard's changes into transactions. The last has the volumes and the positions.
+
+    Neo4j holds a transaction in its heap, and a large one has it collect garbage most of the time.
+    """
+    # In order, a number's pairs stay together, and it is looked up once.
+    cut = zip_longest(
+        chunks(sorted(pairs)), chunks(uses), chunks(events, _EVENTS_AT_ONCE), fillvalue=()
+    )
+    *earlier, last = list(cut) or [((), (), ())]
+    changes = [*starmap(Changes, earlier), Changes(*last, sketches, positions)]
+    return [(shard, one) for one in changes]
+
+
 class ShardWriter:
     """Writes to one shard of the store as it was when the writer was made."""
 
@@ -157,14 +180,13 @@ class Writer:
             pairs, sketches = self._fresh(contacts), dict(volumes.sketch(contacts))
             uses = list(map(use_of, self._fresh(handset_uses(calls, self._start))))
         if (count := len(self.shards)) == 1:
-            return [(0, Changes(pairs, uses, events, sketches, positions))]
+            return _parts(0, pairs, uses, events, sketches, positions)
         shares = zip(by_shard(pairs, count), by_shard(uses, count, uses=True), strict=True)
-        parts = [
-            (at, Changes(own_pairs, own_uses))
-            for at, (own_pairs, own_uses) in enumerate(shares)
-            if own_pairs or own_uses
-        ]
-        return [*parts, (0, Changes((), (), events, sketches, positions))]
+        parts = []
+        for at, (own_pairs, own_uses) in enumerate(shares):
+            if own_pairs or own_uses:
+                parts += _parts(at, own_pairs, own_uses)
+        return parts + _parts(0, (), (), events, sketches, positions)
 
     def store(self, parts: Sequence[Part]) -> int:
         """Write what `prepare` gave, and return the last closed tick.
@@ -172,8 +194,14 @@ class Writer:
         Kafka's positions go last, so a crash only repeats the batch.
         """
         *others, (first, last) = parts
+
+        def write_to(shard: int) -> None:
+            for at, changes in others:
+                if at == shard:
+                    self.shards[shard].write(changes)
+
         with ThreadPoolExecutor(len(self.shards)) as pool:
-            list(pool.map(lambda part: self.shards[part[0]].write(part[1]), others))
+            list(pool.map(write_to, {at for at, _ in others}))
         return int(self.shards[first].write(last)["closed"])
 
     def _fresh(self, calls: Calls | None) -> list[Pair]:
