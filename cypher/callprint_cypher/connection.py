@@ -93,7 +93,7 @@ class Transaction:
             # This sends BEGIN with the first query, and saves a round trip.
             with session._pipelined_begin:
                 self._inner = session.begin_transaction(self._tags)
-            return self._inner.run(_pinned(query("store/lock"))).values()
+            return self._start("store/lock", {}).values()
 
         self.state = _store_node(connection._await_lock(thread.submit(lock), self._tags))
         thread.when_idle = self._show_life
@@ -132,7 +132,7 @@ class Transaction:
         # Another query would make the driver fetch the whole of an open stream.
         if not self._streams:
             tags = self._tags | {"beat": next(self._beats)}
-            self._inner.run(_pinned(query("store/show_life")), tags=tags).consume()
+            self._start("store/show_life", {"tags": tags}).consume()
 
 
 class Connection:
@@ -282,7 +282,7 @@ class Connection:
 
     def _await_lock(self, locking: Future[list[Row]], tags: dict[str, str]) -> list[Row]:
         watch = deadlines.LockWatch(self._unwatched, tags["id"], self.settings.neo4j_timeout)
-        return self._await(locking, watch)
+        return self._await(locking, lambda: watch.look() if watch.is_due() else self._ping())
 
     def _await(self, outcome: Future[T], probe: Callable[[], object] | None = None) -> T:
         seconds = self.settings.neo4j_timeout

@@ -139,14 +139,26 @@ class LockWatch:
         """Watch by `run`, which runs a named query. `waiter` is the id in our own metadata."""
         self._run, self._waiter, self._seconds = run, waiter, seconds
         self._seen: dict[str, tuple[object, float]] = {}
+        self._next_look = monotonic() + seconds / 4
         self._patient_until: float | None = monotonic() + 3 * seconds
 
-    def __call__(self) -> None:
+    def is_due(self) -> bool:
+        """Whether to look now. Until the waiter is seen to be blocked, that is only now and then.
+
+        To list transactions, Neo4j goes through all their locks, which slows a large write.
+        """
+        return monotonic() >= self._next_look
+
+    def look(self) -> None:
+        """Find who blocks the waiter, and deal with one that has stood still for too long."""
         found = {row[0]: row[1:] for row in self._run("store/transactions")}
         ours = (status for status, tags, *_ in found.values() if tags.get("id") == self._waiter)
         # Another user's transaction is not listed.
         unlisted: list[Any] = ["", {}]
-        for holder in re.findall(r"[\w.-]+-transaction-\d+", next(ours, "")):
+        holders = re.findall(r"[\w.-]+-transaction-\d+", next(ours, ""))
+        if not holders:
+            self._next_look = monotonic() + self._seconds / 4
+        for holder in holders:
             status, tags, *signs = found.get(holder) or unlisted
             if status.startswith("Blocked"):
                 self._seen.pop(holder, None)

@@ -11,7 +11,7 @@ from neo4j.exceptions import Neo4jError
 from callprint.service.detecting import Detect
 from callprint.service.ingesting import Ingest
 from callprint.stack import Stack
-from callprint_cypher import failures
+from callprint_cypher import deadlines, failures
 from callprint_cypher.connection import Connection
 from callprint_cypher.graph.writer import Writer
 from callprint_cypher.store.state import Store
@@ -137,6 +137,24 @@ def test_every_call_to_a_frozen_server_ends_in_an_outage(stack, tmp_path):
         send_calls(deployment, 3)
         eventually(lambda: len(deployment.contacts()) == 3)
         eventually(lambda: not any(worker.role.waiting for worker in workers))
+
+
+@pytest.mark.parametrize(
+    ("status", "looks"), [("Running", 4), ("Blocked by: [x-transaction-2]", 16)]
+)
+def test_transactions_are_listed_seldom_unless_the_lock_is_awaited(monkeypatch, status, looks):
+    clock, asked = [0], []
+    monkeypatch.setattr(deadlines, "monotonic", lambda: clock[0])
+
+    def run(name):
+        asked.append(clock[0])
+        return [["x-transaction-1", status, {"id": "ours"}]]
+
+    watch = deadlines.LockWatch(run, "ours", seconds=20)
+    for clock[0] in range(1, 21):
+        if watch.is_due():
+            watch.look()
+    assert (asked[0], len(asked)) == (5, looks)
 
 
 @pytest.mark.slow
