@@ -10,7 +10,7 @@ from kafka import KafkaProducer
 from callprint_cypher.store.state import Store
 from callprint_detector.ticks import TICK, moment
 from callprint_ingest.parsing.batches import CANONICAL_TIME, line_message
-from callprint_ingest.stream.positions import by_partition, lag
+from callprint_ingest.stream.positions import by_partition, survey
 from harness.deployment import eventually
 
 
@@ -27,7 +27,8 @@ def create_store(deployment, start, **variables):
 
 
 def drained(deployment):
-    return not any(lag(deployment.cluster, by_partition(deployment.store.positions())).values())
+    stored = by_partition(deployment.store.positions())
+    return not any(survey(deployment.cluster, stored).lag.values())
 
 
 class Feed:

@@ -22,8 +22,7 @@ from callprint_detector.graph import Overtaken
 from callprint_detector.records.traffic import require_reached
 from callprint_detector.ticks import day_of, tick_of
 from callprint_ingest.kafka.cluster import ESSENTIAL
-from callprint_ingest.stream import positions
-from callprint_ingest.stream.positions import Barrier
+from callprint_ingest.stream.positions import Barrier, survey
 
 log = logging.getLogger(__name__)
 _IDLE_SECONDS = 0.2
@@ -112,7 +111,8 @@ class Detect(Role):
     def _keep_up(self, servers: Servers, state: State) -> None:
         same_method(state.method or self.settings.method, self.settings.method)
         self.check_shards(servers.store.connection)
-        self.metrics.show_lag(lag := positions.lag(servers.cluster, stored := servers.positions()))
+        stored = servers.positions()
+        self.metrics.show_lag(lag := survey(servers.cluster, stored).lag)
         self._standstill.note(stored, unread=sum(lag.values()))
         self.metrics.show_closed(state.closed, servers.store.last_report())
         self._publish(servers)

@@ -18,7 +18,7 @@ from callprint_detector.ticks import TICK
 from callprint_ingest.kafka import GroupConsumer, Partition, Record
 from callprint_ingest.parsing.batches import Refusal
 from callprint_ingest.parsing.messages import Decoder
-from callprint_ingest.stream import dead_letters, positions
+from callprint_ingest.stream import dead_letters
 from callprint_ingest.stream.consumer import Batch, Consumer
 
 log = logging.getLogger(__name__)
@@ -89,15 +89,13 @@ class Ingest(Role):
             while True:
                 self.pulse()
                 if upkeep.due():
-                    consumer.check()
+                    found = consumer.check()
                     self.check_shards(store.connection)
-                    self.metrics.show_lag(
-                        lag := positions.lag(servers.cluster, servers.positions())
-                    )
-                    consumer.require_progress(lag)
-                    self._unread = sum(lag.values())
+                    self.metrics.show_lag(found.lag)
+                    consumer.require_progress(found)
+                    self._unread = sum(found.lag.values())
                     # While records wait, only storing some shows that a fault has passed.
-                    if self.waiting == "starting" or consumer.has_caught_up(lag):
+                    if self.waiting == "starting" or consumer.has_caught_up(found.lag):
                         self.working()
                     self._checks.review(store, method)
                 with self.metrics.stage.labels("read").time():
@@ -123,7 +121,7 @@ class Ingest(Role):
         """The order of durable steps. A crash between any two repeats work, and loses none.
 
         1. Dead letters are acknowledged, since the position is about to pass them.
-        2. Records and positions are stored in one transaction.
+        2. Records are stored, and the positions with the last of them.
         3. The caller commits the offsets, which only lag tools read.
         """
         with self.metrics.stage.labels("write").time():

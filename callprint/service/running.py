@@ -28,7 +28,7 @@ from callprint_detector.method import Method
 from callprint_detector.records.traffic import SHORT_SILENCE, require_reached
 from callprint_detector.ticks import TICK, day_of, tick_of
 from callprint_ingest.kafka import Cluster, Producer
-from callprint_ingest.stream.positions import Barrier, Gap, by_partition, lag, survey
+from callprint_ingest.stream.positions import Barrier, Gap, by_partition, survey
 
 log = logging.getLogger(__name__)
 ROLES: dict[str, type[Role]] = {"ingest": Ingest, "detect": Detect}
@@ -65,13 +65,10 @@ def run(
             require_stored_spelling(connection, settings.reading)
         cluster.create_missing()
         privacy_log.catch_up(connection, cluster)
-        stored = by_partition(store.positions())
-        resume, gaps = survey(cluster, stored)
+        resume, gaps, lag = survey(cluster, by_partition(store.positions()))
         _require_accepted(store, gaps, roles, accept_gap)
         # With records unread, or none yet, the detector judges the dates once it has the calls.
-        knows_the_calls = bool(
-            checked and not any(lag(cluster, stored).values()) and store.counts().numbers
-        )
+        knows_the_calls = bool(checked and not any(lag.values()) and store.counts().numbers)
         if knows_the_calls:
             for flag, tick in checked.items():
                 require_reached(flag, tick, store.reached())

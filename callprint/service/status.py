@@ -75,8 +75,7 @@ def read_status(settings: Settings) -> Status:
         last, (due, failure) = store.last_report(), backlog(connection)
         # A store that `load` made may have no topics yet.
         streaming = cluster.partitions([kafka.topic("calls")])
-        lag = positions.lag(cluster, stored) if streaming else {}
-        gaps = positions.survey(cluster, stored)[1] if streaming else []
+        _, gaps, lag = positions.survey(cluster, stored) if streaming else ({}, [], {})
         risks = cluster.risks()
         dead = cluster.partitions([kafka.topic("dead-letters")])
         letters = sum(cluster.end_offsets(dead).values()) - sum(

@@ -15,7 +15,7 @@ from callprint_ingest.parsing.avro import header_frame
 from callprint_ingest.parsing.batches import Emptied, Refusal
 from callprint_ingest.parsing.limit import BadRecordLimit
 from callprint_ingest.parsing.messages import Decoder
-from callprint_ingest.stream.positions import Position, Positions, survey
+from callprint_ingest.stream.positions import Position, Positions, Survey, survey
 
 _POLL_SECONDS = 0.2
 # While a backlog drains, the next fetch is at most this far off.
@@ -28,7 +28,7 @@ STUCK_SECONDS = 60.0
 
 @dataclass
 class Batch:
-    """Records, and how far into the stream they reach: stored all together, or not at all."""
+    """Records, and how far into the stream they reach. The positions are stored last."""
 
     calls: Calls | None = None
     events: list[LineEvent] = field(default_factory=list)
@@ -70,7 +70,7 @@ class Consumer:
         self._at: dict[Partition, Position] = {}
         self._delivered: dict[Partition, Position] = {}
         self._idle = False
-        self._unread_since: dict[tuple[Partition, Position | None], float] = {}
+        self._unread_since: dict[tuple[Partition, Position], float] = {}
 
     def read(self, most: int) -> Batch | None:
         """Read whatever has arrived, up to `most` records. Gives None if no position moved."""
@@ -93,22 +93,23 @@ class Consumer:
             return None
         return self._validate(gathered)
 
-    def check(self) -> None:
+    def check(self) -> Survey:
         """Raise `Gap` if a topic has been replaced or has expired, and `Outage` if Kafka is down.
 
         A poll says nothing about either.
         """
-        resume = self._survey()
-        if any(at.topic_id != resume[partition].topic_id for partition, at in self._at.items()):
+        found = self._survey()
+        if any(at.topic_id != found.resume[p].topic_id for p, at in self._at.items()):
             self._resume()
+        return found
 
-    def require_progress(self, lag: Mapping[Partition, int]) -> None:
+    def require_progress(self, found: Survey) -> None:
         """Raise `Outage` if polls keep coming back empty while a partition stands unread.
 
         A poll gives no sign of a producer's open transaction, or of a client that has gone astray.
         """
-        stored, ours, now = self._stored(), self._group.assigned(), monotonic()
-        unread = [(p, stored.get(p)) for p in ours or lag if self._idle and lag.get(p)]
+        ours, now = self._group.assigned() or found.lag, monotonic()
+        unread = [(p, found.resume[p]) for p in ours if self._idle and found.lag.get(p)]
         self._unread_since = {key: self._unread_since.get(key, now) for key in unread}
         for (partition, _), since in self._unread_since.items():
             if now - since > STUCK_SECONDS:
@@ -122,18 +123,18 @@ class Consumer:
         """Whether it has joined the group, and none of its own partitions lags."""
         return self._group.rebalances > 0 and not any(lag.get(p) for p in self._group.assigned())
 
-    def _survey(self) -> dict[Partition, Position]:
-        resume, gaps = survey(self._cluster, self._stored())
-        if gaps:
+    def _survey(self) -> Survey:
+        found = survey(self._cluster, self._stored())
+        if found.gaps:
             # Another worker may have stored more, and trimmed it, since the positions were read.
-            resume, gaps = survey(self._cluster, self._stored())
-        if gaps:
-            raise gaps[0]
-        return resume
+            found = survey(self._cluster, self._stored())
+        if found.gaps:
+            raise found.gaps[0]
+        return found
 
     def _resume(self) -> None:
         self._rebalances = self._group.rebalances
-        resume = self._survey()
+        resume = self._survey().resume
         self._at = {p: resume[p] for p in self._group.assigned() if p in resume}
         self._delivered = {}
         for partition, position in self._at.items():

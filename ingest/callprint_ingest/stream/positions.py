@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 from callprint_detector.errors import CallprintError
-from callprint_ingest.kafka import Cluster, Extent, Partition
+from callprint_ingest.kafka import Cluster, Partition
 from callprint_ingest.kafka.cluster import NO_ID
 
 
@@ -39,15 +39,19 @@ class Gap(CallprintError):
         )
 
 
-def survey(cluster: Cluster, stored: Positions) -> tuple[dict[Partition, Position], list[Gap]]:
-    """Where reading goes on in each input partition, and the gaps that doing so would skip."""
-    return _survey(cluster.input_extents(), stored)
+class Survey(NamedTuple):
+    """How the store stands against the input topics."""
+
+    # Where reading goes on in each partition, and the gaps that doing so would skip.
+    resume: dict[Partition, Position]
+    gaps: list[Gap]
+    # The records in each partition that are not yet stored.
+    lag: dict[Partition, int]
 
 
-def _survey(
-    extents: Mapping[Partition, Extent], stored: Positions
-) -> tuple[dict[Partition, Position], list[Gap]]:
-    resume, gaps = {}, []
+def survey(cluster: Cluster, stored: Positions) -> Survey:
+    """Hold the stored positions against what Kafka has now."""
+    extents, resume, gaps = cluster.input_extents(), {}, []
     for partition, (topic_id, first, end) in extents.items():
         resume[partition] = Position(
             topic=partition.topic,
@@ -67,18 +71,12 @@ def _survey(
         else:
             known = position.topic_id if topic_id == NO_ID else topic_id
             resume[partition] = position._replace(topic_id=known)
-    return resume, gaps
-
-
-def lag(cluster: Cluster, stored: Positions) -> dict[Partition, int]:
-    """The records in each input partition that are not yet stored."""
-    resume, _ = _survey(extents := cluster.input_extents(), stored)
-    return {p: max(0, extents[p].end - at.offset) for p, at in resume.items()}
+    return Survey(resume, gaps, {p: max(0, extents[p].end - at.offset) for p, at in resume.items()})
 
 
 def trim(cluster: Cluster, stored: Positions, days: int) -> None:
     """Delete from Kafka what is this old and has been read. Nothing goes while there is a gap."""
-    resume, gaps = survey(cluster, stored)
+    resume, gaps, _ = survey(cluster, stored)
     if not gaps:
         cluster.trim(days, {partition: at.offset for partition, at in resume.items()})
 
