@@ -1,7 +1,10 @@
 """The same records give the same closings on Neo4j and in memory."""
 
+from collections import Counter
 from dataclasses import replace
 from itertools import cycle
+
+import neo4j
 
 from callprint_cypher.graph.neo4j_graph import Neo4jGraph
 from callprint_cypher.privacy.erasing import erase
@@ -106,23 +109,24 @@ def test_the_textbook_nulls_decide_alike(deployment):
 
 
 def test_a_closing_makes_no_more_requests_for_more_alerts(deployment, monkeypatch):
-    connection, requests = deployment.connection, []
-    run_text = connection.run_text
-    monkeypatch.setattr(
-        connection,
-        "run_text",
-        lambda text, **given: requests.append(text) or run_text(text, **given),
-    )
+    connection, requests = deployment.connection, Counter()
+    for kind in (neo4j.Session, neo4j.Transaction):
+
+        def run(self, text, *given, run=kind.run):
+            requests[str(text)] += 1
+            return run(self, text, *given)
+
+        monkeypatch.setattr(kind, "run", run)
 
     def count(returners):
         deployment.empty_neo4j()
         Store(connection, 0)
-        town = Town(couples=0, graph=Neo4jGraph(connection), null="er")
+        town = Town(graph=Neo4jGraph(connection))
         for at in range(returners):
-            town.returner(name=str(at))
+            town.returner(name=str(at), device=f"handset {at}", address=f"{at + 1} Mill Road")
         town.close(11)
         requests.clear()
         assert len(town.close(12)) == returners
-        return len(requests)
+        return requests.copy()
 
-    assert count(24) == count(12)
+    assert count(24) == count(4)

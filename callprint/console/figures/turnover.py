@@ -4,9 +4,11 @@ from dataclasses import dataclass
 
 from callprint.cases import turnover
 from callprint.console.backend import Backend
+from callprint_cypher.graph.neo4j_graph import Neo4jGraph
 from callprint_detector.closing import read_family
 from callprint_detector.deciding.tallies import Tally, so_far
 from callprint_detector.evidence.rotations import find_rotations, still_possible
+from callprint_detector.records.lines import NEVER
 from callprint_detector.ticks import day_of
 
 # Long enough to set a month beside the same one a year before.
@@ -46,7 +48,8 @@ def read_pairs(backend: Backend) -> list[turnover.Rotation]:
     results = backend.results()
     if results.method is None:
         return []
-    graph, method = results.graph, results.method
+    graph, method = Neo4jGraph(backend.store.connection, NEVER), results.method
+    graph.read_once()
     family = read_family(graph, method, results.start, results.closed)
     found = find_rotations(family, graph.decisions.model())
     return turnover.listed(graph, method, still_possible(family, found))

@@ -76,12 +76,12 @@ class Neo4jLines:
         return {line.key: line for number in numbers for line in known[number]}
 
     def customers(self, numbers: Collection[str]) -> Iterator[tuple[str, int, str, str]]:
-        for some in chunks(numbers):
-            if self._through is None:
-                [columns] = self._connection.read("lines/customers", numbers=some)
-                yield from zip(*columns, strict=True)
-            else:
-                yield from customers_of(self.of(some).values())
+        # A third of them are the new lines' own, which have been read whole.
+        whole = self._turn.answers(self).keys() & numbers if self._through is None else numbers
+        yield from customers_of(self.of(whole).values())
+        for some in chunks(number for number in numbers if number not in whole):
+            [columns] = self._connection.read("lines/customers", numbers=some)
+            yield from zip(*columns, strict=True)
 
     def events(self, numbers: Collection[str]) -> list[LineEvent]:
         return self._events.events_before(numbers, (NEVER + 1) * TICK)

@@ -10,7 +10,6 @@ from msgspec.structs import replace
 from callprint_detector.controls.family import Family
 from callprint_detector.controls.ranks import Curves, bin_of
 from callprint_detector.method import Method
-from callprint_detector.records.calls import Bools
 from callprint_detector.records.lines import Line, LineKey
 from callprint_detector.scoring.graph import RecordGraph
 from callprint_detector.scoring.looks import STRONG, Look, Suspect
@@ -62,25 +61,17 @@ def best_matches(graph: RecordGraph, family: Family) -> list[Pair]:
     rescoring.
     """
     is_watched = family.cuts.watched(family.looks.since.astype(np.int64), family.looks.best)
+    whole = family.whole(is_watched & family.is_matched)
+    looks = [(new, look) for new, look in whole if look.suspects]
+    older = family.older([look.suspects[0].line for _, look in looks])
     pairs = [
-        pair
-        for pair in with_best_match(family, is_watched)
-        if family.can_accuse(pair.new, pair.old)
+        Pair.of_best_match(new, old, look, family.fits[new.since, look.days].curves)
+        for new, look in looks
+        if (old := older.get(look.suspects[0].line)) and family.can_accuse(new, old)
     ]
     new_numbers = set(family.lines.number.tolist())
     ticks = range(family.window.start, family.tick + 1)
     return with_housemates(graph, pairs, new_numbers, ticks, family.method)
-
-
-def with_best_match(family: Family, marked: Bools) -> list[Pair]:
-    """Pair each marked look that has a best match with that line, in order of new line."""
-    looks = [(new, look) for new, look in family.whole(marked & family.is_matched) if look.suspects]
-    older = family.older([look.suspects[0].line for _, look in looks])
-    return [
-        Pair.of_best_match(new, old, look, family.fits[new.since, look.days].curves)
-        for new, look in looks
-        if (old := older.get(look.suspects[0].line))
-    ]
 
 
 def other_matches(family: Family) -> list[Pair]:

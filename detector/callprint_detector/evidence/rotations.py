@@ -19,11 +19,11 @@ from callprint_detector.evidence.clues import PRIOR_NEW_LINES, pattern_from
 from callprint_detector.evidence.decoys import cannot_return, group_of
 from callprint_detector.evidence.lesson import ROUNDS
 from callprint_detector.evidence.model import Model
-from callprint_detector.evidence.pairs import with_best_match
 from callprint_detector.records.calls import Bools, Floats, Ints
 from callprint_detector.records.lines import NEVER, LineKey
+from callprint_detector.scoring.graph import whole_lines
 from callprint_detector.scoring.looks import STRONG, Checked
-from callprint_detector.scoring.tables import LineTable, among, line_ids
+from callprint_detector.scoring.tables import LineTable, among
 
 
 class Rotation(Struct, frozen=True, gc=False):
@@ -84,10 +84,10 @@ def _gone_matches(family: Family) -> tuple[Ints, LineTable]:
     """The rows of the looks whose strong best match is cut or silent, and each one's match."""
     looks, cut = family.looks, family.cuts.lines
     is_strong, is_cut = family.is_matched & (looks.tail <= STRONG), among(looks.best, cut.id)
-    silent = with_best_match(family, is_strong & looks.is_silent & ~is_cut)
-    gone = LineTable.join([cut, LineTable.of([pair.old for pair in silent])])
-    has_gone = is_cut | among(looks.id, line_ids(pair.look.line for pair in silent))
-    rows = np.flatnonzero(is_strong & has_gone)
+    silent = whole_lines(family.stored_lines, set(looks.silent[is_strong & ~is_cut]) - {None})
+    gone = LineTable.join([cut, LineTable.of(silent)])
+    # A silent line may since have been voided.
+    rows = np.flatnonzero(is_strong & (is_cut | looks.is_silent) & among(looks.best, gone.id))
     # The sums that follow must not depend on the order in which the looks were read.
     rows, order = rows[np.argsort(looks.id[rows])], np.argsort(gone.id)
     return rows, gone.take(order[np.searchsorted(gone.id, looks.best[rows], sorter=order)])

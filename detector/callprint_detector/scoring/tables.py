@@ -120,10 +120,11 @@ class LookTable(Columns):
     controls_as_high: Ints32
     has_handset: Bools
     kinds: Objects
-    # The `line_id` of the first suspect, or 0 if there is none, and two of that suspect's fields.
+    # The `line_id` of the first suspect, or 0 if there is none, and that suspect's `checked`.
     best: Ints
-    is_silent: Bools
     checked: Objects
+    # Its `LineKey` if it `is_silent`, or else None.
+    silent: Objects
     # A tuple of `Shared`, which for most looks is empty.
     shared: Objects
 
@@ -142,8 +143,8 @@ class LookTable(Columns):
             has_handset=np.array([look.has_handset for look in looks], bool),
             kinds=objects([_one_copy(look.kinds) for look in looks]),
             best=np.array([line_id(one.line) if one else 0 for one in best], np.int64),
-            is_silent=np.array([bool(one and one.is_silent) for one in best], bool),
             checked=objects([_one_copy(one.checked) if one else None for one in best]),
+            silent=objects([one.line if one and one.is_silent else None for one in best]),
             shared=objects(map(Shared.of_look, looks)),
         )
 
@@ -151,6 +152,11 @@ class LookTable(Columns):
     def tail(self) -> Floats:
         """For each look, the share of controls that match as well, its line counted among them."""
         return (1 + self.controls_as_high) / (1 + self.controls)
+
+    @property
+    def is_silent(self) -> Bools:
+        """Marks the looks whose first suspect has gone out of use."""
+        return self.silent.astype(bool)
 
     def with_later(self, later: Self) -> Self:
         """These looks, with each of the `later` ones in place of its line's earlier one."""

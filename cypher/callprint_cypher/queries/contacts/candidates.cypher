@@ -35,8 +35,9 @@ CALL (probe) {
 WITH old, line, begin, end, collect({probe: probe, k: k, shared: shared}) AS matches
 CALL (old, begin, end) {
   MATCH (old)-[r:CONTACT]-(contact) WHERE $ignored IS NULL OR NOT contact.id =~ $ignored
-  RETURN sum(reduce(v = 0.0, t IN r.ticks |
-    CASE WHEN begin <= t < end THEN v + $decay[end - t] ELSE v END)) AS total
+  UNWIND r.ticks AS t
+  WITH t WHERE begin <= t < end
+  RETURN sum($decay[end - t]) AS total
 }
 
 // U and V each leave out the calls between the two lines.
