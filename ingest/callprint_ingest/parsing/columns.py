@@ -223,13 +223,15 @@ class Fields:
         if len(self.times) > 1 or "clock" in found or not self.takes_clock:
             return
         days = [at for at in found.get(time, []) if has_dates(sample, at)]
+        if len(days) != 1:
+            return
         taken = {at for name, places in found.items() if name != time for at in places}
         clocks = [
             at
             for at in clock_columns(header, sample)
             if at not in taken and _CLOCK_NAME.search(_key(header[at]))
         ]
-        if len(days) == len(clocks) == 1 and set(found[time]) <= {*days, *clocks}:
+        if len(clocks) == 1 and set(found[time]) <= {*days, *clocks}:
             found[time], found["clock"] = days, clocks
 
 
