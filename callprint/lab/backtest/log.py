@@ -21,6 +21,7 @@ from callprint_detector.ticks import TICK
 class Log:
     """A user's files, once they have been read and found usable. The calls are not kept in it."""
 
+    # It has no tally or callback, so that another process can be sent it.
     intake: Intake
     reader: Reader
     events: Sequence[LineEvent]
@@ -29,7 +30,7 @@ class Log:
     assumed: str
 
     def read_again(self, change: Change) -> Held:
-        """Read the calls again, as `change` alters them, and repeat no warning."""
+        """Read the calls again, as `change` alters them."""
         return self.reader(_quiet(self.intake), untracked, change)
 
     def signals(self, events: Sequence[LineEvent], change: Change | None, method: Method) -> Replay:
@@ -57,7 +58,7 @@ def read_log(intake: Intake, reader: Reader, min_called: int, track: Track) -> t
     else:
         subscribers, assumed = _guess_subscribers(intake, min_called)
         events = [LineEvent(number, "connected", span.start * TICK) for number in subscribers]
-    return Log(intake, reader, events, span, assumed), held
+    return Log(_quiet(intake), reader, events, span, assumed), held
 
 
 def _quiet(intake: Intake) -> Intake:

@@ -1,6 +1,6 @@
 """A backtest from end to end."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Mapping
 from typing import Final, Literal
 
 from callprint.files.holding import Reader, graph_of, read_here
@@ -8,12 +8,11 @@ from callprint.files.intake import Intake
 from callprint.health import broken_promise
 from callprint.lab.backtest import groups, known, money, queue, results, signals, trials, wording
 from callprint.lab.backtest.against import Against, changed_cases, changes
-from callprint.lab.backtest.baselines import Tops, top_pairs
-from callprint.lab.backtest.drawings import title_of
+from callprint.lab.backtest.jobs import Job, processes_for, run_job, run_plantings
 from callprint.lab.backtest.log import read_log
 from callprint.lab.backtest.plan import Plan, fit_calendar, fit_rate
 from callprint.lab.backtest.renumbered import renumbered
-from callprint.lab.backtest.replay import Run, replay
+from callprint.lab.backtest.replay import Run
 from callprint.lab.planting import Pair
 from callprint.progress import Track, untracked
 from callprint_detector.errors import InputError
@@ -51,22 +50,21 @@ def backtest(
         raise InputError("the settings to try against change nothing in the method")
     is_export = isinstance(verdicts, Verdicts) and verdicts.are_own
     is_partial = isinstance(verdicts, Mapping) and (is_export or not plan.truth_complete)
-    made: Iterable[trials.Trial]
     log, held = read_log(intake, reader or read_here, plan.min_called, track)
     start, warnings = log.span.start, list[str]()
     # Further plantings, by the share of the circle that a returner keeps.
-    other_keeps: dict[float, Iterable[trials.Trial]] = {}
+    other_keeps: dict[float, list[trials.Trial]] = {}
     # First make the trials: a planting for each seed, or the log as it is.
     if verdicts is None:
         calendar = fit_calendar(plan, method, log.span, intake.calls_by_tick)
         pool = trials.plantable(log, graph_of(held, (), start, start), method, calendar)
         asked, plan = plan, fit_rate(plan, len(pool.lines))
 
-        def planted(keep: float) -> Iterator[trials.Trial]:
-            for seed in range(plan.seed, plan.seed + plan.seeds):
-                yield trials.plant(log, pool, plan, method, calendar, seed, keep)
+        def planted(keep: float) -> list[trials.Trial]:
+            seeds = range(plan.seed, plan.seed + plan.seeds)
+            return [trials.plant(log, pool, plan, method, calendar, seed, keep) for seed in seeds]
 
-        made, ticks, count = planted(plan.keep), calendar.ticks, plan.seeds
+        made, ticks = planted(plan.keep), calendar.ticks
         if "keep" not in asked.model_fields_set:
             other_keeps = {keep: planted(keep) for keep in _OTHER_KEEPS}
         earlier = trials.earlier_leavers(pool, plan, calendar)
@@ -79,56 +77,36 @@ def backtest(
             trial, notes = renumbered(log, method), [wording.RENUMBERED]
         if is_export and plan.truth_complete:
             warnings.append(wording.NOT_COMPLETE)
-        made, ticks, count = [trial], trial.ticks, 1
+        made, ticks = [trial], trial.ticks
 
     if method.null != "controls":
         warnings.append(f"Real {broken_promise(method)}.")
 
     # Then run each trial under every null, and under the other settings.
-    names = dict.fromkeys([method.null, *(NULLS if plan.every_null else ())])
-    advances = {name: track(title_of(name), count * len(ticks)) for name in names}
+    rivals = [name for name in NULLS if plan.every_null and name != method.null]
+    compared = [method.model_copy(update={"null": name}) for name in rivals]
+    compared += [against] if against else []
     fitting = (look for look in method.looks if look <= min(_OVERLAP_DAYS, len(ticks) // 2))
     look = max(fitting, default=method.looks[0])
-    runs: dict[str, list[Run]] = {name: [] for name in names}
-    tops: list[Tops] = []
-    others: list[Run] = []
-    missed: list[known.Missed] = []
-    advance_other = track("Other settings", count * len(ticks)) if against else None
-    for trial in made:
-        if trial.change:
-            # One copy of the calls at a time.
-            del held
-            held = log.read_again(trial.change)
-        for name in names:
-            variant, is_chosen = method.model_copy(update={"null": name}), name == method.null
-            graph = graph_of(held, trial.events, start, ticks.start)
-            has_signals = plan.signals and is_chosen
-            live = log.signals(trial.events, trial.change, method) if has_signals else None
-            overlap_look = look if is_chosen else 0
-            run = replay(graph, trial, variant, start, advances[name], overlap_look, live)
-            if is_chosen:
-                tops.append(top_pairs(graph, run, method, start))
-            if is_chosen and not trial.is_planted:
-                missed = known.missed(graph, run, method, start)
-            runs[name].append(run)
-            del graph
-        if against and advance_other:
-            graph = graph_of(held, trial.events, start, ticks.start)
-            others.append(replay(graph, trial, against, start, advance_other))
-            del graph
+    jobs = [Job(trial, method, compared, look, plan.signals, baselines=True) for trial in made]
+    jobs += [Job(trial, method) for plantings in other_keeps.values() for trial in plantings]
+    advance = track("ticks", sum(job.ticks for job in jobs))
+    if verdicts is None:
+        processes = processes_for(log)
+        # Each planting reads its own copy of the calls.
+        del held
+        done = run_plantings(log, jobs, processes, advance)
+    else:
+        done = [run_job(log, jobs[0], held, advance)]
 
-    # Then plant again, with returners who keep less and more of their circle.
+    main, further = done[: len(made)], iter(done[len(made) :])
+    runs: dict[str, list[Run]] = {method.null: [one.run for one in main]}
+    runs |= {name: [one.others[at] for one in main] for at, name in enumerate(rivals)}
+    others = [one.others[-1] for one in main] if against else []
+    tops, missed = [one.tops for one in main], main[0].missed
     by_keep = [results.kept(plan.keep, runs[method.null])] if verdicts is None else []
     for keep, plantings in other_keeps.items():
-        advance, kept = track(f"Keeping {keep:.0%}", count * len(ticks)), []
-        for trial in plantings:
-            assert trial.change
-            del held
-            held = log.read_again(trial.change)
-            graph = graph_of(held, trial.events, start, ticks.start)
-            kept.append(replay(graph, trial, method, start, advance))
-            del graph
-        by_keep.append(results.kept(keep, kept))
+        by_keep.append(results.kept(keep, [next(further).run for _ in plantings]))
     by_keep.sort(key=lambda row: row.keep)
 
     # Last, pool the runs into figures.

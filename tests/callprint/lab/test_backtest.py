@@ -12,7 +12,7 @@ from callprint.cases.proportions import Proportion
 from callprint.cases.tables import CSV_COLUMNS, csv_line, csv_row
 from callprint.cli import callprint
 from callprint.files.intake import Intake
-from callprint.lab.backtest import Plan, backtest, money, queue, signals
+from callprint.lab.backtest import Plan, backtest, money, queue, running, signals
 from callprint.lab.backtest.against import changed_cases
 from callprint.lab.backtest.baselines import similarities
 from callprint.lab.backtest.plan import fit_rate, head_counts
@@ -253,7 +253,7 @@ def test_what_cannot_be_planted_is_refused(sample, tmp_path, flags, message):
 
 
 @pytest.mark.slow
-def test_dask_workers_give_the_same_result(sample, tmp_path):
+def test_other_processes_and_dask_workers_give_the_same_result(sample, tmp_path, monkeypatch):
     flags = (
         *sample.files,
         "--seeds",
@@ -266,9 +266,11 @@ def test_dask_workers_give_the_same_result(sample, tmp_path):
         1,
         "--no-every-null",
     )
-    alone = run(tmp_path / "report.html", *flags)
-    assert alone["queue"]["depths"][-1]["recall"]["count"]
-    assert run(tmp_path / "report.html", *flags, "--workers", 2) == alone
+    on_dask = run(tmp_path / "report.html", *flags, "--workers", 2)
+    assert on_dask["queue"]["depths"][-1]["recall"]["count"]
+    for processes in (1, 2):
+        monkeypatch.setattr(running, "processes_for", lambda log, count=processes: count)
+        assert run(tmp_path / "report.html", *flags) == on_dask
 
 
 def test_the_report_never_replaces_an_input(sample):
