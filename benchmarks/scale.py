@@ -12,16 +12,18 @@ from datetime import date
 from operator import sub
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from time import perf_counter
+from time import perf_counter, process_time
 
 import click
 
 from benchmarks.scenarios import read_truth
-from benchmarks.speed.bench import peak_megabytes, server_seconds
+from benchmarks.speed.bench import peak_megabytes, probes_of, server_seconds
 from callprint.lab.outcomes import judge
 from callprint.stack import Stack
+from callprint_cypher.graph.neo4j_graph import Neo4jGraph
 from callprint_cypher.store.shards import sizes
 from callprint_detector.cases.alerts import Alert
+from callprint_detector.scoring.ranking import match
 from harness.commands import CALLPRINT
 from harness.deployment import Deployment
 
@@ -75,9 +77,13 @@ def service(folder: Path, days: int) -> None:
 @FOLDER
 @click.option("--counts", default="1,3", help="The numbers of shards to compare.")
 def shards(folder: Path, counts: str) -> None:
-    """Each shard's pairs, and its CPU seconds for ingesting and closing the last two days."""
+    """Each shard's pairs, and its CPU seconds for ingesting and closing the last two days.
+
+    Last comes the detector's own CPU for scoring a probe on so many shards.
+    """
     *history, first, second, third, fourth = _days(folder)
     print("| shards | shard | pairs | ingest, CPU s | closing, CPU s |\n|---|---|---|---|---|")
+    costs = {}
     for count in map(int, counts.split(",")):
         with _servers(count, "1g", "1g") as (deployment, stack):
             lines = folder / "lines.csv"
@@ -91,6 +97,21 @@ def shards(folder: Path, counts: str) -> None:
             rows = zip(sizes(deployment.connection), ingest, closing, strict=True)
             for at, ((_, pairs), writing, scoring) in enumerate(rows, 1):
                 print(f"| {count} | {at} | {pairs:,} | {writing:.1f} | {scoring:.1f} |", flush=True)
+            costs[count] = _probe_seconds(deployment)
+    for count, cost in costs.items():
+        print(f"A probe on {count}: {1e6 * cost:.0f} µs of the detector's CPU")
+
+
+def _probe_seconds(deployment: Deployment) -> float:
+    graph = Neo4jGraph(deployment.connection)
+    probes, span = probes_of(graph, deployment.store.state().closed + 1, 5000)
+
+    def spent() -> float:
+        began = process_time()
+        match(graph.contacts, probes, span)
+        return process_time() - began
+
+    return min(spent() for _ in range(5)) / len(probes)
 
 
 def _days(folder: Path) -> list[Path]:
