@@ -1,10 +1,13 @@
 """Running a backtest's trials: one after another, or side by side in other processes."""
 
 import gc
+import logging
+import os
 import signal
 from collections.abc import Sequence
 from dataclasses import replace
 from multiprocessing import current_process
+from threading import Thread
 from typing import NamedTuple
 
 import loky
@@ -19,6 +22,7 @@ from callprint.lab.backtest.trials import Trial
 from callprint.progress import Advance
 from callprint_detector.method import Method
 
+logger = logging.getLogger(__name__)
 # Further processes take no more than this together, as a container's limit is not in sight.
 _MOST_MEMORY = 4 << 30
 
@@ -77,17 +81,32 @@ def processes_for(log: Log) -> int:
 
 def run_plantings(log: Log, jobs: Sequence[Job], processes: int, advance: Advance) -> list[Done]:
     """Run jobs that each read the calls again. The results do not depend on `processes`."""
-    if (processes := min(processes, len(jobs))) == 1:
-        return [_run_planting(log, job, advance) for job in jobs]
-    pool = loky.ProcessPoolExecutor(processes, initializer=_set_up, initargs=gc.get_threshold())
+    processes = min(processes, len(jobs))
+    done = _side_by_side(log, jobs, processes, advance) if processes > 1 else {}
+    return [done.get(at) or _run_planting(log, job, advance) for at, job in enumerate(jobs)]
+
+
+def _side_by_side(
+    log: Log, jobs: Sequence[Job], processes: int, advance: Advance
+) -> dict[int, Done]:
+    """The results by their jobs' places. If a process is killed, just those that came before."""
+    done = {}
+    pool = loky.ProcessPoolExecutor(
+        processes, initializer=_set_up, initargs=(os.getpid(), gc.get_threshold())
+    )
     try:
-        futures = {pool.submit(_run_elsewhere, log, job): job for job in jobs}
-        for future in loky.as_completed(futures):
-            future.result()
-            advance(futures[future].ticks)
+        places = {pool.submit(_run_elsewhere, log, job): at for at, job in enumerate(jobs)}
+        for future in loky.as_completed(places):
+            at = places[future]
+            done[at] = _with_trial(future.result(), jobs[at].trial)
+            advance(jobs[at].ticks)
+    except loky.BrokenProcessPool:
+        logger.warning(
+            "a planting's process ended early, perhaps for lack of memory. The rest run in turn"
+        )
     finally:
         pool.shutdown(kill_workers=True)
-    return [_with_trial(future.result(), job.trial) for future, job in futures.items()]
+    return done
 
 
 def _run_planting(log: Log, job: Job, advance: Advance) -> Done:
@@ -95,10 +114,17 @@ def _run_planting(log: Log, job: Job, advance: Advance) -> Done:
     return run_job(log, job, log.read_again(job.trial.change), advance)
 
 
-def _set_up(*thresholds: int) -> None:
+def _set_up(parent: int, thresholds: tuple[int, int, int]) -> None:
     # The parent ends its workers, and none should print a traceback for Ctrl-C.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     gc.set_threshold(*thresholds)
+    Thread(target=_end_with, args=(psutil.Process(parent),), daemon=True).start()
+
+
+def _end_with(parent: psutil.Process) -> None:
+    """A parent that is killed cannot end its workers, and they would hold the calls for ever."""
+    parent.wait()
+    os._exit(1)
 
 
 def _run_elsewhere(log: Log, job: Job) -> Done:

@@ -1,7 +1,11 @@
 import json
+import os
 import re
+import subprocess
+import sys
 
 import numpy as np
+import psutil
 import pytest
 from click.testing import CliRunner
 from scipy.sparse import csr_array
@@ -12,7 +16,7 @@ from callprint.cases.proportions import Proportion
 from callprint.cases.tables import CSV_COLUMNS, csv_line, csv_row
 from callprint.cli import callprint
 from callprint.files.intake import Intake
-from callprint.lab.backtest import Plan, backtest, money, queue, running, signals
+from callprint.lab.backtest import Plan, backtest, jobs, money, queue, running, signals
 from callprint.lab.backtest.against import changed_cases
 from callprint.lab.backtest.baselines import similarities
 from callprint.lab.backtest.plan import fit_rate, head_counts
@@ -25,6 +29,7 @@ from callprint_detector.nulls import NULLS
 from callprint_detector.records.lines import LineEvent
 from callprint_ingest.files.truth import read_verdicts
 from callprint_ingest.parsing.reading import Reading
+from harness.deployment import eventually
 from tests.callprint.console.cases import alert
 
 
@@ -271,6 +276,37 @@ def test_other_processes_and_dask_workers_give_the_same_result(sample, tmp_path,
     for processes in (1, 2):
         monkeypatch.setattr(running, "processes_for", lambda log, count=processes: count)
         assert run(tmp_path / "report.html", *flags) == on_dask
+    # As when the system ends a process for lack of memory.
+    monkeypatch.setattr(jobs, "_run_elsewhere", lambda log, job: os._exit(137))
+    assert run(tmp_path / "report.html", *flags) == on_dask
+
+
+@pytest.mark.slow
+def test_a_killed_backtest_leaves_no_process(sample, tmp_path):
+    begun = tmp_path / "begun"
+    program = f"""
+import pathlib, time
+from callprint.lab.backtest import jobs, running
+running.processes_for = lambda log: 2
+jobs._run_elsewhere = lambda log, job: (pathlib.Path({str(begun)!r}).touch(), time.sleep(150))
+import callprint.__main__
+"""
+    parent = subprocess.Popen([sys.executable, "-c", program, "backtest", *map(str, sample.files)])
+    try:
+        eventually(begun.exists)
+        children = psutil.Process(parent.pid).children()
+    finally:
+        parent.kill()
+        parent.wait()
+    assert len(children) >= 2
+    eventually(lambda: not any(map(is_alive, children)))
+
+
+def is_alive(process):
+    try:
+        return process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
 
 
 def test_the_report_never_replaces_an_input(sample):
