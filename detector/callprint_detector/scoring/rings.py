@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import replace
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -28,6 +29,8 @@ class Scorer:
 
     def __init__(self, contacts: ShardedContacts) -> None:
         self._contacts = contacts
+        # Every answer about one span needs the same contacts, and reading them is a round trip.
+        self._contacts_of = cache(partial(_contacts_of, contacts))
         # By the span's first tick and days, and then by what else was asked.
         self._done: dict[tuple[int, int], dict[tuple[bool, bytes], _Answer]] = defaultdict(dict)
 
@@ -68,8 +71,11 @@ class Scorer:
         changed = {alias.person for alias in set(before.aliases) ^ set(span.people.aliases)}
         aliases = (*before.aliases, *span.people.aliases)
         numbers = {alias.number for alias in aliases if alias.person in changed} - span.hubs
-        circles = self._contacts.days(numbers, range(span.since, span.stop))
-        return {contact for circle in circles.values() for contact in circle}
+        return self._contacts_of(frozenset(numbers), range(span.since, span.stop))
+
+
+def _contacts_of(contacts: ShardedContacts, numbers: frozenset[str], ticks: range) -> set[str]:
+    return {contact for circle in contacts.days(numbers, ticks).values() for contact in circle}
 
 
 def _joined(before: People, now: People) -> list[int]:
