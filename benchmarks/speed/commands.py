@@ -69,6 +69,7 @@ def _file_costs(bench: Bench, size: int) -> Iterator[tuple[str, Cost]]:
     for name in ("check", "scan", "rotations", "backtest", "exposure"):
         yield name, cost_of(*CALLPRINT, name, calls, "--lines", lines)
     yield "scan --signals", cost_of(*CALLPRINT, "scan", calls, "--lines", lines, "--signals")
+    yield "scan --workers 2", cost_of(*CALLPRINT, "scan", calls, "--lines", lines, "--workers", 2)
     for name in ("explain", "similar"):
         yield name, cost_of(*CALLPRINT, name, number, "--calls", calls, "--lines", lines)
     yield "screen", cost_of(*CALLPRINT, "screen", "--lines", lines, "--device", 490154203237518)

@@ -18,7 +18,7 @@ def dask_flags(function: Callable[..., None]) -> Callable[..., None]:
         "--workers",
         type=click.IntRange(1, 256),
         metavar="N",
-        help="Spread the work over so many Dask processes on this machine.",
+        help="Spread very large files over so many Dask processes here. Small ones get slower.",
     )
     scheduler = click.option(
         "--scheduler",
