@@ -25,6 +25,7 @@ from callprint.lab.backtest.report import html
 from callprint.lab.backtest.trials import Trial
 from callprint.lab.outcomes import judge
 from callprint.reports import charts
+from callprint.stack.processes import Process
 from callprint_detector.nulls import NULLS
 from callprint_detector.records.lines import LineEvent
 from callprint_ingest.files.truth import read_verdicts
@@ -294,19 +295,13 @@ import callprint.__main__
     parent = subprocess.Popen([sys.executable, "-c", program, "backtest", *map(str, sample.files)])
     try:
         eventually(begun.exists)
-        children = psutil.Process(parent.pid).children()
+        found = psutil.Process(parent.pid).children()
+        children = [Process(child.pid, child.create_time()) for child in found]
     finally:
         parent.kill()
         parent.wait()
     assert len(children) >= 2
-    eventually(lambda: not any(map(is_alive, children)))
-
-
-def is_alive(process):
-    try:
-        return process.status() != psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return False
+    eventually(lambda: not any(child.alive() for child in children))
 
 
 def test_the_report_never_replaces_an_input(sample):
